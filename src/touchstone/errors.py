@@ -1,0 +1,30 @@
+"""Every error that a user may meet. Each says what is wrong and what to do about it."""
+
+from touchstone.i18n import Message
+
+
+class TouchstoneError(Exception):
+    """The base of all errors that touchstone raises on purpose."""
+
+    exit_code = 1
+
+    def __init__(self, key: str, /, **params: object) -> None:
+        super().__init__(key)
+        self.message = Message(key, **params)
+
+    def __str__(self) -> str:
+        return str(self.message)
+
+
+class Refused(TouchstoneError):
+    """Nothing was done: bad input, a dead server, an unknown model or a held lock."""
+
+    exit_code = 2
+
+
+class Busy(Refused):
+    """Another job is measuring or judging in this runs folder."""
+
+
+class WorkFailed(TouchstoneError):
+    """Work began and failed. What was finished is stored, and another try could mend the rest."""
