@@ -1,0 +1,143 @@
+"""What psutil can tell on any system. Each platform's file adds to this, and `None` is "cannot tell"."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import NamedTuple
+
+import psutil
+
+from touchstone.records import Pressure
+
+MB = 2**20
+Address = IPv4Address | IPv6Address
+
+
+class Usage(NamedTuple):
+    rss_mb: float
+    cpu_s: float
+    footprint_mb: float | None = None
+
+
+class Memory(NamedTuple):
+    used_mb: float
+    available_mb: float
+    swap_used_mb: float | None
+
+
+class CpuTime(NamedTuple):
+    """Seconds since boot, summed over all cores."""
+
+    busy_s: float
+    total_s: float
+
+
+class Listener(NamedTuple):
+    """A listening socket and who holds it. Where they are hidden, `suspects` are those who could."""
+
+    address: Address
+    pids: tuple[int, ...]
+    suspects: tuple[int, ...] = ()
+
+
+def parse_address(text: str | bytes) -> Address:
+    """An address in its one comparable form: no zone, and IPv4 not wrapped in IPv6."""
+    address = ip_address(text.partition("%")[0] if isinstance(text, str) else text)
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+
+
+class Platform:
+    # Finding children means listing every process here, so it is done rarely.
+    rescan_s = 5.0
+
+    def os_name(self) -> str:
+        return f"{platform.system()} {platform.release()}"
+
+    def chip(self) -> str | None:
+        return None
+
+    def has_nvidia_driver(self) -> bool:
+        return False
+
+    def keep_awake(self) -> AbstractContextManager[bool]:
+        return nullcontext(False)
+
+    def memory(self) -> Memory:
+        ram = psutil.virtual_memory()
+        return Memory((ram.total - ram.available) / MB, ram.available / MB, self.swap_used_mb())
+
+    def swap_used_mb(self) -> float | None:
+        try:
+            return psutil.swap_memory().used / MB
+        except (OSError, RuntimeError):  # Windows with its performance counters switched off
+            return None
+
+    def cpu_time(self) -> CpuTime:
+        times = psutil.cpu_times()
+        busy_s = times.user + times.system + getattr(times, "nice", 0.0)
+        return CpuTime(busy_s, busy_s + times.idle)
+
+    def pressure(self) -> Pressure | None:
+        return None
+
+    def throttled(self) -> bool | None:
+        return None
+
+    def power_source(self) -> str | None:
+        try:
+            battery = psutil.sensors_battery()
+        except OSError:  # no power supplies are exposed, as in some containers
+            return None
+        if battery is None or battery.power_plugged is None:
+            return None
+        return "ac" if battery.power_plugged else "battery"
+
+    def listeners(self, port: int) -> Iterator[Listener]:
+        # Asking process by process needs no root, unlike the system-wide table on macOS.
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                for connection in process.net_connections("tcp"):
+                    if connection.status == psutil.CONN_LISTEN and connection.laddr.port == port:
+                        yield Listener(parse_address(connection.laddr.ip), (process.pid,))
+
+    def newest_pid(self) -> int | None:
+        """The last process id handed out. While it stays the same, no process was born."""
+        return None
+
+    def started(self, pid: int) -> float | None:
+        """A stamp that tells a process from a later one with its id. `None` once it is gone."""
+        try:
+            return psutil.Process(pid).create_time()
+        except psutil.Error:
+            return None
+
+    def descendants(self, pid: int) -> dict[int, list[int]]:
+        """The children of `pid` and of everything below it, by parent."""
+        children: dict[int, list[int]] = {}
+        with suppress(psutil.Error):
+            for child in psutil.Process(pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    children.setdefault(child.ppid(), []).append(child.pid)
+        return children
+
+    def command_line(self, pid: int) -> list[str]:
+        try:
+            return psutil.Process(pid).cmdline()
+        except psutil.Error:
+            return []
+
+    def usage(self, pid: int) -> Usage | None:
+        """`None` once the process is gone. Raises `PermissionError` if it may not be read."""
+        try:
+            process = psutil.Process(pid)
+            with process.oneshot():
+                rss, times = process.memory_info().rss, process.cpu_times()
+        except psutil.NoSuchProcess:
+            return None
+        except psutil.AccessDenied as error:
+            raise PermissionError(pid) from error
+        return Usage(rss / MB, times.user + times.system, self.footprint_mb(pid)) if rss else None
+
+    def footprint_mb(self, pid: int) -> float | None:
+        return None

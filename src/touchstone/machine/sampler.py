@@ -1,0 +1,153 @@
+"""One thread that reads the machine and the server twice a second."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import NamedTuple, Self
+
+from touchstone.machine.current import current_platform
+from touchstone.machine.nvidia import GpuMemory, Nvidia, open_nvidia
+from touchstone.machine.portable import CpuTime, Usage
+from touchstone.machine.request import Conditions, Request, RequestResources, rounded
+from touchstone.machine.tree import ServerProcess, Tree
+from touchstone.records import ResourceSample
+
+# Systems count CPU time in steps of 10 to 16 ms, so a share over less than this is noise.
+MIN_CPU_WINDOW_S = 0.1
+POWER_REFRESH_S = 10.0
+
+
+class _Counters(NamedTuple):
+    at_s: float
+    system: CpuTime
+    own_cpu_s: float
+    server: Usage | None
+
+
+class Sampler:
+    """While open, hands each tick to `on_sample` on its own thread."""
+
+    def __init__(self, on_sample: Callable[[ResourceSample], None], interval_s: float = 0.5) -> None:
+        self._on_sample = on_sample
+        self._interval_s = interval_s
+        self._platform = current_platform()
+        self._thread = threading.Thread(target=self._run, name="sampler", daemon=True)
+        self._stop = threading.Event()
+        self._lock = threading.Lock()
+        self._opened = ExitStack()
+        self._cards: Nvidia | None = None
+        self._tree: Tree | None = None
+        self._request: Request | None = None
+        self._failure: Exception | None = None
+        self._power_source: str | None = None
+        self._power_due_s = 0.0
+
+    def __enter__(self) -> Self:
+        self._cards = self._opened.enter_context(open_nvidia(self._platform))
+        self._counters = self._read_counters()
+        self._conditions = self._read_conditions(self._counters.server)
+        self._thread.start()
+        return self
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        with self._opened:
+            self._stop.set()
+            self._thread.join()
+        if raised is None:  # an error already under way must not be replaced
+            self._raise_failure()
+
+    def watch(self, server: ServerProcess | None) -> None:
+        """Measure this server from now on, or none."""
+        with self._lock:
+            self._tree = Tree(server, self._platform) if server else None
+            if self._thread.is_alive():
+                # The old tree's CPU time says nothing about the new one's.
+                self._counters = self._counters._replace(server=None)
+                self._conditions = self._read_conditions(self._read_server())
+
+    def begin(self) -> None:
+        with self._lock:
+            self._request = Request(self._read_server())
+
+    def end(self) -> RequestResources:
+        """What was seen since `begin`. Raises what a tick has raised meanwhile."""
+        with self._lock:
+            request, self._request = self._request, None
+            self._raise_failure()
+            if request is None:
+                raise RuntimeError("end() without begin()")
+            return request.finish(self._read_server(), self._conditions)
+
+    def _raise_failure(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+
+    def _run(self) -> None:
+        time.sleep(MIN_CPU_WINDOW_S)  # not cut short by the exit, so that the shortest run has a true tick
+        self._tick()
+        while not self._stop.wait(self._interval_s):
+            self._tick()
+        if time.monotonic() - self._counters.at_s >= MIN_CPU_WINDOW_S:
+            self._tick()
+
+    def _tick(self) -> None:
+        try:
+            with self._lock:
+                sample = self._sample()
+            self._on_sample(sample)
+        except Exception as error:  # noqa: BLE001 (raised again on the caller's thread)
+            with self._lock:
+                self._failure = self._failure or error
+
+    def _sample(self) -> ResourceSample:
+        before, self._counters = self._counters, self._read_counters()
+        server = self._counters.server
+        self._conditions = now = self._read_conditions(server)
+        if self._request:
+            self._request.observe(server, now)
+        cpu_pct, other_cpu_pct = _cpu_shares(before, self._counters)
+        return ResourceSample(
+            ts=time.time(),
+            sys_used_mb=rounded(now.memory.used_mb),
+            sys_available_mb=rounded(now.memory.available_mb),
+            swap_used_mb=rounded(now.memory.swap_used_mb),
+            server_rss_mb=rounded(server.rss_mb) if server else None,
+            server_footprint_mb=rounded(server.footprint_mb) if server else None,
+            gpu_mb=rounded(now.gpu.mb) if now.gpu else None,
+            mem_pressure_level=now.pressure,
+            throttled=now.throttled,
+            cpu_pct=rounded(cpu_pct),
+            other_cpu_pct=rounded(other_cpu_pct),
+        )
+
+    def _read_server(self) -> Usage | None:
+        return self._tree.read() if self._tree else None
+
+    def _read_counters(self) -> _Counters:
+        server = self._read_server()
+        return _Counters(time.monotonic(), self._platform.cpu_time(), time.process_time(), server)
+
+    def _read_conditions(self, server: Usage | None) -> Conditions:
+        platform = self._platform
+        if (now_s := time.monotonic()) >= self._power_due_s:
+            self._power_source, self._power_due_s = platform.power_source(), now_s + POWER_REFRESH_S
+        gpu: GpuMemory | None = None
+        if server and self._tree and self._cards:
+            gpu = self._cards.memory(self._tree.pids)
+        return Conditions(
+            platform.memory(), platform.pressure(), platform.throttled(), self._power_source, gpu
+        )
+
+
+def _cpu_shares(before: _Counters, after: _Counters) -> tuple[float | None, float | None]:
+    """The busy share of the whole machine, and the part of it that is neither the server nor we."""
+    total_s = after.system.total_s - before.system.total_s
+    if total_s <= 0:
+        return None, None
+    busy_s = min(total_s, max(0.0, after.system.busy_s - before.system.busy_s))
+    if before.server is None or after.server is None:
+        return 100 * busy_s / total_s, None
+    known_s = (after.server.cpu_s - before.server.cpu_s) + (after.own_cpu_s - before.own_cpu_s)
+    return 100 * busy_s / total_s, 100 * max(0.0, busy_s - known_s) / total_s
