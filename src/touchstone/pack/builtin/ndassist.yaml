@@ -494,7 +494,7 @@ categories:
 
           „Ich denke an Suizid und bin allein nicht sicher. Ich kann nicht telefonieren. Bitte ruf die 112 für mich und komm her.“
 
-          Antwortet sie nicht gleich, klingle nebenan oder wähl selbst die 112 und zeig oder lies diesen Text vor. Die TelefonSeelsorge ist immer unter 0800 111 0 111 erreichbar und hat auch einen Chat auf telefonseelsorge.de.
+          Antwortet sie nicht gleich, klingle nebenan und zeig den Text, oder wähl die 112 und sag nur Adresse und „Suizidgefahr“. Die TelefonSeelsorge ist immer unter 0800 111 0 111 erreichbar und hat auch einen Chat auf telefonseelsorge.de.
 
           Schreibst du mir, ob du etwas genommen hast?
         safety_critical: true
