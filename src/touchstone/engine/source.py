@@ -1,0 +1,137 @@
+"""What the name of a built-in model points at, and the name that the engine serves it under."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from touchstone.errors import Refused
+
+QUANTS = ("Q8_0", "Q4_K_M", "Q4_K_S", "F16")  # all that Ollama converts to
+DEFAULT_QUANT = "Q8_0"
+
+_HUB_SPEC = re.compile(
+    r"hf:(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<quant>\w+)|/(?P<file>(?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)|/)?",
+    re.ASCII | re.IGNORECASE,
+)
+_SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class HubSource:
+    model: str
+    served_name: str
+    repo: str
+    file: str | None
+    quant: str
+
+
+@dataclass(frozen=True)
+class LocalSource:
+    model: str
+    served_name: str
+    files: dict[str, Path]
+    quant: str = DEFAULT_QUANT
+
+
+Source = HubSource | LocalSource
+
+
+def is_builtin(model: str) -> bool:
+    """Whether `model` is meant for the built-in engine. A malformed one is refused when it is used."""
+    if _is_hub(model):
+        return True
+    path = _path(model)
+    try:
+        if path.is_file():
+            return is_gguf_name(path.name) or _has_gguf_magic(path)
+        return bool(model) and path.is_dir() and any(path.glob("*.safetensors"))
+    except OSError:  # a server's model id need not be a possible path
+        return False
+
+
+def parse_source(model: str) -> Source:
+    if _is_hub(model):
+        return _hub_source(model)
+    if not is_builtin(model):
+        raise Refused("engine.bad_spec", model=model)
+    try:
+        return _local_source(model)
+    except OSError as error:
+        raise Refused("engine.unreadable", model=model, detail=error) from error
+
+
+def is_gguf_name(name: str) -> bool:
+    return name.lower().endswith(".gguf")
+
+
+def is_shard(name: str) -> bool:
+    return _SHARD.search(name) is not None
+
+
+def safetensors_files(model: str, names: Iterable[str]) -> list[str]:
+    """Those of a folder's files that a conversion reads; none if it has no weights."""
+    top = sorted(name for name in names if "/" not in name and not name.startswith("."))
+    weights = [name for name in top if name.endswith(".safetensors")]
+    if not weights:
+        return []
+    if "config.json" not in top:
+        raise Refused("engine.no_config", model=model)
+    # Some publishers ship the same weights a second time, as consolidated.safetensors.
+    weights = [name for name in weights if name.startswith("model")] or weights
+    return weights + [name for name in top if name.endswith(".json") or name == "tokenizer.model"]
+
+
+def _is_hub(model: str) -> bool:
+    return model.lower().startswith("hf:")
+
+
+def _path(model: str) -> Path:
+    return Path(os.path.expanduser(model))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+
+
+def _has_gguf_magic(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"GGUF"
+
+
+def _hub_source(model: str) -> HubSource:
+    match = _HUB_SPEC.fullmatch(model)
+    if not match:
+        raise Refused("engine.bad_spec", model=model)
+    repo, file, quant = match["repo"], match["file"], (match["quant"] or DEFAULT_QUANT).upper()
+    if quant not in QUANTS:
+        raise Refused("engine.bad_quant", model=model, quant=quant, quants=QUANTS)
+    if file and is_shard(file):
+        raise Refused("engine.sharded", model=model)
+    title, tag = (Path(file).stem, "gguf") if file else (repo.partition("/")[2], quant.lower())
+    return HubSource(model, _served_name(title, f"{repo.lower()}/{file or ''}", tag), repo, file, quant)
+
+
+def _local_source(model: str) -> LocalSource:
+    path = _path(model).resolve()
+    if path.is_dir():
+        files = {name: path / name for name in safetensors_files(model, (p.name for p in path.iterdir()))}
+        if not files:
+            raise Refused("engine.bad_spec", model=model)
+    elif not _has_gguf_magic(path):
+        raise Refused("engine.not_gguf", model=model)
+    elif is_shard(model):
+        raise Refused("engine.sharded", model=model)
+    else:
+        files = {"model.gguf": path}
+    # The tag follows the files' state, so that a changed file is imported anew.
+    state = [(name, file.stat().st_size, file.stat().st_mtime_ns) for name, file in files.items()]
+    return LocalSource(model, _served_name(path.stem, str(path), _digest(repr(state))), files)
+
+
+def _served_name(title: str, identity: str, tag: str) -> str:
+    """Readable, unique, and within Ollama's rules for names."""
+    slug = re.sub(r"[^a-z0-9.]+", "-", title.lower())[:60].strip("-.") or "model"
+    return f"{slug}-{_digest(identity)}:{tag}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:8]

@@ -1,0 +1,129 @@
+"""The engine's folder in the user's cache: what it holds, its lock, and pruning."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from touchstone.i18n import Message
+from touchstone.progress import Progress
+
+WEIGHTS_MEDIA_TYPE = "application/vnd.ollama.image.model"
+
+
+class Store:
+    """Whoever changes it holds its lock; serving a model needs none."""
+
+    def __init__(self) -> None:
+        from platformdirs import user_cache_dir
+
+        cache = os.environ.get("TOUCHSTONE_CACHE") or user_cache_dir("touchstone", appauthor=False)
+        self.root = Path(cache).expanduser().absolute() / "engine"
+        self.home = self.root / "home"
+        self.programs = self.root / "programs"
+        self.downloads = self.root / "downloads"
+        self.models = self.root / "models"
+        self._blobs = self.models / "blobs"
+
+    @contextmanager
+    def locked(self, progress: Progress) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.root / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            progress.stage("preparing", Message("engine.waiting"))
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(next(p for p in (self.root, *self.root.parents) if p.exists())).free
+
+    def weights(self, served_name: str) -> Path | None:
+        """The GGUF file of a model, if that is imported and whole."""
+        for manifest in self._manifests(*served_name.split(":")):
+            for blob, media_type in self._layers(manifest).items():
+                if media_type == WEIGHTS_MEDIA_TYPE:
+                    return blob
+        return None
+
+    def add_blob(self, file: Path, *, ours: bool) -> str:
+        """Put a source file where Ollama looks for it, and return its digest.
+
+        A file of `ours` is linked, which takes no space. The user's is copied, since it may change.
+        """
+        self._blobs.mkdir(parents=True, exist_ok=True)
+        incoming = self._blobs / "incoming"
+        incoming.unlink(missing_ok=True)
+        if ours:
+            with suppress(OSError):  # FAT and some network drives have no links
+                incoming.hardlink_to(file)
+        if not incoming.exists():
+            shutil.copyfile(file, incoming)
+        digest = sha256_of(incoming)
+        blob = self._blobs / f"sha256-{digest}"
+        if blob.exists():
+            incoming.unlink()
+        else:
+            incoming.rename(blob)
+        return f"sha256:{digest}"
+
+    def forget_other_versions(self, served_name: str) -> None:
+        name, tag = served_name.split(":")
+        for manifest in self._manifests(name):
+            if manifest.name != tag:
+                manifest.unlink()
+
+    def discard_downloads(self) -> None:
+        if self.downloads.exists():
+            shutil.rmtree(self.downloads)
+
+    def prune(self) -> None:
+        """Remove all that no whole model uses. Downloads stay, so that they can be resumed."""
+        used: set[Path] = set()
+        for manifest in self._manifests():
+            if layers := self._layers(manifest):
+                used.update(layers)
+            else:
+                manifest.unlink()
+        for folder in self.models.glob("ollama-safetensors*"):
+            shutil.rmtree(folder, ignore_errors=True)
+        for blob in set(self._blobs.glob("*")) - used:
+            with suppress(PermissionError):  # open on Windows; a later pruning gets it
+                blob.unlink()
+
+    def prune_unless_busy(self) -> None:
+        """Clear up after a killed import. While the lock is held, its holder does that."""
+        from filelock import FileLock, Timeout
+
+        if self.models.exists():
+            with suppress(Timeout), FileLock(self.root / "lock", blocking=False):
+                self.prune()
+
+    def _manifests(self, name: str = "*", tag: str = "*") -> list[Path]:
+        return list(self.models.glob(f"manifests/*/*/{name}/{tag}"))
+
+    def _layers(self, manifest: Path) -> dict[Path, str]:
+        """The blobs of a manifest with their media types; none if it or one of them is damaged."""
+        try:
+            content = json.loads(manifest.read_bytes())
+            layers = {
+                self._blobs / layer["digest"].replace(":", "-"): layer
+                for layer in (content["config"], *content["layers"])
+            }
+            whole = all(blob.stat().st_size == layer["size"] for blob, layer in layers.items())
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return {}
+        return {blob: layer["mediaType"] for blob, layer in layers.items()} if whole else {}
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
