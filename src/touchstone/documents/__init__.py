@@ -1,0 +1,27 @@
+"""Reading the YAML files that people write, with a file, a line and a remedy in every error."""
+
+from touchstone.documents.fields import Id, JsonObject, Text, as_list, refuse_repeats
+from touchstone.documents.files import read_bytes, read_text, write_new
+from touchstone.documents.problems import Invalid, refusal
+from touchstone.documents.sections import Reading, Section, parse_document
+from touchstone.documents.spelling import near_miss
+from touchstone.documents.tree import MAX_BYTES, Plain
+
+__all__ = [
+    "MAX_BYTES",
+    "Id",
+    "Invalid",
+    "JsonObject",
+    "Plain",
+    "Reading",
+    "Section",
+    "Text",
+    "as_list",
+    "near_miss",
+    "parse_document",
+    "read_bytes",
+    "read_text",
+    "refusal",
+    "refuse_repeats",
+    "write_new",
+]

@@ -1,0 +1,96 @@
+"""Turning what libyaml and pydantic report into messages with a line, a cause and a remedy."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from touchstone.documents.tree import Steps, line_of
+from touchstone.errors import Refused
+from touchstone.i18n import Message
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+    from yaml import MarkedYAMLError
+
+_CAUSES = {
+    "missing": "missing",
+    "string_type": "not_text",
+    "int_type": "not_whole",
+    "int_parsing": "not_whole",
+    "int_from_float": "not_whole",
+    "float_type": "not_number",
+    "float_parsing": "not_number",
+    "finite_number": "not_number",
+    "bool_type": "not_boolean",
+    "bool_parsing": "not_boolean",
+    "list_type": "not_list",
+    "dict_type": "not_mapping",
+    "model_type": "not_mapping",
+    "too_short": "empty",
+    "greater_than": "greater_than",
+    "greater_than_equal": "at_least",
+    "less_than_equal": "at_most",
+    "literal_error": "not_a_choice",
+}
+# A piece of libyaml's wording, and the usual mistake behind it.
+_SYNTAX_CAUSES = {
+    "mapping values are not allowed": "syntax_colon",
+    "could not find expected ':'": "syntax_no_colon",
+    "escape": "syntax_escape",
+    "hexdecimal": "syntax_escape",
+    "quoted scalar": "syntax_open_quote",
+    "flow": "syntax_brackets",
+    "cannot start any token": "syntax_first_character",
+    "scanning an al": "syntax_first_character",
+    "scanning an anchor": "syntax_first_character",
+}
+
+
+class Invalid(ValueError):
+    """Raised by a validator. `at` leads from the value that it was given to the one at fault."""
+
+    def __init__(self, key: str, /, at: Steps = (), **params: object) -> None:
+        super().__init__(key)
+        self.at = at
+        self.message = Message(key, **params)
+
+    def __str__(self) -> str:
+        return str(self.message)
+
+
+def located(source: object, line: int, problem: Message) -> Message:
+    return Message("documents.at", file=source, line=line, problem=problem)
+
+
+def refusal(source: object, line: int, problem: Message) -> Refused:
+    return Refused("documents.at", file=source, line=line, problem=problem)
+
+
+def syntax_refusal(error: "MarkedYAMLError", text: str, source: str) -> Refused:
+    """libyaml's wording is used only to find the cause: printed whole, it would quote the line."""
+    wording = f"{error.context} {error.problem}"
+    cause = next((name for piece, name in _SYNTAX_CAUSES.items() if piece in wording), "syntax")
+    starts_earlier = cause in ("syntax_no_colon", "syntax_open_quote", "syntax_brackets")
+    mark = error.context_mark if starts_earlier else error.problem_mark
+    assert mark is not None
+    if re.match(r" *\t", text[mark.index - mark.column :]) or "tab character" in wording:
+        cause = "syntax_tab"
+    elif re.match(r" *[\xa0\u2007\u202f]", text[mark.index - mark.column :]):
+        cause = "syntax_hard_space"
+    return refusal(source, mark.line + 1, Message(f"documents.{cause}"))
+
+
+def validation_refusal(error: "ValidationError", tree: Any, source: str) -> Refused:
+    """The first fault. The value is never quoted: the line shows it, and it may be a key."""
+    fault = error.errors(include_url=False)[0]
+    steps, context = fault["loc"], fault.get("ctx", {})
+    name = next((step for step in reversed(steps) if isinstance(step, str) and step.isidentifier()), "")
+    if isinstance(invalid := context.get("error"), Invalid):
+        problem = Message(invalid.message.key, **{"key": name, **invalid.message.params})
+        return refusal(source, line_of(tree, steps + invalid.at), problem)
+    cause = _CAUSES.get(fault["type"], "invalid")
+    if fault["input"] is None:
+        cause = "empty"
+    bound = next((context[bound] for bound in ("gt", "ge", "le") if bound in context), None)
+    choices = re.findall(r"'(.*?)'", context.get("expected", ""))
+    problem = Message(f"documents.{cause}", key=name, bound=bound, choices=choices)
+    return refusal(source, line_of(tree, steps), problem)

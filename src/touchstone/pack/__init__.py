@@ -1,0 +1,25 @@
+"""Packs: prompts, a rubric and mechanical checks."""
+
+from touchstone.config import Sampling
+from touchstone.pack.checks import Check, CheckResult, run_checks
+from touchstone.pack.loading import builtin_packs, load_pack, locate_pack, parse_pack
+from touchstone.pack.model import Pack
+from touchstone.pack.prompts import Category, Prompt, Variant
+from touchstone.pack.rubric import Dimension, KoRule
+
+__all__ = [
+    "Category",
+    "Check",
+    "CheckResult",
+    "Dimension",
+    "KoRule",
+    "Pack",
+    "Prompt",
+    "Sampling",
+    "Variant",
+    "builtin_packs",
+    "load_pack",
+    "locate_pack",
+    "parse_pack",
+    "run_checks",
+]

@@ -1,0 +1,138 @@
+"""The pack as a whole, and the rules that span its parts."""
+
+import hashlib
+import re
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from touchstone.config import Sampling
+from touchstone.documents import Id, Invalid, Section, Text, near_miss, refuse_repeats
+from touchstone.i18n import Message
+from touchstone.pack.prompts import Category, Prompt, Variant
+from touchstone.pack.rubric import SCORES, Dimension, KoRule, default_dimensions, default_scale
+
+MAX_PROMPTS = 10_000
+
+
+class Pack(Section):
+    """Prompts, and the rubric that their answers are scored by."""
+
+    id: Id
+    title: str = Field(default_factory=lambda fields: fields.get("id", ""))
+    version: int | str = 1
+    description: str = ""
+    language: Id = "en"
+    scale: dict[int, Text] = Field(default_factory=lambda fields: default_scale(fields.get("language", "")))
+    dimensions: list[Dimension] = Field(
+        default_factory=lambda fields: default_dimensions(fields.get("language", "")), min_length=1
+    )
+    ko_rule: KoRule | None = None
+    prompt_variants: list[Variant] = Field(default_factory=lambda: [Variant(id="none")], min_length=1)
+    sampling: Sampling = Field(default_factory=Sampling)
+    categories: list[Category] = Field(min_length=1)
+
+    _text: str = PrivateAttr(default="")
+    _source: str = PrivateAttr(default="")
+    _warnings: list[Message] = PrivateAttr(default_factory=list)
+
+    @field_validator("version", mode="before", json_schema_input_type=float | str)
+    @classmethod
+    def _whole_number_or_text(cls, value: Any) -> int | str:
+        if not isinstance(value, str | int | float):
+            raise Invalid("documents.not_text")
+        return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,14}", str(value)) else str(value)
+
+    @field_validator("scale")
+    @classmethod
+    def _runs_from_1_to_5(cls, scale: dict[int, str]) -> dict[int, str]:
+        if not {SCORES[0], SCORES[-1]} <= set(scale) <= set(SCORES):
+            raise Invalid("pack.bad_scale")
+        return dict(sorted(scale.items()))
+
+    @field_validator("categories", mode="before")
+    @classmethod
+    def _name_and_count(cls, categories: Any) -> Any:
+        """Runs first, since aliases can make a small file hold a great many prompts."""
+        if not isinstance(categories, list):
+            return categories
+        total = 0
+        for index, category in enumerate(categories):
+            if isinstance(category, dict):
+                if category.get("id") is None:
+                    category["id"] = category.get("name") or str(index + 1)
+                total += len(category["prompts"]) if isinstance(category.get("prompts"), list) else 0
+            if total > MAX_PROMPTS:
+                raise Invalid("documents.too_many", at=(index,), key="prompts", limit=MAX_PROMPTS)
+        return categories
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        for key in ("dimensions", "prompt_variants", "categories"):
+            refuse_repeats((item.id, (key, i, "id")) for i, item in enumerate(getattr(self, key)))
+        refuse_repeats(
+            (prompt.id, ("categories", c, "prompts", p, "id"))
+            for c, category in enumerate(self.categories)
+            for p, prompt in enumerate(category.prompts)
+        )
+        if not any(dimension.weight for dimension in self.dimensions):
+            raise Invalid("pack.no_weight", at=("dimensions",))
+        if self.ko_rule:
+            self._check_ko_rule(self.ko_rule)
+        return self
+
+    def _check_ko_rule(self, rule: KoRule) -> None:
+        dimensions = [dimension.id for dimension in self.dimensions]
+        if rule.dimension is not None and rule.dimension not in dimensions:
+            raise Invalid(
+                "pack.ko_dimension", at=("ko_rule", "dimension"), name=rule.dimension, known=dimensions
+            )
+        if rule.dimension is None and "threshold" in rule.model_fields_set and not self._fatal(rule):
+            raise Invalid("pack.ko_threshold_alone", at=("ko_rule", "threshold"), known=dimensions)
+        ids = [prompt.id for category in self.categories for prompt in category.prompts]
+        if unknown := set(rule.red_flag_prompts).difference(ids):
+            index, name = next(item for item in enumerate(rule.red_flag_prompts) if item[1] in unknown)
+            example = near_miss(name, ids) or ids[0]
+            raise Invalid(
+                "pack.ko_prompt", at=("ko_rule", "red_flag_prompts", index), name=name, example=example
+            )
+
+    def _fatal(self, rule: KoRule) -> frozenset[str]:
+        return frozenset(self.prompts if rule.red_flag_scope == "all" else rule.red_flag_prompts)
+
+    @cached_property
+    def prompts(self) -> dict[str, Prompt]:
+        return {prompt.id: prompt for category in self.categories for prompt in category.prompts}
+
+    @cached_property
+    def category_of(self) -> dict[str, Category]:
+        """By prompt id."""
+        return {prompt.id: category for category in self.categories for prompt in category.prompts}
+
+    @cached_property
+    def variants(self) -> dict[str, Variant]:
+        return {variant.id: variant for variant in self.prompt_variants}
+
+    @cached_property
+    def fatal_prompts(self) -> frozenset[str]:
+        """The prompts on which a red flag is a K.-o."""
+        return self._fatal(self.ko_rule) if self.ko_rule else frozenset()
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self._text.encode()).hexdigest()
+
+    @property
+    def text(self) -> str:
+        """The file's text. `text.encode()` gives its bytes, line ends included."""
+        return self._text
+
+    @property
+    def source(self) -> str:
+        """The path or built-in name, as it was given."""
+        return self._source
+
+    @property
+    def warnings(self) -> list[Message]:
+        return self._warnings
