@@ -1,9 +1,7 @@
 """From a server's address to its processes, or to the reason why they cannot be measured."""
 
 import os
-import re
 import socket
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -72,7 +70,7 @@ def _answering(listeners: list[Listener], addresses: list[Address]) -> list[List
 
 def _matching(text: str, holders: list[Program]) -> list[Program]:
     # Whatever started us may repeat the text in its command line without being the server.
-    launchers = {parent.pid for parent in psutil.Process().parents()}
+    launchers = _ancestors(os.getpid())
     return [
         program
         for program in describe(psutil.pids())
@@ -84,12 +82,13 @@ def _matching(text: str, holders: list[Program]) -> list[Program]:
 
 def _likely_holder(suspects: list[Program], port: int) -> list[Program]:
     """Among the hidden processes of the socket's owner, the only one that fits. Doubt gives none."""
-    known = _topmost([program for program in suspects if program.is_engine or program.is_proxy])
-    on_port = [program for program in known if re.search(rf"\b{port}\b", program.command)]
-    on_port = on_port or [program for program in known if program.usual_port == port]
-    if on_port:
-        return on_port if len(on_port) == 1 or all(program.is_proxy for program in on_port) else []
-    return known if len(known) == 1 and known[0].is_engine and "--port" not in known[0].command else []
+    engines = _topmost([program for program in suspects if program.is_engine])
+    if proxies := [program for program in suspects if program.is_proxy and program.names_port(port)]:
+        return proxies
+    fitting = [engine for engine in engines if engine.names_port(port) or engine.usual_port == port]
+    if not fitting and _topmost(suspects) == engines:  # a service account that runs nothing else
+        fitting = engines
+    return fitting if len(fitting) == 1 else []
 
 
 def _topmost(programs: list[Program]) -> list[Program]:
@@ -97,7 +96,7 @@ def _topmost(programs: list[Program]) -> list[Program]:
     return [program for program in programs if pids.isdisjoint(_ancestors(program.pid))]
 
 
-def _ancestors(pid: int) -> Iterable[int]:
+def _ancestors(pid: int) -> list[int]:
     with suppress(psutil.Error):
         return [parent.pid for parent in psutil.Process(pid).parents()]
     return []
@@ -105,9 +104,9 @@ def _ancestors(pid: int) -> Iterable[int]:
 
 def _server(programs: list[Program], platform: Platform) -> ServerProcess | Unmeasured:
     roots = tuple(
-        Root(program.pid, started)
+        Root(program.pid, identity)
         for program in _topmost(programs)
-        if program.pid != os.getpid() and (started := platform.started(program.pid)) is not None
+        if program.pid != os.getpid() and (identity := platform.identity(program.pid)) is not None
     )
     server = ServerProcess(roots)
     return server if server.rss_mb() is not None else Unmeasured("not_found")

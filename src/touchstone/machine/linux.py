@@ -95,8 +95,8 @@ class Linux(Platform):
         fields = procfs.read(f"{self._proc}/loadavg", 128).split()
         return int(fields[-1]) or None if fields else None  # sandboxes report a constant 0
 
-    def started(self, pid: int) -> float | None:
-        # Clock ticks since boot, which setting the clock cannot move. The name before them may hold ")".
+    def identity(self, pid: int) -> object | None:
+        # Its start in ticks since boot, which setting the clock cannot move. The name may hold ")".
         fields = procfs.read(f"{self._proc}/{pid}/stat", 1024).rpartition(b")")[2].split()
         return int(fields[19]) if fields else None
 

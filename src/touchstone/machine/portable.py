@@ -105,10 +105,10 @@ class Platform:
         """The last process id handed out. While it stays the same, no process was born."""
         return None
 
-    def started(self, pid: int) -> float | None:
-        """A stamp that tells a process from a later one with its id. `None` once it is gone."""
+    def identity(self, pid: int) -> object | None:
+        """Equal for one process, and not for a later one with its id. `None` once it is gone."""
         try:
-            return psutil.Process(pid).create_time()
+            return psutil.Process(pid)
         except psutil.Error:
             return None
 

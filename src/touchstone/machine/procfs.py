@@ -55,10 +55,8 @@ def _sockets(folder: Path, port: int) -> Iterator[tuple[Address, str, str]]:
         with suppress(FileNotFoundError), (folder / table).open() as rows:
             next(rows, None)
             for fields in map(str.split, rows):
-                if fields[3] != _LISTEN:
-                    break  # listening sockets come first, and the rest can be many thousands
                 words, _, listening_port = fields[1].partition(":")
-                if int(listening_port, 16) == port:
+                if fields[3] == _LISTEN and int(listening_port, 16) == port:
                     native = (struct.pack("=I", int(words[i : i + 8], 16)) for i in range(0, len(words), 8))
                     yield parse_address(b"".join(native)), fields[7], fields[9]
 

@@ -51,6 +51,9 @@ class Program(NamedTuple):
     def usual_port(self) -> int | None:
         return None if "--port" in self.command else _ENGINE_PORTS.get(self.name)
 
+    def names_port(self, port: int) -> bool:
+        return re.search(rf"\b{port}\b", self.command) is not None
+
 
 def describe(pids: Iterable[int]) -> list[Program]:
     """Those of `pids` that still run. Another user's command line may be hidden, and is then empty."""

@@ -47,6 +47,9 @@ class Request:
         self._began_s = self._awake_s = time.monotonic()
         self._began_ts = time.time()
 
+    def forget_cpu_start(self) -> None:
+        self._first = None
+
     def observe(self, server: Usage | None, conditions: Conditions) -> None:
         self._observe_server(server)
         self._observe_conditions(conditions)

@@ -61,8 +61,10 @@ class Sampler:
         """Measure this server from now on, or none."""
         with self._lock:
             self._tree = Tree(server, self._platform) if server else None
+            # The old tree's CPU time says nothing about the new one's.
+            if self._request:
+                self._request.forget_cpu_start()
             if self._thread.is_alive():
-                # The old tree's CPU time says nothing about the new one's.
                 self._counters = self._counters._replace(server=None)
                 self._conditions = self._read_conditions(self._read_server())
 

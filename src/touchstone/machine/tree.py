@@ -13,7 +13,7 @@ from touchstone.machine.portable import Platform, Usage
 
 class Root(NamedTuple):
     pid: int
-    started: float
+    identity: object
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Tree:
     def _scan(self) -> set[int]:
         pids = set()
         for root in self._server.roots:
-            if self._platform.started(root.pid) != root.started:
+            if self._platform.identity(root.pid) != root.identity:
                 continue
             children = self._platform.descendants(root.pid)
             waiting = [root.pid]
