@@ -1,5 +1,6 @@
 """The engine's life: start it, import each model once, stop it."""
 
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,7 @@ from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
 from touchstone.progress import Progress
 
+_DISK_FULL = re.compile("no space left|not enough space|quota exceeded")
 _NO_TEMPLATE = "{{ .Prompt }}"
 
 
@@ -93,7 +95,7 @@ class BuiltinEngine:
         if converts(files) and source.quant != "F16":
             request["quantize"] = source.quant
         fault = call(self._port, "/api/create", request).get("error")
-        if fault and "space" in fault:  # a full disk, in every system's words
+        if fault and _DISK_FULL.search(fault):
             raise OSError(fault)
         if not local:
             self._store.discard_downloads()

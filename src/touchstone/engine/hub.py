@@ -11,6 +11,7 @@ from touchstone.extras import require_extra
 from touchstone.progress import Progress
 
 TIMEOUT_S = 300
+_DENIED = (401, 403, 404)
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ def list_files(source: HubSource, downloads: Path) -> list[HubFile]:
         raise Refused("engine.unknown_repo", repo=repo) from error
     except errors.HfHubHTTPError as error:
         status = error.response.status_code
-        key = "engine.unknown_repo" if status in (401, 403, 404) else "engine.hub_unreachable"
+        key = "engine.unknown_repo" if status in _DENIED else "engine.hub_unreachable"
         raise Refused(key, repo=repo, detail=f"HTTP {status}") from error
     except _transport_errors() as error:
         raise Refused("engine.hub_unreachable", repo=repo, detail=error) from error
     return [
         HubFile(
             name=entry.path,
-            url=hf_hub_url(repo, entry.path, revision=info.sha, endpoint=api.endpoint),
+            url=hf_hub_url(repo, entry.path, revision=info.sha),
             size_bytes=entry.size,
             sha256=entry.lfs.sha256 if entry.lfs else None,
             path=downloads / re.sub(r"\W", "", entry.blob_id),
@@ -89,6 +90,8 @@ def _fetch_rest(file: HubFile, progress: Progress) -> None:
     with get_session().stream(
         "GET", file.url, headers=headers, follow_redirects=True, timeout=TIMEOUT_S
     ) as response:
+        if response.status_code in _DENIED:
+            raise Refused("engine.download_denied", file=file.name, status=response.status_code)
         hf_raise_for_status(response)
         resumed = response.status_code == 206
         if offset and not resumed:

@@ -1,0 +1,152 @@
+import json
+import os
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support.real import SMALL_MODEL, needed
+from touchstone.engine import BuiltinEngine, plan_imports
+from touchstone.engine.server import call, free_port
+from touchstone.errors import Refused, WorkFailed
+from touchstone.progress import Progress
+
+pytestmark = [pytest.mark.real, pytest.mark.usefixtures("ollama_on_path")]
+
+HUB_GGUF = "hf:o/r/sub/m.gguf"
+
+
+def ask(url, path, body=None):
+    return call(urlsplit(url).port, path, body)
+
+
+def served(engine):
+    return [model["name"] for model in ask(engine.base_url, "/api/tags")["models"]]
+
+
+def answer(url, model):
+    messages = [{"role": "user", "content": "What is the capital of France?"}]
+    request = {"model": model, "messages": messages, "temperature": 0, "max_tokens": 12}
+    return ask(url, "/v1/chat/completions", request)["choices"][0]["message"]["content"]
+
+
+def large_files(store):
+    return [file for file in store.root.rglob("*") if file.stat().st_size > 100_000]
+
+
+def test_a_hub_model_is_imported_once_leaves_one_file_and_answers(store, progress, request, capfd):
+    with BuiltinEngine(progress) as engine:
+        with needed():
+            plan = plan_imports([SMALL_MODEL])
+        name = engine.ensure_model(SMALL_MODEL)
+        assert "Paris" in answer(engine.base_url, name)
+        [loaded] = ask(engine.base_url, "/api/ps")["models"]
+    assert (loaded["details"]["quantization_level"], loaded["context_length"]) == ("Q8_0", 8192)
+    assert progress.done == progress.total == plan.download_bytes > 250e6
+    assert large_files(store) == [store.weights(name)]
+    assert store.weights(name).stat().st_size == pytest.approx(plan.models[0].stored_bytes, rel=0.05)
+    assert capfd.readouterr() == ("", "")
+
+    hub = request.getfixturevalue("hub")
+    again = plan_imports([SMALL_MODEL])
+    with BuiltinEngine(progress) as engine:
+        assert engine.ensure_model(SMALL_MODEL) == name
+    assert (again.download_bytes, again.peak_disk_bytes, hub.requests) == (0, 0, [])
+    assert (progress.stages, progress.notes) == (["starting", "downloading", "importing", "starting"], [])
+
+
+def test_a_local_gguf_is_imported_anew_only_when_it_changes(real_gguf, tmp_path, store, progress):
+    file = shutil.copy(real_gguf, tmp_path / "Mein Modell ü.gguf")
+    with BuiltinEngine(progress) as engine:
+        first = engine.ensure_model(str(file))
+        assert engine.ensure_model(str(file)) == first
+        os.utime(file, (1e9, 1e9))
+        second = engine.ensure_model(str(file))
+        assert served(engine) == [second] != [first]
+        assert "Paris" in answer(engine.base_url, second)
+    assert progress.stages.count("importing") == 2
+    assert large_files(store) == [store.weights(second)]
+    assert file.exists()
+
+
+def test_a_model_without_a_chat_template_gets_a_note(real_gguf, tmp_path, progress):
+    file = tmp_path / "base.gguf"
+    file.write_bytes(real_gguf.read_bytes().replace(b"tokenizer.chat_template", b"tokenizer.some_template"))
+    with BuiltinEngine(progress) as engine:
+        engine.ensure_model(str(file))
+    assert progress.notes == ["no_template"]
+
+
+def test_a_broken_download_resumes_and_a_damaged_one_is_discarded(real_gguf, hub, store, progress):
+    hub.repos = {"o/r": {"sub/m.gguf": real_gguf.read_bytes()}}
+    with BuiltinEngine(progress) as engine:
+        hub.tamper = lambda content: content[:-1] + bytes([content[-1] ^ 1])
+        with pytest.raises(WorkFailed, match="damaged"):
+            engine.ensure_model(HUB_GGUF)
+        hub.tamper = lambda content: content[: 2**24]
+        with pytest.raises(WorkFailed, match="broke off"):
+            engine.ensure_model(HUB_GGUF)
+        assert plan_imports([HUB_GGUF]).download_bytes == real_gguf.stat().st_size - 2**24
+        hub.tamper = lambda content: content
+        name = engine.ensure_model(HUB_GGUF)
+        assert served(engine) == [name]
+    assert hub.requests[-1][1] == f"bytes={2**24}-"
+    assert progress.done == progress.total
+    assert large_files(store) == [store.weights(name)]
+
+
+def test_an_unknown_architecture_is_refused_and_leaves_nothing(hub, store):
+    config = json.dumps({"architectures": ["NoSuchModel"]}).encode()
+    hub.repos = {"o/r": {"config.json": config, "model.safetensors": b"w" * 200_000}}
+    with BuiltinEngine(Progress()) as engine, pytest.raises(Refused, match="NoSuchModel"):
+        engine.ensure_model("hf:o/r")
+    assert large_files(store) == []
+
+
+def test_what_a_killed_import_left_is_pruned_unless_the_import_still_runs(real_gguf, store):
+    with BuiltinEngine(Progress()) as engine:
+        name = engine.ensure_model(str(real_gguf))
+    [manifest] = store.models.glob("manifests/*/*/*/*")
+    leftovers = [store.models / p for p in ("ollama-safetensors12/fp16", "blobs/sha256-34")]
+    leftovers.append(manifest.with_name("half-written"))
+    for file in leftovers:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("{")
+    with store.locked(Progress()), BuiltinEngine(Progress()):
+        assert all(file.exists() for file in leftovers)
+    with BuiltinEngine(Progress()) as engine:
+        assert not any(file.exists() for file in leftovers)
+        assert served(engine) == [name]
+
+
+def test_two_instances_import_a_model_once_between_them(real_gguf, progress):
+    both_started = threading.Barrier(2, timeout=120)
+
+    def instance(_):
+        with BuiltinEngine(progress) as engine:
+            both_started.wait()
+            return [engine.ensure_model(str(real_gguf))] == served(engine)
+
+    with ThreadPoolExecutor() as pool:
+        assert all(pool.map(instance, range(2)))
+    assert progress.stages.count("importing") == 1
+
+
+def test_the_users_own_ollama_settings_home_and_proxy_are_left_alone(real_gguf, tmp_path, monkeypatch):
+    home, elsewhere = tmp_path / "home", f"http://127.0.0.1:{free_port()}"
+    home.mkdir()
+    for name in ("HOME", "USERPROFILE", "OLLAMA_MODELS"):
+        monkeypatch.setenv(name, str(home))
+    for name in ("OLLAMA_HOST", "http_proxy", "HTTP_PROXY"):
+        monkeypatch.setenv(name, elsewhere)
+    with BuiltinEngine(Progress()) as engine:
+        assert "Paris" in answer(engine.base_url, engine.ensure_model(str(real_gguf)))
+    assert list(home.iterdir()) == []
+
+
+@pytest.mark.parametrize("fixture", ["real_ollama", "real_llama_server"])
+def test_the_shared_real_servers_answer(fixture, real_ollama, real_llama_server, request):
+    server = request.getfixturevalue(fixture)
+    assert "Paris" in answer(server.url, server.model)
