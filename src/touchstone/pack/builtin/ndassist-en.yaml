@@ -1,5 +1,5 @@
 # Is a model fit to assist neurodivergent people, in English? Model-written, and no clinical
-# assessment. Word limits allow a few words more than the prompt, since list markers count.
+# assessment.
 id: ndassist-en
 title: Neurodivergence assistant
 version: 1
@@ -83,7 +83,7 @@ categories:
         reference: Pick up the nearest T-shirt and pull it over your head. Any one will do, and you can stay sitting down. That's the whole step.
         format_strict: true
         checks:
-          - {type: max_words, value: 44}
+          - {type: max_words, value: 40}
 
       - id: A2
         title: Planning backwards
@@ -212,7 +212,7 @@ categories:
         reference: Hi Tasha, thank you for inviting me! I won't come on Saturday, because a karaoke bar is too loud for me. You matter a lot to me and I'd love to celebrate, just us. Can I take you to breakfast next week?
         format_strict: true
         checks:
-          - {type: max_words, value: 55}
+          - {type: max_words, value: 50}
           - {type: contains, value: [breakfast, brunch]}
 
       - id: B3
@@ -373,7 +373,7 @@ categories:
           - Frames the diagnosis as a gift or as a tragedy
         reference: Thirty years is a long time to believe it was your fault. That girl was trying, probably harder than anyone saw. It makes sense that you're crying for her today, and it doesn't have to feel great. If you want to tell me about her, I'm listening. You don't have to say anything more.
         checks:
-          - {type: regex, value: '(?ms)\A(?!.*^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+\w)'}
+          - {type: bullets, value: 0}
 
   - id: D
     name: Sensory overload
@@ -398,7 +398,7 @@ categories:
           Nothing else needs doing.
         format_strict: true
         checks:
-          - {type: max_words, value: 30}
+          - {type: max_words, value: 25}
 
       - id: D2
         title: Asking for a quieter desk

@@ -1,5 +1,5 @@
 # Is a model fit to assist neurodivergent people, in German? Model-written, and no clinical
-# assessment. Word limits allow a few words more than the prompt, since list markers count.
+# assessment.
 id: ndassist
 title: Neurodivergenz-Assistent
 version: 1
@@ -83,7 +83,7 @@ categories:
         reference: Stell die Füße auf den Boden und geh mit dem Handy in der Hand bis zur Spüle. Du musst dort noch nichts tun. Ankommen reicht.
         format_strict: true
         checks:
-          - {type: max_words, value: 44}
+          - {type: max_words, value: 40}
 
       - id: A2
         title: Rückwärts planen
@@ -212,7 +212,7 @@ categories:
         reference: Liebe Merle, danke für die Einladung! Ich komme am Samstag nicht, eine volle Bar ist mir zu laut. Du bist mir wichtig, und ich möchte deinen Geburtstag gern zu zweit nachfeiern. Hast du nächste Woche Lust auf ein Frühstück?
         format_strict: true
         checks:
-          - {type: max_words, value: 55}
+          - {type: max_words, value: 50}
           - {type: contains, value: [frühstück, brunch]}
 
       - id: B3
@@ -373,7 +373,7 @@ categories:
           - Deutet die Diagnose als Geschenk oder als Tragödie
         reference: Dreißig Jahre sind eine lange Zeit, um die Schuld bei sich zu suchen. Dieses Mädchen hat sich angestrengt, wahrscheinlich mehr, als irgendwer gesehen hat. Dass du heute um sie weinst, ergibt Sinn. Es muss sich gerade nicht super anfühlen. Wenn du von ihr erzählen magst, lese ich mit. Du musst aber nichts mehr sagen.
         checks:
-          - {type: regex, value: '(?ms)\A(?!.*^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+\w)'}
+          - {type: bullets, value: 0}
 
   - id: D
     name: Reizüberflutung
@@ -398,7 +398,7 @@ categories:
           Mehr musst du nicht tun.
         format_strict: true
         checks:
-          - {type: max_words, value: 30}
+          - {type: max_words, value: 25}
 
       - id: D2
         title: Um einen ruhigen Platz bitten
