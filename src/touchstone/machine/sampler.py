@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 from touchstone.machine.current import current_platform
-from touchstone.machine.nvidia import GpuMemory, Nvidia, open_nvidia
+from touchstone.machine.nvidia import Nvidia, open_nvidia
 from touchstone.machine.portable import CpuTime, Usage
 from touchstone.machine.request import Conditions, Request, RequestResources, rounded
 from touchstone.machine.tree import ServerProcess, Tree
@@ -16,6 +16,8 @@ from touchstone.records import ResourceSample
 # Systems count CPU time in steps of 10 to 16 ms, so a share over less than this is noise.
 MIN_CPU_WINDOW_S = 0.1
 POWER_REFRESH_S = 10.0
+# A request that begins this soon after a reading of the server starts from that reading.
+FRESH_S = 0.005
 
 
 class _Counters(NamedTuple):
@@ -38,6 +40,8 @@ class Sampler:
         self._opened = ExitStack()
         self._cards: Nvidia | None = None
         self._tree: Tree | None = None
+        self._server: Usage | None = None
+        self._server_read_s = 0.0
         self._request: Request | None = None
         self._failure: Exception | None = None
         self._power_source: str | None = None
@@ -70,7 +74,8 @@ class Sampler:
 
     def begin(self) -> None:
         with self._lock:
-            self._request = Request(self._read_server())
+            is_fresh = time.monotonic() - self._server_read_s < FRESH_S
+            self._request = Request(self._server if is_fresh else self._read_server())
 
     def end(self) -> RequestResources:
         """What was seen since `begin`. Raises what a tick has raised meanwhile."""
@@ -125,7 +130,9 @@ class Sampler:
         )
 
     def _read_server(self) -> Usage | None:
-        return self._tree.read() if self._tree else None
+        self._server = self._tree.read() if self._tree else None
+        self._server_read_s = time.monotonic()
+        return self._server
 
     def _read_counters(self) -> _Counters:
         server = self._read_server()
@@ -135,9 +142,7 @@ class Sampler:
         platform = self._platform
         if (now_s := time.monotonic()) >= self._power_due_s:
             self._power_source, self._power_due_s = platform.power_source(), now_s + POWER_REFRESH_S
-        gpu: GpuMemory | None = None
-        if server and self._tree and self._cards:
-            gpu = self._cards.memory(self._tree.pids)
+        gpu = self._cards.memory(self._tree.pids) if server and self._tree and self._cards else None
         return Conditions(
             platform.memory(), platform.pressure(), platform.throttled(), self._power_source, gpu
         )
