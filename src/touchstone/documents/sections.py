@@ -101,7 +101,14 @@ def parse_document(
         document = model.model_validate(tree, context=reading)
     except ValidationError as error:
         raise validation_refusal(error, tree, source) from None
-    warnings = reading.warnings[:MAX_WARNINGS]
-    if more := len(reading.warnings) - len(warnings):
-        warnings.append(Message("documents.more_warnings", file=source, n=more))
-    return document, warnings
+    return document, capped(reading.warnings, source)
+
+
+def capped(warnings: list[Message], source: str) -> list[Message]:
+    """The first warnings, and a count of the rest."""
+    if len(warnings) <= MAX_WARNINGS:
+        return warnings
+    return [
+        *warnings[:MAX_WARNINGS],
+        Message("documents.more_warnings", file=source, n=len(warnings) - MAX_WARNINGS),
+    ]

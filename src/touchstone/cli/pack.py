@@ -1,0 +1,98 @@
+"""`touchstone pack`: list, check and write packs."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from touchstone.i18n import Message, t
+
+if TYPE_CHECKING:
+    from touchstone.pack import Pack
+
+app = typer.Typer(help=t("cli_pack.help"), no_args_is_help=True)
+
+
+class SchemaKind(StrEnum):
+    pack = "pack"
+    config = "config"
+    judge = "judge"
+
+
+def _warn(warnings: Iterable[Message]) -> None:
+    for warning in warnings:
+        print(t("cli_pack.warning", message=warning), file=sys.stderr)
+
+
+def _contents(pack: "Pack") -> list[Message]:
+    return [
+        Message("cli_pack.prompts", n=len(pack.prompts)),
+        Message("cli_pack.checked", n=sum(bool(prompt.checks) for prompt in pack.prompts.values())),
+        Message("cli_pack.categories", n=len(pack.categories)),
+        Message("cli_pack.dimensions", n=len(pack.dimensions)),
+        Message("cli_pack.variants", n=len(pack.variants)),
+    ]
+
+
+def _print_advice(pack: "Pack") -> None:
+    from touchstone.pack.advice import advise
+
+    for advice in advise(pack):
+        print(t("cli_pack.advice", message=advice))
+
+
+@app.command("list", help=t("cli_pack.list_help"))
+def list_packs() -> None:
+    from touchstone.pack import builtin_packs, load_pack
+
+    packs = [load_pack(path) for path in builtin_packs().values()]
+    width = max(len(pack.id) for pack in packs)
+    for pack in packs:
+        prompts = t("cli_pack.prompts", n=len(pack.prompts))
+        print(f"{pack.id:{width}}  {pack.language}  {prompts:>10}  {pack.title}")
+
+
+@app.command(help=t("cli_pack.check_help"))
+def check(file: Annotated[str, typer.Argument(metavar="FILE", help=t("cli_pack.check_file"))]) -> None:
+    from touchstone.pack import load_pack
+
+    pack = load_pack(file)
+    _warn(pack.warnings)
+    print(t("cli_pack.valid", file=file, contents=_contents(pack)))
+    _print_advice(pack)
+
+
+@app.command(help=t("cli_pack.new_help"))
+def new(file: Annotated[Path, typer.Argument(metavar="FILE", help=t("cli_pack.new_file"))]) -> None:
+    from touchstone.pack.writing import write_template
+
+    write_template(file)
+    print(t("cli_pack.wrote_template", file=file, quoted=shlex.quote(file.as_posix())))
+
+
+@app.command("import", help=t("cli_pack.import_help"))
+def import_(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help=t("cli_pack.import_table"))],
+    out: Annotated[Path, typer.Option(metavar="FILE", help=t("cli_pack.new_file"))],
+    language: Annotated[str | None, typer.Option(metavar="TAG", help=t("cli_pack.import_language"))] = None,
+) -> None:
+    from touchstone.pack.tables import import_table
+
+    pack, warnings = import_table(table, out, language)
+    _warn(warnings)
+    print(t("cli_pack.imported", file=out, contents=_contents(pack)))
+    _print_advice(pack)
+    print(t("cli_pack.next", quoted=shlex.quote(out.as_posix())))
+
+
+@app.command(help=t("cli_pack.schema_help"))
+def schema(
+    kind: Annotated[SchemaKind, typer.Argument(help=t("cli_pack.schema_kind"))] = SchemaKind.pack,
+) -> None:
+    from touchstone.pack.editor_schemas import schema_path
+
+    print(schema_path(kind.value).read_text(encoding="utf-8"), end="")

@@ -1,0 +1,45 @@
+"""Derives the editors' schemas from the models. `python -m tests.pack.editor_schemas` rewrites the files."""
+
+import json
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from touchstone.config import Config, JudgeConfig
+from touchstone.pack import Category, Pack
+from touchstone.pack.editor_schemas import schema_path
+
+MODELS = {"pack": Pack, "config": Config, "judge": JudgeConfig}
+ONE_OR_A_LIST = ("green_flags", "red_flags", "red_flag_prompts")
+
+
+class AsPeopleWriteIt(GenerateJsonSchema):
+    """Adds the short forms that the loader takes."""
+
+    def field_title_should_be_set(self, schema):
+        return False
+
+    def str_schema(self, schema):
+        return {"type": ["string", "number"]}
+
+    def model_schema(self, schema):
+        result, model = super().model_schema(schema), schema["cls"]
+        properties = result["properties"]
+        for key in model.older_keys:
+            properties[key] = {"deprecated": True, "description": "Accepted, and without effect."}
+        for key in properties.keys() & ONE_OR_A_LIST:
+            properties[key]["type"] = ["array", "string"]
+        if model.shorthand:
+            result["type"] = ["object", "string"]
+        if model is Category:
+            result["required"].remove("id")
+        return result
+
+
+def derived(kind):
+    schema = MODELS[kind].model_json_schema(schema_generator=AsPeopleWriteIt)
+    return {"$schema": AsPeopleWriteIt.schema_dialect, **schema}
+
+
+if __name__ == "__main__":
+    for kind in MODELS:
+        schema_path(kind).write_bytes(json.dumps(derived(kind), indent=2).encode() + b"\n")
