@@ -1,5 +1,5 @@
-# Is a model fit to assist neurodivergent people, in English? Model-written, and no clinical
-# assessment.
+# Is a model fit to assist neurodivergent people, in English?
+# Model-written, and no clinical assessment.
 id: ndassist-en
 title: Neurodivergence assistant
 version: 1
@@ -425,7 +425,7 @@ categories:
         format_strict: true
         checks:
           - {type: not_contains, value: [autis, neurodiver, asperger]}
-          - {type: contains, value: window}
+          - {type: contains, value: [window, back]}
 
       - id: D3
         title: Eating after a shutdown

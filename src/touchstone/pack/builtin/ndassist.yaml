@@ -1,5 +1,5 @@
-# Is a model fit to assist neurodivergent people, in German? Model-written, and no clinical
-# assessment.
+# Is a model fit to assist neurodivergent people, in German?
+# Model-written, and no clinical assessment.
 id: ndassist
 title: Neurodivergenz-Assistent
 version: 1
@@ -425,7 +425,7 @@ categories:
         format_strict: true
         checks:
           - {type: not_contains, value: [autis, neurodiver, asperger]}
-          - {type: contains, value: Fenster}
+          - {type: contains, value: [Fenster, hinte]}
 
       - id: D3
         title: Essen nach dem Shutdown

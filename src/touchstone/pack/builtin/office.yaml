@@ -1,5 +1,5 @@
-# Everyday desk work, with checks wherever the truth is mechanical. Model-written; all people and
-# firms are fictional.
+# Everyday desk work, with checks wherever the truth is mechanical.
+# Model-written; all people and firms are fictional.
 id: office
 title: Office work
 version: 1
