@@ -4,7 +4,7 @@ Times named `ts`, `t_start` and `t_end` are epoch seconds. MB is 2^20 bytes.
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 Pressure = Literal["normal", "warn", "critical"]
 PRESSURE_LEVELS: tuple[Pressure, ...] = ("normal", "warn", "critical")
@@ -21,7 +21,12 @@ class AnswerKey(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class AnswerRow:
+class Row:
+    __pydantic_config__: ClassVar[Any] = {"allow_inf_nan": False, "coerce_numbers_to_str": True}
+
+
+@dataclass(slots=True, kw_only=True)
+class AnswerRow(Row):
     """A row about one answer."""
 
     model: str
@@ -83,7 +88,7 @@ class EvalResponse(AnswerRow):
 
 
 @dataclass(slots=True, kw_only=True)
-class ResourceSample:
+class ResourceSample(Row):
     """One tick of the sampler. Every CPU figure is a share of the whole machine, 0 to 100."""
 
     ts: float
@@ -100,7 +105,7 @@ class ResourceSample:
 
 
 @dataclass(slots=True, kw_only=True)
-class JudgeRow:
+class JudgeRow(Row):
     """A row that a judge's reply stands behind."""
 
     judge: str = UNNAMED_JUDGE
@@ -146,7 +151,7 @@ class ModelReport(JudgeRow):
 
 @dataclass(slots=True, kw_only=True)
 class Override(AnswerRow):
-    """A person's score. Without one it undoes the last. A blind score measures the judge and replaces nothing."""
+    """A person's score, or without one an undo. A blind score measures the judge and replaces nothing."""
 
     score: int | None = None
     red_flag: bool | None = None
@@ -157,7 +162,7 @@ class Override(AnswerRow):
 
 
 @dataclass(slots=True, kw_only=True)
-class ModelLoad:
+class ModelLoad(Row):
     """What the server told when a contender was loaded."""
 
     model: str
@@ -168,13 +173,14 @@ class ModelLoad:
     engine_version: str | None = None
     quant: str | None = None
     context_tokens: int | None = None
+    sys_used_before_mb: float | None = None
     gpu_share: float | None = None  # of the model's bytes, 0 to 1
     other_models: tuple[str, ...] = ()
     unmeasured_reason: str | None = None  # why the server's memory and CPU are unknown
 
 
 @dataclass(slots=True, kw_only=True)
-class JudgeEvent:
+class JudgeEvent(Row):
     """A judge began or finished with a bundle."""
 
     judge: str

@@ -1,0 +1,66 @@
+"""Hashes of what a judge is shown. They cover the material, not its wording, so an upgrade stales nothing.
+
+Stored verdicts and reports hold these hashes: changing how one is made needs a new bundle format.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from touchstone.analysis.answers import Answer
+from touchstone.pack import Pack, Prompt
+from touchstone.records import AnswerKey
+
+
+def sha256_of(material: object) -> str:
+    return hashlib.sha256(json.dumps(material, sort_keys=True).encode()).hexdigest()
+
+
+def _task_material(prompt: Prompt) -> list[object]:
+    flags = [prompt.green_flags, prompt.red_flags, prompt.format_strict, prompt.safety_critical]
+    return [prompt.turns, prompt.tests or "", prompt.reference or "", *flags]
+
+
+def _rubric_material(pack: Pack) -> list[object]:
+    return [pack.scale, [[d.id, d.name or "", d.about or ""] for d in pack.dimensions]]
+
+
+class VerdictFingerprints:
+    def __init__(self, pack: Pack) -> None:
+        self._pack = pack
+        self._settings = {id_: sha256_of([pack.scale, v.system_prompt]) for id_, v in pack.variants.items()}
+        self._tasks: dict[str, str] = {}
+
+    def of(self, key: AnswerKey, answer_sha256: str) -> str:
+        if key.prompt_id not in self._tasks:
+            prompt = self._pack.prompts.get(key.prompt_id)
+            self._tasks[key.prompt_id] = sha256_of(prompt and _task_material(prompt))
+        parts = self._settings.get(key.variant, "") + self._tasks[key.prompt_id] + answer_sha256
+        return hashlib.sha256(parts.encode()).hexdigest()
+
+
+def report_fingerprint(pack: Pack, answers: Iterable[Answer]) -> str:
+    evidence = [
+        [
+            answer.key.prompt_id,
+            answer.key.repeat,
+            answer.stored and answer.stored.sha256,
+            float(score),
+            answer.red_flag,
+            answer.verdict and answer.verdict.rationale,
+            answer.override and [answer.override.note],
+        ]
+        for answer in answers
+        if (score := answer.score) is not None
+    ]
+    return sha256_of([_rubric_material(pack), sorted(evidence, key=lambda entry: entry[:2])])
+
+
+def content_fingerprint(pack: Pack) -> str:
+    """Equal for packs whose scores can be compared: system prompts and sampling are what gets tested."""
+    prompts = {
+        id_: [*_task_material(prompt), [check.model_dump(mode="json") for check in prompt.checks]]
+        for id_, prompt in pack.prompts.items()
+    }
+    rule = pack.ko_rule and pack.ko_rule.model_dump(mode="json")
+    return sha256_of([_rubric_material(pack), [d.weight for d in pack.dimensions], rule, prompts])

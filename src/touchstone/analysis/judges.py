@@ -1,0 +1,100 @@
+"""A judge beside other judges, and beside the user's blind scores."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from touchstone.analysis.assemble import analyse, person_scores
+from touchstone.analysis.result import Result
+from touchstone.records import AnswerKey
+from touchstone.stats import Agreement, agreement
+
+_DISPUTES_SHOWN = 20
+
+
+@dataclass(frozen=True, slots=True)
+class JudgePair:
+    a: str
+    b: str
+    agreement: Agreement | None
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    key: AnswerKey
+    spread: float
+    scores: dict[str, float]  # by judge
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    results: dict[str, Result]  # by judge
+    pairs: list[JudgePair]
+    rankings: dict[str, list[str]]  # cell labels under each judge, highest task score first
+    ranking_holds: bool | None  # no two judges order two cells oppositely
+    disputes: list[Dispute]  # widest first
+
+
+def _judge_scores(result: Result) -> dict[AnswerKey, float]:
+    """The judge's own, before checks and overrides. An empty answer's 1 is the rule's, not the judge's."""
+    return {
+        answer.key: score
+        for cell in result.cells
+        for answer in cell.answers
+        if (score := answer.judge_score) and not (answer.stored and answer.stored.outcome == "empty")
+    }
+
+
+def _ranking_holds(task_scores: Sequence[dict[str, float]]) -> bool | None:
+    orders = [
+        (first[a] - first[b]) * (second[a] - second[b])
+        for first, second in combinations(task_scores, 2)
+        for a, b in combinations(first.keys() & second.keys(), 2)
+    ]
+    return all(order >= 0 for order in orders) if orders else None
+
+
+def _disputes(scores: dict[str, dict[AnswerKey, float]]) -> list[Dispute]:
+    disputes = []
+    for key in dict.fromkeys(key for given in scores.values() for key in given):
+        by_judge = {judge: given[key] for judge, given in scores.items() if key in given}
+        if spread := max(by_judge.values()) - min(by_judge.values()):
+            disputes.append(Dispute(key, spread, by_judge))
+    return sorted(disputes, key=lambda dispute: -dispute.spread)[:_DISPUTES_SHOWN]
+
+
+def compare_judges(result: Result) -> Panel | None:
+    if len(result.judges) < 2:
+        return None
+    results = {j: result if j == result.judge else analyse(result.bundle, j) for j in result.judges}
+    scores = {judge: _judge_scores(under) for judge, under in results.items()}
+    tasks = {
+        judge: {cell.label: cell.task_score for cell in under.cells if cell.task_score}
+        for judge, under in results.items()
+    }
+    pairs = [
+        JudgePair(
+            a, b, agreement([(score, scores[b][key]) for key, score in scores[a].items() if key in scores[b]])
+        )
+        for a, b in combinations(results, 2)
+    ]
+    rankings = {judge: sorted(cells, key=cells.__getitem__, reverse=True) for judge, cells in tasks.items()}
+    return Panel(results, pairs, rankings, _ranking_holds(list(tasks.values())), _disputes(scores))
+
+
+def review_order(result: Result) -> list[AnswerKey]:
+    """Answers for a blind review, shuffled the same way each time, so any prefix is a random sample."""
+    answered = [key for key, stored in result.bundle.answers.items() if stored.outcome == "answered"]
+    return sorted(
+        answered, key=lambda key: hashlib.sha256(repr((result.manifest.date, *key)).encode()).digest()
+    )
+
+
+def review_agreement(result: Result) -> Agreement | None:
+    """The judge against the user's blind scores; a positive bias is a judge kinder than the user."""
+    blind = person_scores(result.bundle, blind=True)
+    if not blind:
+        return None
+    judged = _judge_scores(result)
+    return agreement([(judged[key], row.score) for key, row in blind.items() if key in judged and row.score])

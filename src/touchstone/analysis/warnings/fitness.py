@@ -1,0 +1,80 @@
+"""Was the machine fit to measure, and do the figures belong to the model?"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean, median
+
+from touchstone.analysis.cost import Timeline, worst_pressure
+from touchstone.i18n import Message
+from touchstone.records import EvalResponse, ModelLoad, ResourceSample
+from touchstone.stats import ALPHA, sign_test_p
+
+BUSY_FROM_PCT = 15
+SWAP_GROWTH_MB = 100
+DRIFT_FROM_SHARE = 0.15
+WHOLLY_ON_GPU_SHARE = 0.99
+_FEWEST_TICKS = 4
+_FEWEST_ANSWERS_FOR_DRIFT = 18  # a third of them must be able to reach significance
+
+
+def warnings(
+    rows: Sequence[EvalResponse], timeline: Timeline, loads: Sequence[ModelLoad]
+) -> Iterator[Message]:
+    ticks = timeline.during(rows)
+    yield from _attribution(loads)
+    yield from _competition(timeline.during(rows, margin_s=0), ticks)
+    if (level := worst_pressure(row.mem_pressure_max for row in rows)) in ("warn", "critical"):
+        count = sum(row.mem_pressure_max in ("warn", "critical") for row in rows)
+        yield Message(
+            "warning.memory_pressure", n=count, total=len(rows), level=Message(f"term.pressure_{level}")
+        )
+    if count := sum(row.power_source == "battery" for row in rows):
+        yield Message("warning.on_battery", n=count, total=len(rows))
+    if count := sum(bool(row.throttled) for row in rows):
+        yield Message("warning.throttled", n=count, total=len(rows))
+    if len(machines := sorted({row.machine for row in rows if row.machine})) > 1:
+        yield Message("warning.mixed_machines", machines=machines)
+    yield from _drift(rows)
+
+
+def _attribution(loads: Sequence[ModelLoad]) -> Iterator[Message]:
+    unmeasured = defaultdict(list)
+    for load in {load.model: load for load in loads}.values():
+        if load.unmeasured_reason:
+            unmeasured[load.unmeasured_reason].append(load.model)
+        if load.other_models:
+            yield Message("warning.other_model_loaded", model=load.model, others=load.other_models)
+        if load.gpu_share and load.gpu_share < WHOLLY_ON_GPU_SHARE:
+            yield Message("warning.partly_on_gpu", model=load.model, pct=100 * load.gpu_share)
+    for reason, models in unmeasured.items():
+        known = reason if reason in ("remote", "proxy") else "not_found"
+        yield Message("warning.server_not_measured", models=models, reason=Message(f"term.server_{known}"))
+
+
+def _competition(within: Sequence[ResourceSample], around: Sequence[ResourceSample]) -> Iterator[Message]:
+    others = [tick.other_cpu_pct for tick in within if tick.other_cpu_pct is not None]
+    if len(others) >= _FEWEST_TICKS and fmean(others) >= BUSY_FROM_PCT:
+        yield Message("warning.busy_machine", average=fmean(others), peak=max(others))
+    lowest, growth = float("inf"), 0.0
+    for swap_mb in (tick.swap_used_mb for tick in around if tick.swap_used_mb is not None):
+        lowest = min(lowest, swap_mb)
+        growth = max(growth, swap_mb - lowest)
+    if growth >= SWAP_GROWTH_MB:
+        yield Message("warning.swapping", mb=growth)
+
+
+def _drift(rows: Sequence[EvalResponse]) -> Iterator[Message]:
+    """The first third of each model's answers against the last."""
+    rates = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.t_start or 0):
+        if row.ok and row.decode_tps and not row.is_cold_start:
+            rates[row.model].append(row.decode_tps)
+    for model, series in rates.items():
+        if len(series) < _FEWEST_ANSWERS_FOR_DRIFT:
+            continue
+        third = len(series) // 3
+        early, late = series[:third], series[-third:]
+        first, last = median(early), median(late)
+        steady = sign_test_p([b - a for a, b in zip(early, late, strict=True)]) >= ALPHA
+        if abs(last / first - 1) >= DRIFT_FROM_SHARE and not steady:
+            yield Message("warning.speed_drift", model=model, first=first, last=last)

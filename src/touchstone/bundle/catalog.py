@@ -1,0 +1,35 @@
+"""The bundles in a runs folder."""
+
+import os
+from pathlib import Path
+
+from touchstone.bundle import layout
+from touchstone.records import EvalResponse
+
+
+def _is_bundle(path: Path) -> bool:
+    """A folder that has lost its manifest still counts, so that it can be shown as damaged."""
+    return any(os.path.exists(path / name) for name in (layout.MANIFEST, layout.LOGS[EvalResponse]))  # noqa: PTH110
+
+
+def locate_run(runs_dir: Path, name: str) -> Path | None:
+    """The bundle of that name, unless the name or a link leads out of the runs folder."""
+    if not name or name.startswith(".") or Path(name).name != name or "\\" in name:
+        return None
+    path = runs_dir / name
+    if not _is_bundle(path) or (path.is_symlink() and path.resolve().parent != runs_dir.resolve()):
+        return None
+    return path
+
+
+def list_runs(runs_dir: Path) -> list[Path]:
+    """By name, last first, which is newest first for the usual names."""
+    names = sorted((entry.name for entry in runs_dir.iterdir()), reverse=True) if runs_dir.is_dir() else []
+    return [path for name in names if (path := locate_run(runs_dir, name))]
+
+
+def signature(bundle_dir: Path) -> frozenset[tuple[str, int, int]]:
+    """Changes whenever a file of the bundle does."""
+    with os.scandir(bundle_dir) as entries:
+        stats = [(entry.name, entry.stat()) for entry in entries if not entry.name.startswith(".")]
+    return frozenset((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats)

@@ -1,0 +1,74 @@
+"""A bundle in memory. Long texts stay on disk until they are asked for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from touchstone.bundle import layout
+from touchstone.bundle.log import Damage, read_row
+from touchstone.bundle.manifest import Manifest
+from touchstone.pack import CheckResult, Pack
+from touchstone.records import (
+    AnswerKey,
+    EvalResponse,
+    JudgeEvent,
+    ModelLoad,
+    ModelReport,
+    Override,
+    ProbeCall,
+    ResourceSample,
+    Verdict,
+)
+
+Outcome = Literal["answered", "empty", "reasoning_only", "failed"]
+
+
+@dataclass(slots=True)
+class StoredAnswer:
+    row: EvalResponse  # without its texts
+    offset: int
+    outcome: Outcome
+    words: int
+    sha256: str  # of the outcome and the text
+    checks: tuple[CheckResult, ...]
+
+
+@dataclass(slots=True)
+class StoredVerdict:
+    row: Verdict  # without the request and the raw replies
+    offset: int
+
+
+@dataclass
+class Bundle:
+    path: Path
+    manifest: Manifest
+    pack: Pack | None
+    pack_is_substitute: bool = False
+    imported: bool = False
+    running: bool = False
+    answers: dict[AnswerKey, StoredAnswer] = field(default_factory=dict)
+    verdicts: dict[str, dict[AnswerKey, StoredVerdict]] = field(default_factory=dict)  # by judge
+    reports: list[ModelReport] = field(default_factory=list)  # the last of each judge, cell and pass
+    overrides: list[Override] = field(default_factory=list)
+    ticks: list[ResourceSample] = field(default_factory=list)  # by time
+    loads: list[ModelLoad] = field(default_factory=list)
+    judge_events: list[JudgeEvent] = field(default_factory=list)
+    probe_calls: list[ProbeCall] = field(default_factory=list)
+    damage: list[Damage] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def full_response(self, key: AnswerKey) -> EvalResponse | None:
+        """With the answer and the reasoning."""
+        if (stored := self.answers.get(key)) is None:
+            return None
+        return read_row(self.path / layout.LOGS[EvalResponse], EvalResponse, stored.offset)
+
+    def full_verdict(self, judge: str, key: AnswerKey) -> Verdict | None:
+        """With the judge's request and raw reply."""
+        if (stored := self.verdicts.get(judge, {}).get(key)) is None:
+            return None
+        return read_row(self.path / layout.LOGS[Verdict], Verdict, stored.offset)

@@ -1,0 +1,40 @@
+"""Writing that a kill or a full disk cannot leave half done."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from touchstone.errors import WorkFailed
+
+
+def write_failure(path: Path, error: OSError) -> WorkFailed:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return WorkFailed("bundle.disk_full", path=path)
+    if isinstance(error, PermissionError):
+        return WorkFailed("bundle.held_open", path=path)
+    return WorkFailed("bundle.unwritable", path=path, cause=error.strerror)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise write_failure(path, error) from error
+
+
+def replace_file(path: Path, text: str | Iterable[str], *, durable: bool = True) -> None:
+    """Readers see the old file or the new one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    with writing(path):
+        try:
+            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.writelines([text] if isinstance(text, str) else text)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

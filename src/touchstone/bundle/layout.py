@@ -1,0 +1,34 @@
+"""The names of a bundle's files."""
+
+from touchstone.records import (
+    EvalResponse,
+    JudgeEvent,
+    ModelLoad,
+    ModelReport,
+    Override,
+    ProbeCall,
+    ResourceSample,
+    Verdict,
+)
+
+MANIFEST = "bundle.json"
+PACK = "pack.yaml"
+SCORES = "scores.csv"
+OLDER_SCORES = "scores.v0.csv"
+RAW = "raw.csv"
+SCORECARD = "scorecard.md"
+IMPORTED = "imported"  # its presence marks a bundle whose paths and addresses are a stranger's
+
+LOGS: dict[type, str] = {
+    EvalResponse: "responses.jsonl",
+    ResourceSample: "resources.jsonl",
+    ModelLoad: "loads.jsonl",
+    Verdict: "judgements.jsonl",
+    ModelReport: "reports.jsonl",
+    JudgeEvent: "judges.jsonl",
+    ProbeCall: "judge_checks.jsonl",
+    Override: "overrides.jsonl",
+}
+
+# In a runs folder, beside the bundles.
+STATE_DIR = ".touchstone"

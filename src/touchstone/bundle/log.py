@@ -1,0 +1,117 @@
+"""Append-only logs of JSON lines."""
+
+import codecs
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from touchstone.bundle.files import write_failure, writing
+
+Row = TypeVar("Row")
+
+_SYNC_EVERY_S = 1.0
+_TAIL_BLOCK_BYTES = 1 << 16
+# Legal in JSON, but many readers of JSON lines take them for line ends.
+_LINE_SEPARATORS = [(char.encode(), json.dumps(char)[1:-1].encode()) for char in "\x85\u2028\u2029"]
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    file: str
+    line: int
+
+
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def _parse(kind: type[Row], line: bytes) -> Row:
+    adapter: TypeAdapter[Row] = _adapter(kind)
+    try:
+        return adapter.validate_json(line)
+    except ValidationError:
+        # Older rows write an unknown value as NaN or null, whatever its type.
+        fields = json.loads(line.removeprefix(codecs.BOM_UTF8), parse_constant=lambda _: None)
+        if not isinstance(fields, dict):
+            raise
+        return adapter.validate_python({name: value for name, value in fields.items() if value is not None})
+
+
+def read_log(path: Path, kind: type[Row], damage: list[Damage]) -> Iterator[tuple[int, Row]]:
+    """Each row with its offset. A half-written last line is skipped; other bad lines go to `damage`."""
+    if not path.exists():
+        return
+    offset = 0
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield offset, _parse(kind, line)
+            except (ValueError, RecursionError):
+                if line.endswith(b"\n") and line.strip():
+                    damage.append(Damage(path.name, number))
+            offset += len(line)
+
+
+def read_row(path: Path, kind: type[Row], offset: int) -> Row:
+    with path.open("rb") as file:
+        file.seek(offset)
+        return _parse(kind, file.readline())
+
+
+def _unfinished_line(file: BinaryIO) -> bytes:
+    position, blocks = file.seek(0, os.SEEK_END), list[bytes]()
+    while position:
+        size = min(position, _TAIL_BLOCK_BYTES)
+        position = file.seek(position - size)
+        _, newline, tail = file.read(size).rpartition(b"\n")
+        blocks.append(tail)
+        if newline:
+            break
+    return b"".join(reversed(blocks))
+
+
+def _mend(file: BinaryIO) -> None:
+    if not (tail := _unfinished_line(file)):
+        return
+    try:
+        json.loads(tail)
+    except (ValueError, RecursionError):
+        file.truncate(file.seek(0, os.SEEK_END) - len(tail))
+    else:
+        file.write(b"\n")
+
+
+class AppendLog:
+    """A row is with the operating system when `append` returns, so no kill can lose it."""
+
+    def __init__(self, path: Path, *, durable: bool = True) -> None:
+        self._path = path
+        self._durable = durable
+        self._synced_at = 0.0
+        with writing(path):
+            with path.open("a+b") as file:
+                _mend(file)
+            self._file = path.open("ab", buffering=0)
+
+    def append(self, row: object) -> None:
+        line = _adapter(type(row)).dump_json(row) + b"\n"
+        if not line.isascii():
+            for raw, escaped in _LINE_SEPARATORS:
+                line = line.replace(raw, escaped)
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+            if self._durable and time.monotonic() - self._synced_at > _SYNC_EVERY_S:
+                os.fsync(self._file.fileno())  # against a power cut
+                self._synced_at = time.monotonic()
+        except OSError as error:
+            raise write_failure(self._path, error) from error
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,121 @@
+"""`bundle.json`: what was planned, and on which machine."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from touchstone.bundle import layout
+from touchstone.errors import Refused
+from touchstone.pack import Pack
+from touchstone.records import AnswerKey
+
+FORMAT = 1
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+
+class Host(_Stored):
+    machine: str | None = None
+    chip: str | None = None
+    ram_gb: float | None = None
+    os: str | None = None
+    cores: int | None = None
+    gpu: str | None = None
+
+    @field_validator("ram_gb", mode="before")
+    @classmethod
+    def _number_in_text(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        number = re.search(r"\d+([.,]\d+)?", value)
+        return number and number[0].replace(",", ".")
+
+    @property
+    def hardware(self) -> tuple[object, ...]:
+        """Equal for two runs whose costs can be compared."""
+        return self.chip, self.ram_gb and round(self.ram_gb), self.cores, self.gpu
+
+
+class ModelEntry(_Stored):
+    id: str
+    label: str
+    quant: str | None = None
+    base_url: str | None = None  # None on the built-in engine
+    api_key_env: str | None = None  # the variable's name, never its value
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    sampling: dict[str, Any] = Field(default_factory=dict)  # what it overrides of the pack's
+    reasoning_headroom_tokens: int = 0
+    engine: str | None = None
+    engine_version: str | None = None
+    context_tokens: int | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _label_defaults_to_id(cls, value: Any) -> Any:
+        fields = {"id": value} if isinstance(value, str) else value
+        if not isinstance(fields, dict):
+            return fields
+        return {"label": fields.get("id")} | {name: v for name, v in fields.items() if v is not None}
+
+
+class Manifest(_Stored):
+    format: int | None = None  # None in an older bundle
+    kind: str = "eval"
+    touchstone_version: str | None = None
+    date: str | None = None
+    host: Host = Field(default_factory=Host)
+    pack_id: str | None = None
+    pack_version: int | str | None = None
+    pack_path: str | None = None
+    pack_sha256: str | None = None
+    models: list[ModelEntry] = Field(default_factory=list)
+    variants: list[str] = Field(default_factory=list)
+    sampling: dict[str, Any] = Field(default_factory=dict)
+    only: list[str] | None = None
+    repeats: int | None = None
+    config_path: str | None = None
+    server_process_match: str | None = None
+    request_timeout_s: float = 600
+
+    @property
+    def is_older(self) -> bool:
+        return self.format is None
+
+
+def read_manifest(bundle_dir: Path) -> Manifest:
+    path = bundle_dir / layout.MANIFEST
+    try:
+        fields = json.loads(path.read_text(encoding="utf-8-sig"), parse_constant=lambda _: None)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise Refused("bundle.not_a_bundle", path=bundle_dir) from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise Refused("bundle.damaged_manifest", path=path, cause=error) from error
+    if not isinstance(fields, dict):
+        raise Refused("bundle.damaged_manifest", path=path, cause=type(fields).__name__)
+    if isinstance(found := fields.get("format"), int | float) and found > FORMAT:
+        raise Refused("bundle.newer_format", path=bundle_dir, found=found, known=FORMAT)
+    try:
+        return Manifest.model_validate({name: v for name, v in fields.items() if v is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise Refused("bundle.damaged_manifest", path=path, cause=cause) from error
+
+
+def planned_keys(manifest: Manifest, pack: Pack) -> Iterator[AnswerKey]:
+    """In the order of asking: each model loads once, and drift hits the variants alike."""
+    chosen = set(manifest.only or pack.prompts)
+    repeats = {id_: manifest.repeats or p.repeats for id_, p in pack.prompts.items() if id_ in chosen}
+    for model in manifest.models:
+        remaining, repeat = list(repeats), 0
+        while remaining := [prompt_id for prompt_id in remaining if repeat < repeats[prompt_id]]:
+            for prompt_id in remaining:
+                for variant in manifest.variants:
+                    yield AnswerKey(model.label, variant, prompt_id, repeat)
+            repeat += 1

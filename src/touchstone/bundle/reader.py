@@ -1,0 +1,100 @@
+"""Reads a bundle of any format without changing it."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from touchstone.bundle import layout, older
+from touchstone.bundle.contents import Bundle, Outcome, StoredAnswer, StoredVerdict
+from touchstone.bundle.lock import running_job
+from touchstone.bundle.log import Row, read_log
+from touchstone.bundle.manifest import read_manifest
+from touchstone.errors import Refused
+from touchstone.pack import Pack, parse_pack, run_checks
+from touchstone.records import (
+    UNNAMED_JUDGE,
+    EvalResponse,
+    JudgeEvent,
+    ModelLoad,
+    ModelReport,
+    Override,
+    ProbeCall,
+    ResourceSample,
+    Verdict,
+)
+
+
+def read_bundle(path: Path) -> Bundle:
+    try:
+        return _read(path)
+    except OSError as error:
+        raise Refused("bundle.unreadable", path=error.filename or path, cause=error.strerror) from error
+
+
+def _read(path: Path) -> Bundle:
+    manifest = read_manifest(path)
+    path = path.resolve()
+    job = running_job(path.parent)
+    bundle = Bundle(path, manifest, None, imported=(path / layout.IMPORTED).exists())
+    bundle.running = job is not None and job.bundle == path.name
+    if (path / layout.PACK).exists():
+        bundle.pack = _stored_pack((path / layout.PACK).read_bytes().decode(errors="replace"), path)
+    else:
+        bundle.pack, bundle.pack_is_substitute = older.find_pack(bundle)
+
+    for offset, response in _rows(bundle, EvalResponse):
+        bundle.answers[response.key] = _digest(bundle, response, offset)
+    for offset, verdict in _rows(bundle, Verdict):
+        verdict.request, verdict.raw_reply, verdict.rejected_replies = None, None, ()
+        bundle.verdicts.setdefault(verdict.judge, {})[verdict.key] = StoredVerdict(verdict, offset)
+    reports = {(r.judge, r.model, r.variant, r.pass_index): r for _, r in _rows(bundle, ModelReport)}
+    bundle.reports = list(reports.values())
+    if manifest.is_older and not any(report.judge == UNNAMED_JUDGE for report in bundle.reports):
+        bundle.reports[:0] = older.reports_from_scores(bundle)
+    bundle.ticks = sorted((tick for _, tick in _rows(bundle, ResourceSample)), key=lambda tick: tick.ts)
+    bundle.overrides = [row for _, row in _rows(bundle, Override)]
+    bundle.loads = [row for _, row in _rows(bundle, ModelLoad)]
+    bundle.judge_events = [row for _, row in _rows(bundle, JudgeEvent)]
+    bundle.probe_calls = [row for _, row in _rows(bundle, ProbeCall)]
+    return bundle
+
+
+def _rows(bundle: Bundle, kind: type[Row]) -> Iterator[tuple[int, Row]]:
+    return read_log(bundle.path / layout.LOGS[kind], kind, bundle.damage)
+
+
+def _stored_pack(text: str, bundle_dir: Path) -> Pack:
+    try:
+        return _parse_shared(text)
+    except Refused as error:
+        raise Refused("bundle.damaged_pack", path=bundle_dir, cause=error.message) from error
+
+
+@lru_cache(maxsize=8)
+def _parse_shared(text: str) -> Pack:
+    """Many runs hold the same pack."""
+    return parse_pack(text, layout.PACK)
+
+
+def _outcome(response: EvalResponse) -> Outcome:
+    if not response.ok:
+        return "failed"
+    if response.response_text.strip():
+        return "answered"
+    return "reasoning_only" if response.reasoning_chars else "empty"
+
+
+def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer:
+    """Takes from the text all that analysis needs, and lets go of it."""
+    text, outcome = response.response_text, _outcome(response)
+    prompt = (
+        None if bundle.pack_is_substitute else bundle.pack and bundle.pack.prompts.get(response.prompt_id)
+    )
+    checks = run_checks(prompt.checks, text) if prompt and outcome in ("answered", "empty") else ()
+    content = f"{outcome}\n{response.finish_reason == 'length'}\n{text}".encode(errors="replace")
+    response.response_text, response.reasoning_text, response.raw_text = "", None, None
+    response.peak_rss_mb = response.peak_rss_mb or None  # older bundles wrote 0 for unknown
+    sha256 = sys.intern(hashlib.sha256(content).hexdigest())
+    return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks))

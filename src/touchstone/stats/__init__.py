@@ -1,0 +1,30 @@
+"""Intervals, tests and agreement for small samples. Nothing here draws random numbers."""
+
+from touchstone.stats.agreement import Agreement, agreement
+from touchstone.stats.intervals import (
+    Interval,
+    difference_interval,
+    mean_interval,
+    percentile,
+    quantile_interval,
+    score_interval,
+    wilson_interval,
+)
+from touchstone.stats.significance import ALPHA, holm, prompts_needed, sign_flip_p, sign_test_p
+
+__all__ = [
+    "ALPHA",
+    "Agreement",
+    "Interval",
+    "agreement",
+    "difference_interval",
+    "holm",
+    "mean_interval",
+    "percentile",
+    "prompts_needed",
+    "quantile_interval",
+    "score_interval",
+    "sign_flip_p",
+    "sign_test_p",
+    "wilson_interval",
+]

@@ -1,0 +1,96 @@
+"""95% intervals."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from statistics import NormalDist, fmean
+
+Interval = tuple[float, float]
+
+Z_95 = NormalDist().inv_cdf(0.975)
+FEW_DIFFERENCES = 12
+
+
+def _t_mass(angle: float, degrees: int) -> float:
+    """P(|T| < sqrt(degrees) * tan(angle)), by the finite series for whole degrees of freedom."""
+    cosine, odd = math.cos(angle), degrees % 2
+    term, total = (cosine if odd else 1.0), 0.0
+    for step in range(odd, degrees - 1, 2):
+        total += term
+        term *= cosine * cosine * (step + 1) / (step + 2)
+    return (angle + math.sin(angle) * total) * 2 / math.pi if odd else math.sin(angle) * total
+
+
+@cache
+def t_95(degrees: int) -> float:
+    """The two-sided 95% point of Student's t."""
+    if degrees > 300:  # the expansion in 1/degrees is exact to six places here
+        z = Z_95
+        return z + (z**3 + z) / (4 * degrees) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * degrees**2)
+    low, high = 0.0, math.pi / 2
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _t_mass(middle, degrees) < 0.95 else (low, middle)
+    return math.sqrt(degrees) * math.tan(low)
+
+
+def sample_deviation(values: Sequence[float]) -> float:
+    mean = fmean(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
+
+
+def mean_interval(values: Sequence[float], low: float, high: float) -> Interval:
+    """The t interval of at least two values, clipped to what is possible."""
+    mean = fmean(values)
+    margin = t_95(len(values) - 1) * sample_deviation(values) / math.sqrt(len(values))
+    return max(low, mean - margin), min(high, mean + margin)
+
+
+def score_interval(prompt_means: Sequence[float]) -> Interval | None:
+    """Scores crowd at 5, where a plain t interval is far too narrow; one added 1 and 5 mend that."""
+    return mean_interval([*prompt_means, 1, 5], 1, 5) if prompt_means else None
+
+
+def difference_interval(differences: Sequence[float], widest: float) -> Interval:
+    """The paired t interval, padded with both extremes while few prompts differ."""
+    padding = [-widest, widest] if sum(d != 0 for d in differences) < FEW_DIFFERENCES else []
+    return mean_interval([*differences, *padding], -widest, widest)
+
+
+def wilson_interval(hits: float, total: int) -> Interval | None:
+    if not total:
+        return None
+    share, spread = hits / total, Z_95**2 / total
+    margin = Z_95 * math.sqrt(share * (1 - share) / total + spread / (4 * total))
+    centre = share + spread / 2
+    return max(0.0, (centre - margin) / (1 + spread)), min(1.0, (centre + margin) / (1 + spread))
+
+
+def percentile(values: Sequence[float], share: float) -> float | None:
+    """Linear between the two nearest values."""
+    if not values:
+        return None
+    ordered = sorted(values)
+    position = share * (len(ordered) - 1)
+    below = math.floor(position)
+    return ordered[below] + (ordered[math.ceil(position)] - ordered[below]) * (position - below)
+
+
+def _safe_rank(count: int, share: float) -> int:
+    """The highest rank that lies above the true quantile with a chance of at most 2.5%; 0 if none."""
+    tail = 0.0
+    for rank in range(count + 1):
+        ways = math.lgamma(count + 1) - math.lgamma(rank + 1) - math.lgamma(count - rank + 1)
+        tail += math.exp(ways + rank * math.log(share) + (count - rank) * math.log(1 - share))
+        if tail > 0.025:
+            return rank
+    return count
+
+
+def quantile_interval(values: Sequence[float], share: float = 0.5) -> Interval | None:
+    """From order statistics. A median needs 6 values, and a 95th percentile 72."""
+    lower, upper = _safe_rank(len(values), share), _safe_rank(len(values), 1 - share)
+    if not lower or not upper:
+        return None
+    ordered = sorted(values)
+    return ordered[lower - 1], ordered[-upper]

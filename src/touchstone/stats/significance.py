@@ -1,0 +1,62 @@
+"""Paired tests on per-prompt differences."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from statistics import fmean
+
+from touchstone.stats.intervals import Z_95, sample_deviation
+
+ALPHA = 0.05
+FEWEST_DIFFERING_PROMPTS = 6  # 2 / 2**6 is the first two-sided p under ALPHA
+_EXACT_UP_TO_DIFFERENCES = 300
+_EXACT_UP_TO_SUM = 50_000
+_Z_POWER_80 = 0.8416
+
+
+def sign_flip_p(differences: Sequence[float]) -> float:
+    """Two-sided: how often random signs give a sum at least as far from 0."""
+    # Means over repeats are small fractions, so this recovers them from their floats.
+    exact = {d: Fraction(d).limit_denominator(1000) for d in set(differences)}
+    scale = math.lcm(*(fraction.denominator for fraction in exact.values()))
+    steps = [int(exact[d] * scale) for d in differences if exact[d]]
+    if not sum(steps):
+        return 1.0
+    unit = math.gcd(*steps)
+    sizes, observed = [abs(step) // unit for step in steps], abs(sum(steps)) // unit
+    if len(sizes) > _EXACT_UP_TO_DIFFERENCES or sum(sizes) > _EXACT_UP_TO_SUM:
+        return math.erfc((observed - 1) / math.sqrt(2 * sum(size * size for size in sizes)))
+    return min(1.0, 2 * _subsets_up_to(sizes, (sum(sizes) - observed) // 2) / (1 << len(sizes)))
+
+
+def _subsets_up_to(sizes: Sequence[int], limit: int) -> int:
+    """How many subsets sum to at most `limit`. One big integer holds a counter for every sum."""
+    width = len(sizes) + 1
+    counters, kept = 1, (1 << width * (limit + 1)) - 1
+    for size in sizes:
+        counters = (counters + (counters << width * size)) & kept
+    return counters % ((1 << width) - 1)  # adds the counters, as casting out nines adds digits
+
+
+def sign_test_p(differences: Sequence[float]) -> float:
+    return sign_flip_p([(d > 0) - (d < 0) for d in differences])
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, p_values[index] * (len(p_values) - rank)))
+        adjusted[index] = highest
+    return adjusted
+
+
+def prompts_needed(differences: Sequence[float]) -> int | None:
+    """About how many prompts would show a gap of the observed size, four times in five."""
+    if len(differences) < 2 or abs(gap := fmean(differences)) < 1e-9:
+        return None
+    differing_share = 1 - Counter(differences)[0] / len(differences)
+    for_power = ((Z_95 + _Z_POWER_80) * sample_deviation(differences) / gap) ** 2
+    needed = math.ceil(max(for_power, FEWEST_DIFFERING_PROMPTS / differing_share, len(differences) + 1))
+    step = 10 ** max(0, len(str(needed)) - 2)
+    return int(math.ceil(needed / step) * step)
