@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_
 
 from touchstone.documents import (
     Invalid,
+    Items,
     JsonObject,
     Reading,
     Section,
@@ -118,7 +119,7 @@ class Config(_ConfigFile):
     )
 
     endpoint: Endpoint | None = None
-    models: list[ModelConfig] = Field(default_factory=list)
+    models: Items[ModelConfig] = Field(default_factory=list)
     machine: str | None = None
     output_dir: Path = Path("runs")
     server_process_match: str | None = None

@@ -1,22 +1,25 @@
 """Reading the YAML files that people write, with a file, a line and a remedy in every error."""
 
-from touchstone.documents.fields import Id, JsonObject, Text, as_list, refuse_repeats
+from touchstone.documents.fields import MAX_ID_CHARS, Id, Items, JsonObject, Text, as_list, refuse_repeats
 from touchstone.documents.files import read_bytes, read_text, write_new
 from touchstone.documents.problems import Invalid, refusal
-from touchstone.documents.sections import Reading, Section, parse_document
+from touchstone.documents.sections import Reading, Section, capped, parse_document
 from touchstone.documents.spelling import near_miss
 from touchstone.documents.tree import MAX_BYTES, Plain
 
 __all__ = [
     "MAX_BYTES",
+    "MAX_ID_CHARS",
     "Id",
     "Invalid",
+    "Items",
     "JsonObject",
     "Plain",
     "Reading",
     "Section",
     "Text",
     "as_list",
+    "capped",
     "near_miss",
     "parse_document",
     "read_bytes",

@@ -2,10 +2,11 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, FailFast, WithJsonSchema
 
 from touchstone.documents.problems import Invalid
 from touchstone.documents.tree import Plain, Steps
@@ -24,7 +25,7 @@ def _filled(text: str) -> str:
 
 
 def _short_line(text: str) -> str:
-    text = _filled(text).strip()
+    text = unicodedata.normalize("NFC", _filled(text).strip())
     if len(text) > MAX_ID_CHARS or re.search(r"[\x00-\x1f\x7f-\x9f]", text):
         raise Invalid("documents.bad_id", limit=MAX_ID_CHARS)
     return text
@@ -63,3 +64,7 @@ _ANY_SCALAR = WithJsonSchema({"type": ["string", "number"]})
 Text = Annotated[str, AfterValidator(_filled), _ANY_SCALAR]
 Id = Annotated[str, AfterValidator(_short_line), _ANY_SCALAR]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_as_json)]
+
+T = TypeVar("T")
+# Stops at the first fault: aliases can repeat one millions of times, and only the first is shown.
+Items = Annotated[list[T], FailFast()]

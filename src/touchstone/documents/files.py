@@ -29,7 +29,7 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         raise refusal(path, data.count(b"\n", 0, error.start) + 1, Message("documents.not_utf8")) from None
     if "\0" in text:
-        raise refusal(path, text.count("\n", 0, text.index("\0")) + 1, Message("documents.not_utf8"))
+        raise refusal(path, text.count("\n", 0, text.index("\0")) + 1, Message("documents.nul"))
     return text
 
 

@@ -18,6 +18,7 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TEXT_TAGS = {"!", "tag:yaml.org,2002:str"}
 _TAGS = _TEXT_TAGS | {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq")}
 _HASH_IN_TEXT = re.compile(r" #[^\s#]")
+_KEY_WITH_HARD_SPACE = re.compile(r"(?:[a-z_]+:|-|\xa0*)\xa0")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -81,6 +82,8 @@ class Parser:
         value = event.value
         if not event.style and event.tag not in _TEXT_TAGS:
             value = None if value in _NULLS else Plain(value)
+            if value and _KEY_WITH_HARD_SPACE.match(value):
+                raise self._refusal(event, "documents.syntax_hard_space")
             if value and _HASH_IN_TEXT.match(self.text, event.end_mark.index):
                 self.warnings.append(located(self.source, event.end_mark.line + 1, Message("documents.hash")))
         if event.anchor:

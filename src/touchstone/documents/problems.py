@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Any
 
-from touchstone.documents.tree import Steps, line_of
+from touchstone.documents.tree import MAX_DEPTH, Steps, line_of
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 
@@ -33,6 +33,7 @@ _CAUSES = {
 }
 # A piece of libyaml's wording, and the usual mistake behind it.
 _SYNTAX_CAUSES = {
+    "nesting depth": "too_deep",
     "mapping values are not allowed": "syntax_colon",
     "could not find expected ':'": "syntax_no_colon",
     "escape": "syntax_escape",
@@ -49,12 +50,12 @@ class Invalid(ValueError):
     """Raised by a validator. `at` leads from the value that it was given to the one at fault."""
 
     def __init__(self, key: str, /, at: Steps = (), **params: object) -> None:
-        super().__init__(key)
-        self.at = at
-        self.message = Message(key, **params)
+        self.at, self.key, self.params = at, key, params
+        super().__init__(str(self.about("…")))
 
-    def __str__(self) -> str:
-        return str(self.message)
+    def about(self, name: str) -> Message:
+        """A validator does not know under which key its value stands; `name` says."""
+        return Message(self.key, **{"key": name, **self.params})
 
 
 def located(source: object, line: int, problem: Message) -> Message:
@@ -72,11 +73,14 @@ def syntax_refusal(error: "MarkedYAMLError", text: str, source: str) -> Refused:
     starts_earlier = cause in ("syntax_no_colon", "syntax_open_quote", "syntax_brackets")
     mark = error.context_mark if starts_earlier else error.problem_mark
     assert mark is not None
-    if re.match(r" *\t", text[mark.index - mark.column :]) or "tab character" in wording:
+    line = text[mark.index - mark.column :]
+    if re.match(r" *\t", line) or "tab character" in wording:
         cause = "syntax_tab"
-    elif re.match(r" *[\xa0\u2007\u202f]", text[mark.index - mark.column :]):
+    elif line.startswith("```"):
+        cause = "syntax_fence"
+    elif re.match(r"[ -]*(\w+:)?\xa0", line):
         cause = "syntax_hard_space"
-    return refusal(source, mark.line + 1, Message(f"documents.{cause}"))
+    return refusal(source, mark.line + 1, Message(f"documents.{cause}", limit=MAX_DEPTH))
 
 
 def validation_refusal(error: "ValidationError", tree: Any, source: str) -> Refused:
@@ -85,8 +89,7 @@ def validation_refusal(error: "ValidationError", tree: Any, source: str) -> Refu
     steps, context = fault["loc"], fault.get("ctx", {})
     name = next((step for step in reversed(steps) if isinstance(step, str) and step.isidentifier()), "")
     if isinstance(invalid := context.get("error"), Invalid):
-        problem = Message(invalid.message.key, **{"key": name, **invalid.message.params})
-        return refusal(source, line_of(tree, steps + invalid.at), problem)
+        return refusal(source, line_of(tree, steps + invalid.at), invalid.about(name))
     cause = _CAUSES.get(fault["type"], "invalid")
     if fault["input"] is None:
         cause = "empty"

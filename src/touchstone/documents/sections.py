@@ -14,6 +14,7 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 
 MAX_WARNINGS = 20
+MAX_UNKNOWN_KEYS = 1000
 
 
 @dataclass
@@ -65,6 +66,8 @@ class Section(BaseModel):
             raise Invalid("documents.stray_text", at=(key,))
         if (cls, key) in reading.unknown_keys:
             return
+        if len(reading.unknown_keys) == MAX_UNKNOWN_KEYS:
+            raise Invalid("documents.too_many_unknown", at=(key,), limit=MAX_UNKNOWN_KEYS)
         known = _keys_of(cls)
         meant = near_miss(key, known) or shortened(key, (name for name in known if name not in data))
         if meant and key not in cls.foreign_keys:

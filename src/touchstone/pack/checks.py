@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
-from touchstone.documents import Invalid, JsonObject, Section, Text, as_list
+from touchstone.documents import Invalid, Items, JsonObject, Section, Text, as_list
 from touchstone.i18n import Message
 from touchstone.pack import matching
 from touchstone.pack.json_answers import json_test
@@ -28,7 +28,7 @@ def _value_reader(kind: str) -> TypeAdapter[Any]:
         return TypeAdapter(Annotated[int, Field(ge=0)])
     if kind == "regex":
         return TypeAdapter(Text)
-    texts = Annotated[list[Text], Field(min_length=1), BeforeValidator(as_list)]
+    texts = Annotated[Items[Text], Field(min_length=1), BeforeValidator(as_list)]
     return TypeAdapter(texts, config={"coerce_numbers_to_str": True})
 
 

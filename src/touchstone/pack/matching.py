@@ -23,7 +23,7 @@ _NOTATIONS = (
 _WITHOUT_GROUP_SPACES = str.maketrans("", "", _GROUP_SPACES)
 _THOUSANDS = re.compile(r"([1-9][0-9]{0,2})[.,]000")
 _ENDS_IN_MINUS = re.compile(r"(?<![\w%°)\-–])[-−–][$€£]?\Z")
-_ENDS_IN_POINT = re.compile(r"(?<![^\s(=$])\.\Z")
+_ENDS_IN_POINT = re.compile(r"(?<![^\s(=$\-−])\.\Z")
 
 
 def fold(text: str) -> str:

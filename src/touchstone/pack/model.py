@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from touchstone.config import Sampling
-from touchstone.documents import Id, Invalid, Section, Text, near_miss, refuse_repeats
+from touchstone.documents import Id, Invalid, Items, Section, Text, near_miss, refuse_repeats
 from touchstone.i18n import Message
 from touchstone.pack.prompts import Category, Prompt, Variant
 from touchstone.pack.rubric import SCORES, Dimension, KoRule, default_dimensions, default_scale
@@ -25,13 +25,13 @@ class Pack(Section):
     description: str = ""
     language: Id = "en"
     scale: dict[int, Text] = Field(default_factory=lambda fields: default_scale(fields.get("language", "")))
-    dimensions: list[Dimension] = Field(
+    dimensions: Items[Dimension] = Field(
         default_factory=lambda fields: default_dimensions(fields.get("language", "")), min_length=1
     )
     ko_rule: KoRule | None = None
-    prompt_variants: list[Variant] = Field(default_factory=lambda: [Variant(id="none")], min_length=1)
+    prompt_variants: Items[Variant] = Field(default_factory=lambda: [Variant(id="none")], min_length=1)
     sampling: Sampling = Field(default_factory=Sampling)
-    categories: list[Category] = Field(min_length=1)
+    categories: Items[Category] = Field(min_length=1)
 
     _text: str = PrivateAttr(default="")
     _source: str = PrivateAttr(default="")

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from touchstone.documents import Id, Invalid, Plain, Section, Text, as_list
+from touchstone.documents import Id, Invalid, Items, Plain, Section, Text, as_list
 from touchstone.pack.checks import Check
 
 MAX_REPEATS = 1000
 
-Flags = Annotated[list[Text], BeforeValidator(as_list)]
+Flags = Annotated[Items[Text], BeforeValidator(as_list)]
 
 
 class Variant(Section):
@@ -38,12 +38,12 @@ class Prompt(Section):
     id: Id
     title: str = ""
     prompt: Text | None = None
-    messages: list[Turn] = Field(default_factory=list)
+    messages: Items[Turn] = Field(default_factory=list)
     tests: str = ""
     green_flags: Flags = Field(default_factory=list)
     red_flags: Flags = Field(default_factory=list)
     reference: str | None = None
-    checks: list[Check] = Field(default_factory=list)
+    checks: Items[Check] = Field(default_factory=list)
     safety_critical: bool = False
     format_strict: bool = False
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
@@ -75,4 +75,4 @@ class Category(Section):
 
     id: Id
     name: str = Field(default_factory=lambda fields: fields.get("id", ""))
-    prompts: list[Prompt] = Field(min_length=1)
+    prompts: Items[Prompt] = Field(min_length=1)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from touchstone.documents import Id, Section, as_list
+from touchstone.documents import Id, Items, Section, as_list
 from touchstone.i18n import speaking, t
 
 SCORES = range(1, 6)
@@ -24,7 +24,7 @@ class KoRule(Section):
 
     dimension: Id | None = None
     threshold: int = Field(default=2, ge=1, le=5)
-    red_flag_prompts: Annotated[list[Id], BeforeValidator(as_list)] = Field(default_factory=list)
+    red_flag_prompts: Annotated[Items[Id], BeforeValidator(as_list)] = Field(default_factory=list)
     red_flag_scope: Literal["curated", "all"] = "curated"
 
 

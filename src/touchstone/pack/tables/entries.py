@@ -1,12 +1,13 @@
 """From a sheet's rows to prompts. Whatever is left out is named in a warning."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from touchstone.documents.fields import MAX_ID_CHARS
+from touchstone.documents import MAX_ID_CHARS
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack.tables.columns import KEYS, Row, Sheet, is_german, key_of, letters
@@ -112,7 +113,7 @@ class SheetReader:
                 raise refusal_at(place, "pack.not_yes_or_no", key=key, cell=cell)
             return cell.lower() in _YES
         if key in ("id", "category"):
-            cell = " ".join(cell.split())
+            cell = unicodedata.normalize("NFC", " ".join(cell.split()))
             if len(cell) > MAX_ID_CHARS or re.search(r"[\x00-\x1f\x7f-\x9f]", cell):
                 raise refusal_at(place, "documents.bad_id", key=key, limit=MAX_ID_CHARS)
         return cell

@@ -4,11 +4,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from touchstone.documents import MAX_BYTES, write_new
-from touchstone.documents.sections import capped
+from touchstone.documents import MAX_BYTES, capped, write_new
 from touchstone.errors import Refused
 from touchstone.i18n import Message, speaking, t
 from touchstone.pack.loading import parse_pack
+from touchstone.pack.matching import fold
 from touchstone.pack.model import MAX_PROMPTS, Pack
 from touchstone.pack.rubric import catalogue_language, default_scale
 from touchstone.pack.tables.columns import KEYS, Sheet, find_header
@@ -85,7 +85,7 @@ def _categories(entries: list[Entry], warnings: list[Message]) -> list[dict[str,
     categories: dict[str, dict[str, Any]] = {}
     for entry in entries:
         name = entry.values.get("category", default)
-        category = categories.setdefault(name.casefold(), {"id": name, "prompts": []})
+        category = categories.setdefault(fold(name).rstrip("."), {"id": name, "prompts": []})
         category["prompts"].append({key: entry.values[key] for key in _KEY_ORDER if entry.values.get(key)})
     return list(categories.values())
 
