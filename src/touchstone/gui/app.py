@@ -1,0 +1,50 @@
+"""The web application: its routes, its guard and its error pages."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from touchstone.errors import Busy, Refused, TouchstoneError
+from touchstone.gui.guard import Guard
+from touchstone.gui.language import Language
+from touchstone.gui.library import EXAMPLE_DIR, Library, NotFound
+from touchstone.gui.pages import page
+from touchstone.gui.routes import overview
+from touchstone.i18n import Message
+from touchstone.views.rendering import STATIC_DIR
+
+ROUTERS = [
+    overview.router,
+]
+
+_STATUS_CODES = ((NotFound, 404), (Busy, 409), (Refused, 422), (TouchstoneError, 500))
+
+
+def _problem(request: Request, error: Exception) -> Response:
+    if isinstance(error, TouchstoneError):
+        status, message = next(code for kind, code in _STATUS_CODES if isinstance(error, kind)), error.message
+    elif isinstance(error, RequestValidationError):
+        status, message = 422, Message("gui.bad_value", names=[e["loc"][-1] for e in error.errors()])
+    else:
+        status = error.status_code if isinstance(error, HTTPException) else 500
+        message = Message("gui.no_such_page" if status == 404 else "gui.bad_request")
+    if request.url.path.endswith(".json"):
+        return JSONResponse({"error": {"code": message.code, "message": message.english}}, status)
+    return page(request, "problem.html", status, status=status, message=message)
+
+
+def create_app(runs_dir: Path, example_dir: Path = EXAMPLE_DIR) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.state.library = Library(runs_dir, example_dir)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=STATIC_DIR))
+    for kind in (TouchstoneError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _problem)
+    app.add_middleware(Guard)
+    app.add_middleware(Language)
+    return app

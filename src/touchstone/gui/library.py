@@ -1,0 +1,91 @@
+"""The runs folder as the pages see it. A run is read again only when its files or its job change."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from pathlib import Path
+
+from touchstone.analysis import Result, analyse
+from touchstone.bundle import list_runs, locate_run, read_bundle, read_manifest, signature
+from touchstone.bundle.lock import Job, running_job
+from touchstone.errors import Refused
+from touchstone.views.cards import RunCard, card_of
+
+EXAMPLE_DIR = Path(__file__).parents[1] / "example"
+# Results are dropped, least recently used first, beyond this many rows in all.
+_MOST_ROWS = 150_000
+_ROWS_OF_AN_EMPTY_RUN = 2_000
+
+
+class NotFound(Refused):
+    """Becomes a 404."""
+
+
+def _rows(result: Result) -> int:
+    bundle = result.bundle
+    return _ROWS_OF_AN_EMPTY_RUN + len(bundle.ticks) + len(bundle.answers) * (2 + len(bundle.verdicts))
+
+
+def _version(path: Path, job: Job | None) -> Hashable:
+    return signature(path), job is not None and job.bundle == path.name
+
+
+class Library:
+    def __init__(self, runs_dir: Path, example_dir: Path = EXAMPLE_DIR) -> None:
+        self.runs_dir = runs_dir.resolve()
+        self._example_dir = example_dir
+        self._results: OrderedDict[tuple[Path, str | None], tuple[Hashable, Result]] = OrderedDict()
+        self._cards: dict[Path, tuple[Hashable, RunCard]] = {}
+        self._turn = threading.Lock()
+
+    def locate(self, name: str, *, to_write: bool = False) -> Path:
+        """The run's folder. The shipped example is found only for reading."""
+        if path := locate_run(self.runs_dir, name):
+            return path
+        if not to_write and (path := locate_run(self._example_dir, name)):
+            return path
+        raise NotFound("gui.no_such_run", name=name)
+
+    def has(self, name: str) -> bool:
+        return any(locate_run(folder, name) for folder in (self.runs_dir, self._example_dir))
+
+    def is_example(self, path: Path) -> bool:
+        return path.parent != self.runs_dir
+
+    def result(self, name: str, judge: str | None = None) -> Result:
+        path = self.locate(name)
+        key, version = (path, judge or None), _version(path, running_job(self.runs_dir))
+        with self._turn:
+            if (kept := self._results.pop(key, None)) is None or kept[0] != version:
+                kept = version, analyse(read_bundle(path), judge or None)
+            self._results[key] = kept
+            while len(self._results) > 1 and sum(_rows(r) for _, r in self._results.values()) > _MOST_ROWS:
+                self._results.popitem(last=False)
+        return kept[1]
+
+    def cards(self, judge: str | None = None) -> list[RunCard]:
+        """Every run, under that judge where it has judged. With no runs, the shipped example."""
+        job = running_job(self.runs_dir)
+        fresh = {}
+        for path in list_runs(self.runs_dir) or list_runs(self._example_dir):
+            try:
+                version, kept = (_version(path, job), judge), self._cards.get(path)
+                fresh[path] = kept if kept and kept[0] == version else (version, self._card(path, judge, job))
+            except FileNotFoundError:
+                continue  # moved away since it was listed
+            except OSError as error:
+                problem = Refused("bundle.unreadable", path=path, cause=error.strerror).message
+                fresh[path] = (None, RunCard(path.name, "damaged", problem=problem))
+        self._cards = fresh
+        return [card for _, card in fresh.values()]
+
+    def _card(self, path: Path, judge: str | None, job: Job | None) -> RunCard:
+        try:
+            if (manifest := read_manifest(path)).kind == "sweep":
+                status = "running" if job and job.bundle == path.name else None
+                return RunCard(path.name, "sweep", status, manifest)
+            bundle = read_bundle(path)
+            result = analyse(bundle, judge if judge in bundle.verdicts else None)
+        except Refused as error:
+            return RunCard(path.name, "damaged", problem=error.message)
+        return card_of(result, example=self.is_example(path))

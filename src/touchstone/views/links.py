@@ -1,0 +1,49 @@
+"""Addresses. Run names, models and prompt ids are arbitrary text, so every part is encoded."""
+
+from dataclasses import dataclass
+from urllib.parse import quote, urlencode
+
+
+def _part(text: str) -> str:
+    return quote(text, safe="", errors="replace")
+
+
+def _query(pairs: list[tuple[str, object]]) -> str:
+    kept = [(name, value) for name, value in pairs if value not in (None, "")]
+    return f"?{urlencode(kept, quote_via=quote, errors='replace')}" if kept else ""
+
+
+def answer_anchor(prompt_id: str, cell_index: int | None = None) -> str:
+    """The element id of a prompt, or of one cell's answers to it."""
+    return f"prompt-{prompt_id}" if cell_index is None else f"answer-{cell_index}-{prompt_id}"
+
+
+def fragment(anchor: str) -> str:
+    return f"#{_part(anchor)}"
+
+
+@dataclass(frozen=True)
+class Links:
+    query: tuple[tuple[str, str], ...] = ()  # of the page that is being shown
+    offline: bool = False  # in an export, where only its own anchors lead anywhere
+
+    def param(self, name: str) -> str:
+        return dict(self.query).get(name, "")
+
+    def here(self, **changes: object) -> str:
+        """This page with some parameters changed; None drops one."""
+        kept: list[tuple[str, object]] = [(n, v) for n, v in self.query if n not in (*changes, "lang")]
+        return _query([*kept, *changes.items()]) or "?"
+
+    def run(self, page: str, name: str, tail: str = "", /, **params: object) -> str:
+        """`/page/name`, under the judge that this page was asked for."""
+        params.setdefault("judge", self.param("judge"))
+        return f"/{page}/{_part(name)}{tail}{_query(list(params.items()))}"
+
+    def pack_of(self, name: str) -> str:
+        """The pack as that run used it."""
+        return f"/packs/runs/{_part(name)}/pack.yaml"
+
+    @property
+    def method(self) -> str:
+        return "#method" if self.offline else "/method"

@@ -1,0 +1,67 @@
+"""The templates, and what they may call."""
+
+import base64
+import hashlib
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from touchstone import i18n
+from touchstone.version import __version__
+from touchstone.views import figures
+from touchstone.views.links import answer_anchor, fragment
+
+STATIC_DIR = Path(__file__).parent / "static"
+COLOURS = 8
+
+
+def letter(index: int) -> str:
+    """A contender's letter: A to Z, then AA."""
+    return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def colour(index: int) -> str:
+    """The class that sets `--c` to a contender's colour."""
+    return f"c{index % COLOURS}"
+
+
+def when(date: str | None) -> str:
+    try:
+        moment = datetime.fromisoformat(date or "")
+    except ValueError:
+        return date or i18n.t("term.na")
+    day = moment.strftime(i18n.t("gui.date_format"))
+    return f"{day} {moment:%H:%M}" if ":" in (date or "") else day
+
+
+@cache
+def asset(name: str) -> Markup:
+    """A stylesheet or script, for a page that has to stand alone."""
+    return Markup((STATIC_DIR / name).read_text(encoding="utf-8"))
+
+
+def script_hash(name: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(asset(name).encode()).digest()).decode()}'"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash)
+    environment.globals.update({helper.__name__: helper for helper in (*helpers, answer_anchor, fragment)})
+    environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES)
+    return environment
+
+
+def render(template: str, /, **context: object) -> str:
+    return _environment().get_template(template).render(context)

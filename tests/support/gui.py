@@ -1,0 +1,44 @@
+"""The GUI on a real socket. Import the `gui` fixture into a test module or conftest."""
+
+import re
+import socket
+import threading
+from contextlib import contextmanager
+from html import unescape
+
+import httpx
+import pytest
+
+from touchstone.gui.server import server_for
+
+
+@contextmanager
+def running_gui(runs_dir, example_dir=None):
+    """An httpx client for a GUI in this process. It follows no redirect; `client.base_url` is the address."""
+    server = server_for(runs_dir, example_dir or runs_dir / "no-example")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=60) as client:
+                client.get("/static/base.css").raise_for_status()
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def gui(tmp_path, monkeypatch):
+    """Serves `tmp_path / "runs"`, with `tmp_path` as the working folder."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").mkdir(exist_ok=True)
+    with running_gui(tmp_path / "runs") as client:
+        yield client
+
+
+def text_of(response):
+    """A page's words, without its markup."""
+    assert response.status_code < 500, response.text
+    return " ".join(unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
