@@ -1,6 +1,6 @@
 import pytest
 
-pytest_plugins = ["tests.support.real"]
+pytest_plugins = ["tests.support.commands", "tests.support.real"]
 
 
 @pytest.fixture(autouse=True)

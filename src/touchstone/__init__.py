@@ -1,0 +1,57 @@
+"""Which local model is good enough for a task, and what it costs.
+
+The names in `__all__` are the public API, and stay compatible. Every submodule is internal.
+"""
+
+from typing import TYPE_CHECKING
+
+from touchstone.version import __version__
+
+if TYPE_CHECKING:
+    from touchstone.api import (
+        Answer,
+        Cell,
+        Comparison,
+        Pack,
+        Pair,
+        Refused,
+        Run,
+        TouchstoneError,
+        WorkFailed,
+        compare,
+        evaluate,
+        judge_bundle,
+        load_pack,
+        open_bundle,
+    )
+
+__all__ = [
+    "Answer",
+    "Cell",
+    "Comparison",
+    "Pack",
+    "Pair",
+    "Refused",
+    "Run",
+    "TouchstoneError",
+    "WorkFailed",
+    "__version__",
+    "compare",
+    "evaluate",
+    "judge_bundle",
+    "load_pack",
+    "open_bundle",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The API loads on first use, so that the command line does not pay for it."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from touchstone import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,5 +1,7 @@
 """Every error that a user may meet. Each says what is wrong and what to do about it."""
 
+from pathlib import Path
+
 from touchstone.i18n import Message
 
 
@@ -28,3 +30,5 @@ class Busy(Refused):
 
 class WorkFailed(TouchstoneError):
     """Work began and failed. What was finished is stored, and another try could mend the rest."""
+
+    bundle: Path | None = None  # where it is stored

@@ -1,5 +1,6 @@
 """How long work tells its caller where it is. Only the CLI prints."""
 
+import time
 from typing import Literal
 
 from touchstone.i18n import Message
@@ -18,3 +19,21 @@ class Progress:
 
     def note(self, message: Message) -> None:
         """Something that the user should read now."""
+
+
+class Stage:
+    """A stretch of work under way, with an estimate of the time that it still needs."""
+
+    def __init__(self, phase: Phase, label: Message, total: int | None, done: int) -> None:
+        self.phase = phase
+        self.label = label
+        self.total = total
+        self.done = self._done_before = done
+        self._began_s = time.monotonic()
+
+    @property
+    def left_s(self) -> float | None:
+        finished = self.done - self._done_before
+        if not self.total or finished <= 0 or self.done >= self.total:
+            return None
+        return (time.monotonic() - self._began_s) / finished * (self.total - self.done)

@@ -71,6 +71,6 @@ def summarise_reports(
         quality_pct=quality,
         quality_range=(min(spread), max(spread)) if spread else None,
         reports=reports,
-        failed_reports=[report for report in current if not report.dim_scores],
+        failed_reports=[report for report in current if report.error or not report.dim_scores],
         stale=stale and not reports,
     )

@@ -67,6 +67,10 @@ class Bundle:
             return None
         return read_row(self.path / layout.LOGS[EvalResponse], EvalResponse, stored.offset)
 
+    def answer_text(self, key: AnswerKey) -> str:
+        response = self.full_response(key)
+        return response.response_text if response else ""
+
     def full_verdict(self, judge: str, key: AnswerKey) -> Verdict | None:
         """With the judge's request and raw reply."""
         if (stored := self.verdicts.get(judge, {}).get(key)) is None:

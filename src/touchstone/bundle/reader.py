@@ -15,6 +15,7 @@ from touchstone.errors import Refused
 from touchstone.pack import Pack, parse_pack, run_checks
 from touchstone.records import (
     UNNAMED_JUDGE,
+    AnswerKey,
     EvalResponse,
     JudgeEvent,
     ModelLoad,
@@ -98,3 +99,8 @@ def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer
     response.peak_rss_mb = response.peak_rss_mb or None  # older bundles wrote 0 for unknown
     sha256 = sys.intern(hashlib.sha256(content).hexdigest())
     return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks))
+
+
+def answer_states(path: Path) -> dict[AnswerKey, bool]:
+    """Whether each request that has a row succeeded."""
+    return {row.key: row.ok for _, row in read_log(path / layout.LOGS[EvalResponse], EvalResponse, [])}

@@ -1,0 +1,1 @@
+"""Has a model score answers, report on cells, and prove that it can."""

@@ -1,0 +1,1 @@
+"""Asks the contenders, and measures what that costs."""

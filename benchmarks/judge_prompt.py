@@ -1,0 +1,114 @@
+"""Compares designs of the judge's prompt on better/worse answer pairs, with a live judge.
+
+    python benchmarks/judge_prompt.py PAIRS.jsonl --judge-model hf:HuggingFaceTB/SmolLM2-1.7B-Instruct
+
+A row of PAIRS has `id`, `input`, `output_1`, `output_2` and `label` (1 or 2, the better), and may have a
+`subset`. Each answer is scored alone. A pair counts 1 if the better answer scores higher, and a half for a
+tie or an unreadable verdict. The designs compete on one half of the sample, and the winner is reported on
+the other.
+"""
+
+import argparse
+import hashlib
+import json
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
+
+from touchstone.config import JudgeConfig
+from touchstone.endpoint import Address, connect, find_model
+from touchstone.engine import BuiltinEngine, is_builtin
+from touchstone.judge.client import JudgeClient
+from touchstone.judge.probes import builtin_anchors
+from touchstone.judge.replies import read_verdict
+from touchstone.judge.verdict_request import VERDICT_SCHEMA, case_text, example_turns, instructions
+from touchstone.pack import Prompt
+from touchstone.progress import Progress
+from touchstone.stats import mean_interval, sign_test_p
+
+PACK = builtin_anchors("en")  # for its default scale
+SYSTEM = {"role": "system", "content": instructions(PACK)}
+FAULT_FIRST = {
+    "role": "system",
+    "content": SYSTEM["content"]
+    + " Most answers have a fault: begin the rationale with the worst one, if any.",
+}
+DESIGNS = {
+    "instructions only": [SYSTEM],
+    "worst fault first": [FAULT_FIRST],
+    "four worked examples": [SYSTEM, *example_turns(PACK)],
+}
+
+
+def sample(path, subset, most_chars, size):
+    """Fixed by the ids' hashes, so that every run sees the same pairs."""
+    with path.open(encoding="utf-8") as file:
+        pairs = [json.loads(line) for line in file if line.strip()]
+    pairs = [
+        pair
+        for pair in pairs
+        if pair.get("subset", subset) == subset
+        and len(pair["input"]) + max(len(pair["output_1"]), len(pair["output_2"])) <= most_chars
+    ]
+    return sorted(pairs, key=lambda pair: hashlib.sha256(str(pair["id"]).encode()).digest())[:size]
+
+
+def score(client, design, task, answer):
+    case = case_text(Prompt(id="pair", prompt=task), None, answer)
+    request = [*DESIGNS[design], {"role": "user", "content": case}]
+    reading = client.read(
+        request, "verdict", VERDICT_SCHEMA, lambda text, cut: read_verdict(text, answer, cut_off=cut)
+    )
+    if reading.reason == "judge_failed":
+        raise SystemExit(reading.error)
+    return reading.value.score if reading.value else None
+
+
+def run(client, design, pairs):
+    points = []
+    for pair in pairs:
+        better, worse = (
+            score(client, design, pair["input"], pair[f"output_{n}"])
+            for n in (pair["label"], 3 - pair["label"])
+        )
+        points.append(0.5 if None in (better, worse) or better == worse else float(better > worse))
+    low, high = mean_interval(points, 0, 1)
+    tally = Counter(points)
+    print(
+        f"| {design} | {tally[1]} / {tally[0.5]} / {tally[0]} | {fmean(points):.1%} ({low:.0%}–{high:.0%}) "
+        f"| {sign_test_p([point - 0.5 for point in points]):.3f} |",
+        flush=True,
+    )
+    return fmean(points)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("pairs", type=Path)
+    parser.add_argument("--judge-model", required=True)
+    parser.add_argument("--url", help="the judge's server, unless it runs on the built-in engine")
+    parser.add_argument("--subset", default="Natural")
+    parser.add_argument("--most-chars", type=int, default=800, help="of a task and its longer answer")
+    parser.add_argument("--size", type=int, default=60, help="pairs in both halves together")
+    options = parser.parse_args()
+    pairs = sample(options.pairs, options.subset, options.most_chars, options.size)
+    tuning, held_out = pairs[::2], pairs[1::2]
+    with ExitStack() as stack:
+        url, model = options.url, options.judge_model
+        if is_builtin(model):
+            engine = stack.enter_context(BuiltinEngine(Progress()))
+            url, model = engine.base_url, engine.ensure_model(model)
+        server, name = find_model(model, [connect(Address.parse(url))])
+        client = JudgeClient(server, name, JudgeConfig(model=options.judge_model, call_timeout_s=1800))
+        head = "| Design | Above / level / below | Accuracy (95%) | Sign test p |\n|---|---|---|---|"
+        print(f"Tuning half, {len(tuning)} pairs\n\n{head}", flush=True)
+        accuracy = {design: run(client, design, tuning) for design in DESIGNS}
+        print(f"\nHeld-out half, {len(held_out)} pairs\n\n{head}", flush=True)
+        run(client, max(accuracy, key=accuracy.get), held_out)
+
+
+if __name__ == "__main__":
+    main()

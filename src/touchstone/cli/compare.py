@@ -1,0 +1,60 @@
+"""`touchstone compare`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from touchstone.cli import flags
+from touchstone.cli.output import GATE_FAILED, print_json, print_lines, say
+from touchstone.errors import Refused
+from touchstone.i18n import t
+
+
+class AxisFlag(StrEnum):
+    model = "model"
+    variant = "variant"
+
+
+def compare(
+    bundles: Annotated[list[Path], typer.Argument(metavar="BUNDLE...", help=t("cli.bundles"))],
+    axis: Annotated[AxisFlag | None, typer.Option(help=t("cli.axis"))] = None,
+    variant: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.held_variant"))] = None,
+    model: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.held_model"))] = None,
+    judge: flags.ShownJudge = None,
+    as_json: flags.AsJson = False,
+    max_memory: Annotated[float | None, typer.Option(min=0, metavar="GB", help=t("cli.max_memory"))] = None,
+    min_speed: Annotated[float | None, typer.Option(min=0, metavar="TOK_S", help=t("cli.min_speed"))] = None,
+    fail_on_regression: Annotated[
+        bool, typer.Option("--fail-on-regression", help=t("cli.fail_on_regression"))
+    ] = False,
+) -> None:
+    from touchstone.analysis.compare import Limits, compare_runs, find_regressions
+    from touchstone.jobs.reading import open_result
+    from touchstone.views.as_json import comparison_json
+    from touchstone.views.terminal.comparison import comparison_lines
+
+    if fail_on_regression and len(bundles) != 2:
+        raise Refused("cli.regression_needs_two")
+    results = [open_result(path, judge) for path in bundles]
+    limits = Limits(max_memory, min_speed)
+    comparison = compare_runs(
+        results, axis=axis.value if axis else None, model=model, variant=variant, limits=limits
+    )
+    regressions = (
+        find_regressions(results[0], results[1], results[1].select(model, variant))
+        if fail_on_regression
+        else []
+    )
+    if as_json:
+        found = [{"cell": r.cell, "kind": r.kind, "message": r.message.english} for r in regressions]
+        print_json(comparison_json(comparison) | ({"regressions": found} if fail_on_regression else {}))
+    else:
+        print_lines(comparison_lines(comparison))
+    for regression in regressions:
+        say(t("cli.regression", message=regression.message))
+    if regressions:
+        raise typer.Exit(GATE_FAILED)
+    if fail_on_regression:
+        say(t("cli.no_regression"))

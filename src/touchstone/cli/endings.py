@@ -1,0 +1,44 @@
+"""How a job's command ends: with its result, or with the command that resumes it as the last line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from touchstone.cli.output import INTERRUPTED, command_line, print_lines, say
+from touchstone.errors import WorkFailed
+from touchstone.i18n import t
+
+if TYPE_CHECKING:
+    from touchstone.jobs.outcome import Outcome
+
+Resume = Callable[[], Sequence[object]]  # the arguments, known only once the job has begun
+
+
+def _end(exit_code: int, resume: Resume) -> NoReturn:
+    say(t("cli.resume_with"))
+    say(command_line(*resume()))
+    raise typer.Exit(exit_code)
+
+
+@contextmanager
+def resumable(resume: Resume) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(t("cli.interrupted"))
+        _end(INTERRUPTED, resume)
+    except WorkFailed as failure:
+        say(t("cli.error", message=failure))
+        _end(failure.exit_code, resume)
+
+
+def conclude(outcome: "Outcome", resume: Resume) -> None:
+    from touchstone.views.terminal.result import scorecard_lines
+
+    print_lines(scorecard_lines(outcome.result, outcome.result.cells))
+    for failure in outcome.failures:
+        say(t("cli.error", message=failure))
+    if outcome.failures:
+        _end(WorkFailed.exit_code, resume)

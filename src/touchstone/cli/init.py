@@ -1,0 +1,28 @@
+"""`touchstone init`."""
+
+from touchstone.cli import flags
+from touchstone.cli.output import command_line, print_lines, say
+from touchstone.i18n import t
+
+
+def init(url: flags.Url = None) -> None:
+    from touchstone.documents import write_new
+    from touchstone.endpoint import Server, connect, find_servers
+    from touchstone.jobs.first_configs import config_text, judge_text
+    from touchstone.jobs.servers import KEY_VARIABLE, address_of
+
+    found = [connect(address_of(url, KEY_VARIABLE))] if url else find_servers().values()
+    servers = [server for server in found if isinstance(server, Server)]
+    print_lines(t("init.found", url=server.address.url, models=server.models or "–") for server in servers)
+    if not servers:
+        say(t("init.none_found"))
+    for path, text in ((flags.DEFAULT_CONFIG, config_text), (flags.DEFAULT_JUDGE_CONFIG, judge_text)):
+        if path.exists():
+            print_lines([t("init.kept", path=path)])
+        else:
+            write_new(path, text(servers))
+            print_lines([t("cli.wrote", path=path)])
+    command = command_line(
+        "eval", "--pack", "starter", "-c", flags.DEFAULT_CONFIG, "--judge-config", flags.DEFAULT_JUDGE_CONFIG
+    )
+    print_lines([t("init.next", command=command)])

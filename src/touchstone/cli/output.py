@@ -1,0 +1,70 @@
+"""Everything that the commands print goes through here: results to stdout, the rest to stderr."""
+
+import io
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import typer
+
+from touchstone.i18n import Message, t
+
+GATE_FAILED = 3
+INTERRUPTED = 130
+
+# A model's answer must not be able to move the cursor or retitle the window.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = {"✓ ": "green", "◐ ": "yellow", "✗ ": "red", "! ": "yellow", "○ ": None, "» ": None}
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def harmless(text: object) -> str:
+    return _CONTROLS.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for line in map(harmless, lines):
+        mark = line[:2]
+        if coloured and mark in _COLOURS:
+            line = typer.style(mark, fg=_COLOURS[mark], bold=True) + typer.style(line[2:], bold=mark != "! ")
+        print(line)
+    sys.stdout.flush()
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False), flush=True)
+
+
+def say(text: object) -> None:
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[Message]) -> None:
+    for warning in warnings:
+        say(t("cli_pack.warning", message=warning))
+
+
+def command_line(*arguments: object) -> str:
+    """A command that the user can paste, even where our environment is not on their PATH."""
+    import shutil
+    from subprocess import list2cmdline
+
+    script = shutil.which("touchstone", path=str(Path(sys.executable).parent))
+    on_path = shutil.which("touchstone")
+    if not script or (on_path and Path(on_path).samefile(script)):
+        program = ["touchstone"] if on_path else [sys.executable, "-m", "touchstone"]
+    else:
+        here = Path.cwd()
+        program = [str(Path(script).relative_to(here) if Path(script).is_relative_to(here) else script)]
+    words = [*program, *map(str, arguments)]
+    return list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

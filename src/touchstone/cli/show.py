@@ -1,0 +1,57 @@
+"""`touchstone show`."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from touchstone.cli import flags
+from touchstone.cli.output import GATE_FAILED, print_json, print_lines, say
+from touchstone.errors import Refused
+from touchstone.i18n import t
+
+if TYPE_CHECKING:
+    from touchstone.analysis import Cell
+
+
+class Required(StrEnum):
+    yes = "yes"
+    limited = "limited"
+
+
+def _gate(cells: Sequence["Cell"], required: Required) -> None:
+    """An unjudged or incomplete cell does not pass, and neither does a run with no cell."""
+    short = [cell for cell in cells if cell.verdict not in ("yes", required.value)]
+    for cell in short:
+        say(t("cli.requirement_missed", cell=cell.label, required=required.value, reason=cell.reason))
+    if short or not cells:
+        raise typer.Exit(GATE_FAILED)
+
+
+def show(
+    bundle: flags.BundleArgument,
+    as_json: flags.AsJson = False,
+    prompt: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.show_prompt"))] = None,
+    model: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.show_model"))] = None,
+    variant: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.show_variant"))] = None,
+    judge: flags.ShownJudge = None,
+    require: Annotated[Required | None, typer.Option(help=t("cli.require"))] = None,
+) -> None:
+    from touchstone.jobs.reading import open_result
+    from touchstone.views.as_json import answer_json, result_json
+    from touchstone.views.terminal.result import prompt_lines, scorecard_lines
+
+    result = open_result(bundle, judge)
+    cells = result.select(model, variant)
+    if prompt is not None and prompt not in result.prompt_ids:
+        raise Refused("cli.unknown_prompt", name=prompt, known=result.prompt_ids[:30])
+    if as_json:
+        answers = [
+            answer_json(result, a) for cell in cells for a in cell.answers_by_prompt.get(prompt or "", ())
+        ]
+        print_json(result_json(result, cells) | ({"answers": answers} if prompt else {}))
+    else:
+        print_lines(prompt_lines(result, cells, prompt) if prompt else scorecard_lines(result, cells))
+    if require:
+        _gate(cells, require)

@@ -1,0 +1,129 @@
+"""One timed chat request. While it runs, bytes are only stamped with the time; parsing comes after."""
+
+import json
+import socket
+import time
+from contextlib import closing
+from email.utils import mktime_tz, parsedate_tz
+from http.client import HTTPResponse
+from typing import Any
+
+from touchstone.endpoint.address import Address
+from touchstone.endpoint.completion import Completion, Fault
+from touchstone.endpoint.events import Events
+from touchstone.endpoint.http import NETWORK_ERRORS, describe, headers_for, json_object, open_connection
+from touchstone.endpoint.timing import read_completion
+
+CONNECT_TIMEOUT_S = 10
+_READ_BYTES = 1 << 16
+_PARSE_AFTER_BYTES = 1 << 19  # keeps memory flat under a runaway answer
+_DEADLINE_SLACK_S = 0.05  # setting a socket's timeout is a system call, so it is not done for each read
+_DONE = (b"\ndata: [DONE]", b"\ndata:[DONE]")
+
+
+def request_chat(
+    address: Address,
+    body: dict[str, Any],
+    deadline_s: float,
+    *,
+    counts_end_token: bool = False,
+    streams_loading_state: bool = False,
+) -> Completion:
+    """Never raises for the server's sake, and never retries: a failure is the completion's `fault`."""
+    completion, events = Completion(t_start=time.time()), Events()
+    events.drops_anonymous_reasoning = streams_loading_state
+    payload, headers = json.dumps(body).encode(), headers_for(address)
+    sent_at, fault = time.perf_counter(), None
+    with closing(open_connection(address, min(deadline_s, CONNECT_TIMEOUT_S))) as connection:
+        sock = None
+        try:
+            connection.connect()  # before the clock starts
+            sock = connection.sock
+            sock.settimeout(deadline_s)
+            connection.putrequest("POST", f"{address.api_path}/chat/completions")
+            for name, value in (*headers.items(), ("Content-Length", str(len(payload)))):
+                connection.putheader(name, value)
+            completion.t_start, sent_at = time.time(), time.perf_counter()
+            connection.endheaders(payload)
+            with connection.getresponse() as response:
+                _receive(response, sock, sent_at + deadline_s, events)
+            fault = _status_fault(response, events)
+        except NETWORK_ERRORS as error:
+            late = isinstance(error, TimeoutError) and sock is not None
+            fault = (
+                Fault("deadline", f"no complete answer within the deadline of {deadline_s:g} s")
+                if late
+                else None
+            )
+            fault = fault or Fault("connection", f"connection to {address.url} failed: {describe(error)}")
+    completion.t_end = completion.t_start + time.perf_counter() - sent_at
+    events.close()
+    completion.fault = _verdict_on(events, fault)
+    if completion.fault:
+        completion.fault.detail = address.redact(completion.fault.detail)
+        completion.fault.shorten()
+    if not (completion.fault and completion.fault.kind == "too_large"):
+        read_completion(completion, events, sent_at, counts_end_token=counts_end_token)
+    return completion
+
+
+def _receive(response: HTTPResponse, sock: socket.socket, deadline: float, events: Events) -> None:
+    pieces: list[tuple[float, bytes]] = []
+    clock, read = time.perf_counter, response.read1
+    at, renew_at, held, tail = clock(), 0.0, 0, b""
+    try:
+        while not response.isclosed():
+            if at >= renew_at:
+                if at >= deadline:
+                    raise TimeoutError
+                sock.settimeout(deadline - at)
+                renew_at = min(deadline, at + _DEADLINE_SLACK_S)
+            piece = read(_READ_BYTES)
+            at = clock()
+            if not piece:
+                break
+            pieces.append((at, piece))
+            tail = (tail + piece)[-24:]
+            if tail.rstrip().endswith(_DONE):
+                break
+            if (held := held + len(piece)) > _PARSE_AFTER_BYTES:
+                events.feed(pieces)
+                pieces, held = [], 0
+                if events.fault:
+                    break
+    finally:
+        events.feed(pieces)
+
+
+def _status_fault(response: HTTPResponse, events: Events) -> Fault | None:
+    if response.status == 200:
+        return None
+    content = events.unparsed
+    fault = Fault.from_reply(
+        json_object(content) or content.decode(errors="replace") or response.reason, response.status
+    )
+    fault.retry_after_s = _retry_after_s(response)
+    return fault
+
+
+def _retry_after_s(response: HTTPResponse) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        value = (response.getheader(name) or "").strip()
+        if value.replace(".", "", 1).isdecimal():
+            return float(value) / per_second
+        if date := parsedate_tz(value):
+            return max(0.0, mktime_tz(date) - time.time())
+    return None
+
+
+def _verdict_on(events: Events, fault: Fault | None) -> Fault | None:
+    if fault and fault.status:
+        return fault
+    if events.fault:
+        return events.fault
+    if events.finish_reason:
+        return None  # the answer is whole, whatever became of the connection after it
+    complaint = (
+        events.unparsed.decode(errors="replace").strip() if events.streamed or not events.content else ""
+    )
+    return fault or Fault("incomplete", f"the stream stopped with no finish reason {complaint}")

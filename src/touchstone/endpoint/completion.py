@@ -1,0 +1,68 @@
+"""What came of one chat request."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from touchstone.endpoint.http import count_in, dig, text_in
+
+FaultKind = Literal[
+    "connection", "deadline", "http", "context", "stream_error", "incomplete", "too_large", "wrong_model"
+]
+
+_DETAIL_CHARS = 500
+_CONTEXT_OVERFLOW = re.compile(
+    r"exceed_context_size|context_length_exceeded|maximum context"
+    r"|context (length|size|window)|prompt is too long",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Fault:
+    kind: FaultKind
+    detail: str  # English, as it is stored
+    status: int | None = None
+    retry_after_s: float | None = None
+    param: str | None = None  # the request field that the server objects to
+    context_tokens: int | None = None
+
+    @classmethod
+    def from_reply(cls, body: Any, status: int | None) -> "Fault":
+        """From an error status, or from an error inside a 200, which has no `status`."""
+        error = dig(body, "error") or body
+        message = text_in(error) or text_in(error, "message") or (json.dumps(error) if error else "")
+        labelled = f"{message} {dig(error, 'type')} {dig(error, 'code')}"
+        overflow = status in (None, 400, 413, 422, 500) and _CONTEXT_OVERFLOW.search(labelled)
+        return cls(
+            "context" if overflow else "http" if status else "stream_error",
+            f"HTTP {status}: {message}" if status else f"error from the server: {message}",
+            status=status or count_in(error, "code"),
+            param=text_in(error, "param"),
+            context_tokens=count_in(error, "n_ctx"),
+        )
+
+    def shorten(self) -> None:
+        self.detail = " ".join(self.detail[:_DETAIL_CHARS].encode(errors="replace").decode().split())
+
+
+@dataclass(slots=True)
+class Completion:
+    t_start: float = 0.0  # epoch seconds
+    t_end: float = 0.0
+    text: str = ""
+    reasoning: str = ""
+    raw_text: str | None = None  # the content as sent, where reasoning was split off it
+    finish_reason: str | None = None
+    served_model: str | None = None
+    fault: Fault | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    completion_tokens: int | None = None
+    ttft_s: float | None = None
+    first_answer_s: float | None = None
+    e2e_s: float | None = None
+    decode_tps: float | None = None
+    loaded_meanwhile: bool = False
+    warnings: list[str] = field(default_factory=list)

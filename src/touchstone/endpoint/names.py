@@ -1,0 +1,35 @@
+"""When two spellings name the same model."""
+
+import re
+from collections.abc import Collection
+
+# A hosted snapshot's date, or the number of a second instance in LM Studio.
+_SUFFIX = re.compile(r"-\d{4}-\d\d-\d\d|-\d{8}|:\d")
+_QUANT = re.compile(
+    r"(?<![a-z0-9])(i?q\d(?:_[a-z0-9]{1,2}){1,2}|b?f16|f32|mxfp4|\d-?bit)(?![a-z0-9])", re.IGNORECASE
+)
+
+
+def _stem(name: str) -> str:
+    return re.split(r"[/\\]", name.lower())[-1].removesuffix(":latest").removesuffix(".gguf")
+
+
+def same_model(asked: str, served: str) -> bool:
+    asked, served = _stem(asked), _stem(served)
+    return asked == served or (served.startswith(asked) and bool(_SUFFIX.fullmatch(served[len(asked) :])))
+
+
+def listed_as(name: str, listed: Collection[str]) -> str | None:
+    """The one listed id that `name` means. It may leave out `:latest`, a folder or publisher, and `.gguf`."""
+    if name in listed:
+        return name
+    exact = [
+        id_ for id_ in listed if id_.lower().removesuffix(":latest") == name.lower().removesuffix(":latest")
+    ]
+    found = exact or [id_ for id_ in listed if "/" not in name and _stem(id_) == _stem(name)]
+    return found[0] if len(found) == 1 else None
+
+
+def quant_in(file_name: str | None) -> str | None:
+    found = _QUANT.findall(_stem(file_name or ""))
+    return str(found[-1]).upper().replace("BIT", "bit") if found else None

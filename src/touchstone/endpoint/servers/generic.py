@@ -1,0 +1,130 @@
+"""Any OpenAI-compatible server. Adapters add what theirs can tell and do."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from touchstone.endpoint.address import Address
+from touchstone.endpoint.chat import request_chat
+from touchstone.endpoint.completion import Completion, Fault
+from touchstone.endpoint.context import looks_cut
+from touchstone.endpoint.http import NETWORK_ERRORS, JsonReply, call, count_in, objects_in, text_in
+from touchstone.endpoint.names import listed_as, same_model
+
+Messages = Sequence[dict[str, str]]
+
+ASK_TIMEOUT_S = 5
+UNLOAD_WAIT_S = 30
+_POLL_S = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFacts:
+    quant: str | None = None
+    context_tokens: int | None = None  # as loaded, not as trained
+    gpu_share: float | None = None
+    weights_path: str | None = None
+
+
+class Server:
+    engine: ClassVar[str | None] = None
+    counts_end_token: ClassVar[bool] = False
+    is_proxy: ClassVar[bool] = False  # it may rename models and stream its own loading state
+
+    def __init__(self, address: Address, listing: JsonReply, timeout_s: float = ASK_TIMEOUT_S) -> None:
+        self.address = address
+        self.version: str | None = None
+        self._listing = listing
+        self._entries = {id_: e for e in objects_in(listing.body, "data") if (id_ := text_in(e, "id"))}
+        self._timeout_s = timeout_s
+
+    def recognise(self) -> bool:
+        """Is this adapter's server at the address? If so, learns its version."""
+        return True
+
+    @property
+    def models(self) -> list[str]:
+        return list(self._entries)
+
+    def name_for(self, model: str) -> str | None:
+        """What to send for a model as the user spelt it; None if it is not served."""
+        if model == "default_model" and self.engine is None:  # mlx-lm's name for the one it was started with
+            return model
+        listed = listed_as(model, self._entries)
+        return model if listed == f"{model}:latest" else listed
+
+    def loaded_models(self) -> list[str] | None:
+        """None where the server does not tell."""
+        return None
+
+    def is_loaded(self, model: str) -> bool | None:
+        loaded = self.loaded_models()
+        return None if loaded is None else any(same_model(model, name) for name in loaded)
+
+    def load(self, model: str, timeout_s: float) -> bool:
+        """False where only a first request loads it."""
+        return False
+
+    def unload(self, model: str) -> None:
+        """Servers answer before the memory is free, so this waits. What stays is named at the next load."""
+        if self.is_loaded(model) and self._ask_to_unload(model):
+            give_up = time.monotonic() + UNLOAD_WAIT_S
+            while self.is_loaded(model) and time.monotonic() < give_up:
+                time.sleep(_POLL_S)
+
+    def facts(self, model: str) -> ModelFacts:
+        entry = self._entries.get(model)
+        return ModelFacts(
+            context_tokens=count_in(entry, "max_model_len") or count_in(entry, "context_length")
+        )
+
+    def without_cache(self) -> dict[str, Any]:
+        """Request fields that keep the prompt cache out of a timing; empty where there are none."""
+        return {}
+
+    def without_thinking(self) -> dict[str, Any]:
+        return {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+
+    def chat(self, body: dict[str, Any], deadline_s: float) -> Completion:
+        completion = request_chat(
+            self.address,
+            body,
+            deadline_s,
+            counts_end_token=self.counts_end_token,
+            streams_loading_state=self.is_proxy,
+        )
+        asked, served = body["model"], completion.served_model
+        if served and asked != "default_model" and not same_model(asked, served):
+            # Hosted services answer an alias under its real name.
+            if self.is_proxy or (self.address.secure and not listed_as(served, self._entries)):
+                completion.warnings.append("model_renamed")
+            else:
+                completion.fault = Fault("wrong_model", f"asked for {asked}, but {served} answered")
+        return completion
+
+    def cut_the_prompt(
+        self, model: str, messages: Messages, reply: Completion, context_tokens: int | None
+    ) -> bool:
+        """Call it after the timed request: an adapter's exact test may warm the cache."""
+        return looks_cut(messages, reply.prompt_tokens, context_tokens)
+
+    def _ask_to_unload(self, model: str) -> bool:
+        return False
+
+    def _owned_by(self, owner: str) -> bool:
+        return any(entry.get("owned_by") == owner for entry in self._entries.values())
+
+    def _try(self, path: str, body: object = None, timeout_s: float | None = None) -> JsonReply | None:
+        """One of the server's own routes. They only add facts, so with no reply those stay unknown."""
+        try:
+            return call(
+                self.address, self.address.root_path + path, body, timeout_s=timeout_s or self._timeout_s
+            )
+        except NETWORK_ERRORS:
+            return None
+
+    def _ask(self, path: str, body: object = None, timeout_s: float | None = None) -> dict[str, Any] | None:
+        reply = self._try(path, body, timeout_s)
+        # LM Studio answers an unknown route with an error inside a 200.
+        return reply.body if reply and reply.status == 200 and "error" not in reply.body else None

@@ -1,0 +1,73 @@
+import re
+from typing import Any
+
+from touchstone.endpoint.completion import Completion, Fault
+from touchstone.endpoint.context import most_prompt_tokens
+from touchstone.endpoint.http import count_in, objects_in, text_in
+from touchstone.endpoint.names import listed_as
+from touchstone.endpoint.servers.generic import Messages, ModelFacts, Server
+
+_EXACT_TEST_TIMEOUT_S = 300
+_WEIGHTS = re.compile(r"^FROM (.*sha256[-:][0-9a-f]+)\s*$", re.MULTILINE)
+
+
+class Ollama(Server):
+    engine = "ollama"
+    counts_end_token = True
+
+    def recognise(self) -> bool:
+        self.version = text_in(self._ask("/api/version"), "version")
+        return self.version is not None
+
+    def _running(self) -> dict[str, Any] | None:
+        if (state := self._ask("/api/ps")) is None:
+            return None
+        return {text_in(m, "name") or text_in(m, "model") or "": m for m in objects_in(state, "models")}
+
+    def loaded_models(self) -> list[str] | None:
+        running = self._running()
+        return None if running is None else list(running)
+
+    def load(self, model: str, timeout_s: float) -> bool:
+        return self._ask("/api/generate", {"model": model, "stream": False}, timeout_s) is not None
+
+    def _ask_to_unload(self, model: str) -> bool:
+        return self._ask("/api/generate", {"model": model, "keep_alive": 0, "stream": False}) is not None
+
+    def facts(self, model: str) -> ModelFacts:
+        running, shown = self._running() or {}, self._ask("/api/show", {"model": model})
+        state = running.get(listed_as(model, running) or "")
+        size, on_gpu = count_in(state, "size"), count_in(state, "size_vram")
+        weights = _WEIGHTS.search(text_in(shown, "modelfile") or "")
+        quant = text_in(state, "details", "quantization_level") or text_in(
+            shown, "details", "quantization_level"
+        )
+        return ModelFacts(
+            quant=None if quant == "unknown" else quant,
+            context_tokens=count_in(state, "context_length") or None,  # /api/show gives the trained one
+            gpu_share=on_gpu / size if size and on_gpu is not None else None,
+            weights_path=weights[1] if weights else None,
+        )
+
+    def without_thinking(self) -> dict[str, Any]:
+        return {"reasoning_effort": "none"}
+
+    def cut_the_prompt(
+        self, model: str, messages: Messages, reply: Completion, context_tokens: int | None
+    ) -> bool:
+        if super().cut_the_prompt(model, messages, reply, context_tokens):
+            return True
+        if not context_tokens or most_prompt_tokens(messages) < 0.8 * context_tokens:
+            return False
+        # Only the native route can be told to refuse what does not fit.
+        body = {
+            "model": model,
+            "messages": messages,
+            "stream": False,
+            "truncate": False,
+            "options": {"num_predict": 1},
+        }
+        exact = self._try("/api/chat", body, _EXACT_TEST_TIMEOUT_S)
+        return (
+            exact is not None and exact.status == 400 and Fault.from_reply(exact.body, 400).kind == "context"
+        )

@@ -1,0 +1,39 @@
+"""The files that a bundle holds for people: they are derived, and can always be written again."""
+
+from pathlib import Path
+
+from touchstone.analysis import Result, analyse
+from touchstone.bundle import BundleWriter, layout, read_bundle
+from touchstone.errors import WorkFailed
+from touchstone.i18n import speaking
+from touchstone.views.markdown import scorecard_markdown
+from touchstone.views.tables import raw_csv, scores_csv
+
+
+def finished_result(bundle_dir: Path, judge: str | None = None) -> Result:
+    """For the job that holds the bundle and has done its work."""
+    bundle = read_bundle(bundle_dir)
+    bundle.running = False
+    return analyse(bundle, judge if judge in bundle.verdicts else None)
+
+
+def write_derived(result: Result) -> WorkFailed | None:
+    """One file that cannot be written does not keep the others back."""
+    writer, failure = BundleWriter(result.bundle.path), None
+    with speaking("en"):
+        files = {
+            layout.SCORES: scores_csv(result),
+            layout.RAW: raw_csv(result),
+            layout.SCORECARD: scorecard_markdown(result),
+        }
+        for name, text in files.items():
+            try:
+                writer.write_derived(name, text)
+            except WorkFailed as error:
+                failure = failure or error
+    return failure
+
+
+def refresh_derived(bundle_dir: Path) -> None:
+    if failure := write_derived(finished_result(bundle_dir)):
+        raise failure

@@ -1,0 +1,97 @@
+"""A result as Markdown: the bundle's scorecard, and a shorter form for a forum post."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from touchstone.analysis import Cell, Result
+from touchstone.analysis.compare import Comparison, compare_runs
+from touchstone.i18n import t
+from touchstone.views import figures, phrases
+
+# An underscore inside a word is no markup, and model names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
+_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def _plain(text: object) -> str:
+    """Text from models, judges and packs stays text, on one line."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split())).translate(_HTML)
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [[_plain(text) for text in row] for row in (head, *rows)]
+    lines.insert(1, ["---"] * len(head))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _bullets(facts: dict[str, str]) -> str:
+    return "\n".join(f"- **{name}:** {_plain(text)}" for name, text in facts.items())
+
+
+def _opening(result: Result) -> Iterator[str]:
+    yield f"# {_plain(result.name)}"
+    yield _bullets(phrases.provenance(result))
+    head = [
+        t(f"term.{key}")
+        for key in ("model", "variant", "verdict", "quality", "checks", "decode", "server_ram")
+    ]
+    head.insert(4, t("text.answers"))
+    rows = [
+        [
+            cell.model,
+            cell.variant,
+            figures.verdict_word(cell.verdict) + (f": {cell.reason}" if cell.verdict else ""),
+            figures.percent(cell.quality_pct),
+            t("term.scored_of", scored=cell.counts.scored, planned=cell.counts.planned),
+            figures.percent(cell.checks_pct),
+            figures.rate(cell.cost.decode_tps.median),
+            figures.memory(cell.cost.peak_server_mb),
+        ]
+        for cell in result.cells
+    ]
+    yield _table(head, rows)
+
+
+def _warnings(result: Result) -> Iterator[str]:
+    if result.warnings:
+        yield f"## {t('term.warnings')}"
+        yield "\n".join(f"- {_plain(warning)}" for warning in result.warnings)
+
+
+def _cell(result: Result, cell: Cell) -> Iterator[str]:
+    yield f"## {_plain(cell.label)}: {figures.verdict_word(cell.verdict)}"
+    yield _bullets(
+        {name: phrases.SEPARATOR.join(parts) for name, parts in phrases.cell_facts(result, cell).items()}
+    )
+    known = {dimension.id: dimension for dimension in result.pack.dimensions} if result.pack else {}
+    rows = [
+        [
+            f"{id_} {known[id_].name}" if id_ in known else id_,
+            figures.score(known[id_].weight if id_ in known else None),
+            figures.score(dimension.score),
+            dimension.rationale or t("term.no_rationale"),
+        ]
+        for id_, dimension in cell.holistic.dimensions.items()
+    ]
+    if rows:
+        yield _table([t(f"text.{key}") for key in ("dimension", "weight", "score", "rationale")], rows)
+
+
+def _comparison(comparison: Comparison) -> Iterator[str]:
+    if comparison.nothing_to_compare:
+        return
+    yield f"## {t('term.head_to_head')} ({_plain(phrases.held_phrase(comparison))})"
+    yield "\n".join(f"- {_plain(sentence)}" for sentence in comparison.summary)
+    yield _table(
+        ["", *(contender.label for contender in comparison.contenders)], phrases.head_to_head(comparison)
+    )
+    yield _plain(t("text.marks"))
+
+
+def scorecard_markdown(result: Result) -> str:
+    cells = (block for cell in result.cells for block in _cell(result, cell))
+    return "\n\n".join([*_opening(result), *_warnings(result), *cells]) + "\n"
+
+
+def forum_markdown(result: Result) -> str:
+    return "\n\n".join([*_opening(result), *_comparison(compare_runs([result])), *_warnings(result)]) + "\n"

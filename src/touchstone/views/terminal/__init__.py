@@ -1,0 +1,1 @@
+"""Results as lines of plain text that read well at 80 columns."""

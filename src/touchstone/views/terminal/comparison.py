@@ -1,0 +1,96 @@
+"""`compare` and `aggregate`."""
+
+from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
+
+from touchstone.analysis.aggregate import Group
+from touchstone.analysis.compare import Comparison
+from touchstone.i18n import t
+from touchstone.views import figures, phrases
+from touchstone.views.terminal.layout import VERDICT_MARKS, facts, table, warning_lines, wrapped
+
+PROMPTS_SHOWN = 8
+
+
+def _letters(comparison: Comparison) -> dict[str, str]:
+    """Labels are too long to head a column."""
+    return {
+        c.label: ascii_uppercase[i] if i < 26 else str(i + 1) for i, c in enumerate(comparison.contenders)
+    }
+
+
+def _where_they_part(comparison: Comparison, letters: dict[str, str]) -> Iterator[str]:
+    parting = [entry for entry in comparison.divergence if entry.delta][:PROMPTS_SHOWN]
+    if not parting:
+        return
+    write = figures.score if comparison.basis == "judge" else figures.percent
+    rows = [
+        [e.prompt_id, write(e.delta), *(write(e.scores.get(label)) for label in letters)] for e in parting
+    ]
+    yield ""
+    yield f"③ {t('term.divergence')}"
+    yield from table([[t("term.prompt"), "Δ", *letters.values()], *rows])
+    yield from wrapped(t("text.divergence_note"))
+
+
+def comparison_lines(comparison: Comparison) -> Iterator[str]:
+    letters = _letters(comparison)
+    yield from wrapped(phrases.held_phrase(comparison))
+    if comparison.nothing_to_compare:
+        yield from wrapped(comparison.summary[0])
+        if len(comparison.held_options) > 1:
+            yield t("text.other_axis", axis="variant" if comparison.axis == "model" else "model")
+        return
+    for contender in comparison.contenders:
+        outside = f" ({t('text.outside_limits')})" if contender.broken_limits else ""
+        yield from wrapped(
+            contender.label + outside, f"{VERDICT_MARKS[contender.cell.verdict]} {letters[contender.label]}  "
+        )
+    yield ""
+    yield f"① {t('term.efficiency')}"
+    for sentence in comparison.summary:
+        yield from wrapped(sentence, "- ")
+    yield ""
+    yield f"② {t('term.head_to_head')}"
+    yield from table([["", *letters.values()], *phrases.head_to_head(comparison)])
+    yield from wrapped(t("text.marks"))
+    if comparison.pairs:
+        yield ""
+        yield from wrapped(t(f"text.pairs_{comparison.basis}"))
+    for pair in comparison.pairs:
+        yield from wrapped(phrases.pair_phrase(pair, letters[pair.a], letters[pair.b]), "  ", "    ")
+    yield from _where_they_part(comparison, letters)
+    yield from warning_lines(comparison.warnings)
+
+
+def aggregate_lines(groups: Sequence[Group]) -> Iterator[str]:
+    if not groups:
+        yield t("text.no_runs")
+    for index, group in enumerate(groups):
+        if index:
+            yield ""
+        pack = t(
+            "text.pack",
+            title=group.pack_title or "",
+            id=group.pack_id or "?",
+            version=group.pack_version or "?",
+        )
+        yield from facts(
+            {t("term.pack"): pack.strip(), t("term.judge"): group.judge or t("verdict.not_judged")}
+        )
+        for result, cell in group.entries:
+            rating = (
+                f" ({t('text.judge_rating', rating=figures.rating_word(result.rating))})"
+                if result.judge
+                else ""
+            )
+            parts = [
+                figures.verdict_word(cell.verdict) + " (K.-o.)" * cell.ko.fired,
+                f"{t('text.quality')} {figures.percent(cell.quality_pct)}{rating}",
+                f"{t('text.checks')} {figures.percent(cell.checks_pct)}",
+                figures.rate(cell.cost.decode_tps.median),
+                t("text.server_rss", value=figures.memory(cell.cost.peak_server_mb)),
+            ]
+            yield from wrapped(cell.label, f"{VERDICT_MARKS[cell.verdict]} ")
+            yield from facts({"": parts})
+            yield from facts({"": [figures.hardware(result.manifest.host), result.name]})

@@ -1,0 +1,57 @@
+"""Wrapping and columns. A line's first character may be one of the marks that the CLI colours."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from touchstone.i18n import Message, t
+from touchstone.views.phrases import SEPARATOR
+
+WIDTH = 80
+GOOD, MIXED, BAD, OPEN, WARNING = "✓", "◐", "✗", "○", "!"
+VERDICT_MARKS = {"yes": GOOD, "limited": MIXED, "no": BAD, "incomplete": OPEN, None: OPEN}
+
+
+def wrapped(text: object, first: str = "", rest: str | None = None) -> list[str]:
+    indent = " " * len(first) if rest is None else rest
+    return textwrap.wrap(
+        str(text), WIDTH, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def quoted(text: str) -> Iterator[str]:
+    """Someone else's text, in full, set off so that none of its lines can pass for ours."""
+    for line in text.split("\n"):
+        yield from wrapped(line, "    │ ", "    │ ") or ["    │"]
+
+
+def facts(entries: Mapping[str, Sequence[str] | str], indent: str = "") -> Iterator[str]:
+    """Names in a column, and beside each its parts, which break between parts where they can."""
+    width = max(map(len, entries), default=0) + 2
+    for name, parts in entries.items():
+        lines = [""]
+        for part in [parts] if isinstance(parts, str) else parts:
+            if lines[-1] and len(indent + lines[-1] + SEPARATOR + part) + width > WIDTH:
+                lines.append("")
+            lines[-1] += (SEPARATOR if lines[-1] else "") + part
+        for index, line in enumerate(lines):
+            yield from wrapped(line, indent + ("" if index else name).ljust(width))
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Columns that do not fit go on below, with the first repeated."""
+    widths = [max(len(row[column]) for row in rows) + 2 for column in range(len(rows[0]))]
+    pages: list[list[int]] = [[0]]
+    for column in range(1, len(widths)):
+        if len(pages[-1]) > 1 and sum(widths[c] for c in (*pages[-1], column)) > WIDTH + 2:
+            pages.append([0])
+        pages[-1].append(column)
+    for number, page in enumerate(pages):
+        if number:
+            yield ""
+        for row in rows:
+            yield "".join(row[column].ljust(widths[column]) for column in page).rstrip()
+
+
+def warning_lines(warnings: Iterable[Message]) -> list[str]:
+    lines = [line for warning in warnings for line in wrapped(warning, f"{WARNING} ")]
+    return ["", t("term.warnings"), *lines] if lines else []
