@@ -33,6 +33,10 @@ _UNTESTED: dict[str, tuple[str, Direction]] = {
     "cpu_per_1k": ("cell.cost.server_cpu_s_per_1k_tokens", -1),
     "load": ("cell.cost.load_s", -1),
 }
+# Where a contender holds each cost figure, by the key of its row.
+FIGURE_PATHS = {key: f"cell.cost.{name}.median" for key, (name, _) in _TIMINGS.items()} | {
+    key: path for key, (path, _) in _UNTESTED.items()
+}
 
 
 def _row(values: dict[str, float | None], direction: Direction, backing: Backing | None = None) -> Row:
@@ -83,7 +87,7 @@ def figure_rows(
     }
     for key, (name, direction) in _TIMINGS.items():
         backing = _backed_by_timings(contenders, name, direction)
-        rows[key] = _row(values(f"cell.cost.{name}.median"), direction, backing)
+        rows[key] = _row(values(FIGURE_PATHS[key]), direction, backing)
     return rows | {key: _row(values(path), direction) for key, (path, direction) in _UNTESTED.items()}
 
 

@@ -9,14 +9,25 @@ from touchstone.i18n import Message
 MB_PER_GB = 1024
 
 
+def _by_quality(comparison: Comparison) -> list[Contender]:
+    return sorted(
+        (c for c in comparison.contenders if c.quality_pct is not None and comparison.quality_comparable),
+        key=lambda c: (-(c.quality_pct or 0), -(c.cell.task_score or 0)),
+    )
+
+
+def ranked(comparison: Comparison) -> list[Contender]:
+    """By quality, or where fewer than two have one, by speed. The sentences are about the first two."""
+    if len(rated := _by_quality(comparison)) > 1:
+        return rated
+    return sorted(comparison.contenders, key=lambda c: -(c.cell.cost.decode_tps.median or 0))
+
+
 def summarise(comparison: Comparison) -> list[Message]:
     if comparison.nothing_to_compare:
         return [Message(f"compare.nothing_{comparison.axis}")]
     contenders = comparison.contenders
-    rated = sorted(
-        (c for c in contenders if c.quality_pct is not None and comparison.quality_comparable),
-        key=lambda c: (-(c.quality_pct or 0), -(c.cell.task_score or 0)),
-    )
+    rated = _by_quality(comparison)
     sentences = list(_quality(comparison, *rated[:2]) if len(rated) > 1 else _without_quality(comparison))
     if knocked_out := [c.label for c in contenders if c.cell.ko.fired]:
         sentences.append(Message("compare.knocked_out", n=len(knocked_out), labels=some(knocked_out)))
@@ -80,5 +91,5 @@ def _without_quality(comparison: Comparison) -> Iterator[Message]:
         yield Message("compare.no_quality")
         if comparison.pairs:
             yield _test(min(comparison.pairs, key=lambda pair: pair.p_holm), None)
-    by_speed = sorted(comparison.contenders, key=lambda c: -(c.cell.cost.decode_tps.median or 0))
+    by_speed = ranked(comparison)
     yield from _price(comparison, by_speed[0], by_speed[1], leads=False)
