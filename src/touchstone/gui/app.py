@@ -13,12 +13,18 @@ from touchstone.gui.guard import Guard
 from touchstone.gui.language import Language
 from touchstone.gui.library import EXAMPLE_DIR, Library, NotFound
 from touchstone.gui.pages import page
-from touchstone.gui.routes import overview
+from touchstone.gui.routes import compare, control, overview, packs, result, review, sweep
 from touchstone.i18n import Message
 from touchstone.views.rendering import STATIC_DIR
 
 ROUTERS = [
     overview.router,
+    result.router,
+    compare.router,
+    packs.router,
+    review.router,
+    control.router,
+    sweep.router,
 ]
 
 _STATUS_CODES = ((NotFound, 404), (Busy, 409), (Refused, 422), (TouchstoneError, 500))

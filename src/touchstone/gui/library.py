@@ -49,6 +49,14 @@ class Library:
     def has(self, name: str) -> bool:
         return any(locate_run(folder, name) for folder in (self.runs_dir, self._example_dir))
 
+    def without_json_ending(self, name: str) -> tuple[str, bool]:
+        """The run's name, and whether its JSON is asked for. A run may itself be called `x.json`."""
+        as_json = name.endswith(".json") and not self.has(name)
+        return name.removesuffix(".json") if as_json else name, as_json
+
+    def is_sweep(self, name: str) -> bool:
+        return read_manifest(self.locate(name)).kind == "sweep"
+
     def is_example(self, path: Path) -> bool:
         return path.parent != self.runs_dir
 

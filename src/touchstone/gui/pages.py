@@ -5,7 +5,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
+from touchstone.analysis import Result
 from touchstone.gui.library import Library
+from touchstone.views.cards import card_of
 from touchstone.views.links import Links
 from touchstone.views.rendering import render
 
@@ -24,3 +26,9 @@ def links_of(request: Request) -> Links:
 
 def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:
     return HTMLResponse(render(template, links=links_of(request), **context), status_code)
+
+
+def run_page(request: Request, template: str, result: Result, /, **context: object) -> HTMLResponse:
+    """A page that extends `run_base.html`."""
+    card = card_of(result, example=_library(request).is_example(result.bundle.path))
+    return page(request, template, result=result, run=card, **context)

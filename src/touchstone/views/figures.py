@@ -64,6 +64,14 @@ def span(interval: Interval | None, spec: str = ".2f") -> str:
     return f"{low} … {high}" if interval[0] < 0 else f"{low}–{high}"
 
 
+def percent_span(shares: Interval) -> str:
+    return f"{number(100 * shares[0], '.0f')}–{whole_percent(100 * shares[1])}"
+
+
+def p_value(p: float) -> str:
+    return f"< {number(0.001, '.3f')}" if p < 0.001 else number(p, ".3f")
+
+
 def verdict_word(verdict: str | None) -> str:
     return t(f"verdict.{verdict or 'not_judged'}")
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
+from touchstone.analysis import Result
+
 
 def _part(text: str) -> str:
     return quote(text, safe="", errors="replace")
@@ -40,9 +42,18 @@ class Links:
         params.setdefault("judge", self.param("judge"))
         return f"/{page}/{_part(name)}{tail}{_query(list(params.items()))}"
 
-    def pack_of(self, name: str) -> str:
-        """The pack as that run used it."""
-        return f"/packs/runs/{_part(name)}/pack.yaml"
+    def pack_of(self, result: Result) -> str:
+        """The pack as that run used it, or the built-in one that stands in for it."""
+        if result.pack and result.bundle.pack_is_substitute:
+            return f"/packs/packs/{_part(result.pack.id)}.yaml"
+        return self.run("packs/runs", result.name, "/pack.yaml", judge=self.param("judge") and result.judge)
+
+    def answers(self, cells: list[tuple[str, list[int]]]) -> str:
+        """These cells, by run and position, for the prompt whose encoded id is appended."""
+        picked: list[tuple[str, object]] = [
+            ("cell", f"{run}/{'-'.join(map(str, own))}") for run, own in cells
+        ]
+        return f"/answers{_query([*picked, ('judge', self.param('judge'))])}&prompt="
 
     @property
     def method(self) -> str:

@@ -1,0 +1,118 @@
+"""`/compare/{name}` within a run, `/compare` across runs, and `/answers` for one prompt of any cells."""
+
+import math
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import JSONResponse
+
+from touchstone.analysis import Cell, Result
+from touchstone.analysis.aggregate import aggregate
+from touchstone.analysis.compare import Axis, Limits, compare_cells, compare_runs
+from touchstone.errors import Refused
+from touchstone.gui.library import NotFound
+from touchstone.gui.pages import Runs, links_of, page, run_page
+from touchstone.views.as_json import aggregate_json, comparison_json
+from touchstone.views.charts.scatter import CostAxis
+from touchstone.views.columns import columns_of
+from touchstone.views.compare_view import CompareView
+from touchstone.views.sheet import Sheet
+
+router = APIRouter()
+
+MOST_PICKS = 26
+_PICK = re.compile(r"(.+)/([0-9]{1,6}(?:-[0-9]{1,6})*)", re.DOTALL)
+
+
+def _limit(typed: str) -> float | None:
+    if not typed.strip():
+        return None
+    try:
+        value = float(typed.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise Refused("versus.bad_limit", value=typed)
+    return value
+
+
+def _limits(max_memory: str = "", min_speed: str = "") -> Limits:
+    return Limits(_limit(max_memory), _limit(min_speed))
+
+
+def _picks(
+    runs: Runs, cell: Annotated[list[str] | None, Query()] = None, judge: str = ""
+) -> list[tuple[Result, Cell]]:
+    """Each `cell` is a run's name and positions in that run: `name/0`, or `name/0-2` for two."""
+    results: dict[str, Result] = {}
+    picks = []
+    for text in cell or ():
+        if not (match := _PICK.fullmatch(text)):
+            raise NotFound("versus.no_such_cell", name=text)
+        if (name := match[1]) not in results:
+            latest = runs.result(name)
+            results[name] = runs.result(name, judge) if judge in latest.judges else latest
+        positions, cells = [int(part) for part in match[2].split("-")], results[name].cells
+        if max(positions) >= len(cells):
+            raise NotFound("versus.no_such_cell", name=text)
+        picks += [(results[name], cells[position]) for position in positions]
+    return list(dict.fromkeys(picks))
+
+
+OwnLimits = Annotated[Limits, Depends(_limits)]
+Picks = Annotated[list[tuple[Result, Cell]], Depends(_picks)]
+
+
+@router.get("/compare/{name}")
+def within_a_run(
+    request: Request,
+    runs: Runs,
+    name: str,
+    limits: OwnLimits,
+    axis: Axis | None = None,
+    model: str | None = None,
+    variant: str | None = None,
+    cost: CostAxis = "decode",
+    judge: str = "",
+) -> Response:
+    name, as_json = runs.without_json_ending(name)
+    result = runs.result(name, judge)
+    comparison = compare_runs([result], axis=axis, model=model, variant=variant, limits=limits)
+    if as_json:
+        return JSONResponse(comparison_json(comparison))
+    view = CompareView(comparison, links_of(request), cost, editable=not runs.is_example(result.bundle.path))
+    return run_page(request, "compare.html", result, view=view)
+
+
+@router.get("/compare")
+@router.get("/compare.json")
+def across_runs(
+    request: Request, runs: Runs, picks: Picks, limits: OwnLimits, cost: CostAxis = "decode", judge: str = ""
+) -> Response:
+    as_json = request.url.path.endswith(".json")
+    if len(picks) > MOST_PICKS:
+        raise Refused("versus.too_many", limit=MOST_PICKS)
+    if len(picks) > 1:
+        comparison = compare_cells(picks, limits)
+        if as_json:
+            return JSONResponse(comparison_json(comparison))
+        return page(request, "picked.html", view=CompareView(comparison, links_of(request), cost))
+    cards = runs.cards(judge or None)
+    groups = aggregate(card.result for card in cards if card.result)
+    damaged = {card.name: card.problem for card in cards if card.problem}
+    if as_json:
+        return JSONResponse(aggregate_json(groups, damaged))
+    examples = {card.name for card in cards if card.example}
+    ticked = request.query_params.getlist("cell")
+    return page(request, "across.html", groups=groups, damaged=damaged, examples=examples, ticked=ticked)
+
+
+@router.get("/answers")
+def answers(request: Request, runs: Runs, picks: Picks, prompt: str) -> Response:
+    if not any(prompt in cell.answers_by_prompt for _, cell in picks):
+        raise NotFound("versus.no_such_prompt", name=prompt)
+    results = list(dict.fromkeys(result for result, _ in picks))
+    editable = len(results) == 1 and not runs.is_example(results[0].bundle.path)
+    sheet = Sheet(columns_of(picks), links_of(request), editable)
+    return page(request, "answers.html", sheet=sheet, prompt_id=prompt, results=results)

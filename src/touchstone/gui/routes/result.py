@@ -1,0 +1,64 @@
+"""`/result/{name}` with its JSON twin and its downloads, and `/judges/{name}`."""
+
+import shlex
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+
+from touchstone.analysis import Result
+from touchstone.analysis.judges import compare_judges, review_agreement
+from touchstone.gui.pages import Runs, links_of, run_page
+from touchstone.records import UNNAMED_JUDGE
+from touchstone.views.as_json import result_json
+from touchstone.views.offline import export_html
+from touchstone.views.result_view import ResultView
+from touchstone.views.sheet import Filter
+
+router = APIRouter()
+
+_MEDIA_TYPES = {"html": "text/html", "md": "text/markdown", "csv": "text/csv"}
+
+
+def _judge_command(result: Result) -> str:
+    path, model = result.bundle.path, result.judge if result.judge != UNNAMED_JUDGE else None
+    near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return shlex.join(["touchstone", "judge", "--bundle", near.as_posix(), "--judge-model", model or "MODEL"])
+
+
+@router.get("/result/{name}")
+def show_result(request: Request, runs: Runs, name: str, judge: str = "", show: Filter = "all") -> Response:
+    name, as_json = runs.without_json_ending(name)
+    links = links_of(request)
+    if runs.is_sweep(name):
+        return RedirectResponse(links.run("sweep", name, ".json" if as_json else "", judge=None), 303)
+    result = runs.result(name, judge)
+    if as_json:
+        return JSONResponse(result_json(result))
+    view = ResultView(result, links, show, editable=not runs.is_example(result.bundle.path))
+    return run_page(request, "result.html", result, view=view, command=_judge_command(result))
+
+
+@router.get("/result/{name}/export.{kind}")
+def download(runs: Runs, name: str, kind: Literal["html", "md", "csv"], judge: str = "") -> Response:
+    from touchstone.views.markdown import forum_markdown
+    from touchstone.views.tables import scores_csv
+
+    result = runs.result(name, judge)
+    text = (
+        "".join(scores_csv(result))
+        if kind == "csv"
+        else {"html": export_html, "md": forum_markdown}[kind](result)
+    )
+    disposition = f"attachment; filename*=UTF-8''{quote(f'{name}.{kind}', safe='')}"
+    return Response(text, media_type=_MEDIA_TYPES[kind], headers={"Content-Disposition": disposition})
+
+
+@router.get("/judges/{name}")
+def show_judges(request: Request, runs: Runs, name: str, judge: str = "") -> Response:
+    result = runs.result(name, judge)
+    return run_page(
+        request, "judges.html", result, panel=compare_judges(result), review=review_agreement(result)
+    )

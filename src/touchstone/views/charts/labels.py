@@ -1,0 +1,66 @@
+"""Places labels beside points so that they cover neither a point nor each other."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+LINE_PX = 15
+_CHARACTER_PX = 6.9  # a generous width at 12 px, since the reader's font is unknown
+_DIRECTIONS = (0, 180, 90, 270, 35, 325, 145, 215, 65, 295, 115, 245)
+_DISTANCES_PX = (5, 18, 32, 48, 66, 86, 110, 140)
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def overlap(self, other: "Box") -> float:
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(0, width) * max(0, height)
+
+    def nearest(self, x: float, y: float) -> tuple[float, float]:
+        return min(max(x, self.left), self.right), min(max(y, self.top), self.bottom)
+
+
+class Spot(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    text: str
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x - self.radius, self.y - self.radius, self.x + self.radius, self.y + self.radius)
+
+
+def shorten(text: str, most: int) -> str:
+    """Model names differ at both ends: the family in front, the size and quantisation behind."""
+    head = (most - 1) // 2
+    return text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}"
+
+
+def _candidates(spot: Spot) -> Iterator[Box]:
+    half_width, half_height = len(spot.text) * _CHARACTER_PX / 2, LINE_PX / 2
+    for distance in _DISTANCES_PX:
+        for degrees in _DIRECTIONS:
+            dx, dy = (round(part(math.radians(degrees)), 6) for part in (math.cos, math.sin))
+            x = spot.x + dx * (spot.radius + distance) + (math.copysign(half_width, dx) if dx else 0)
+            y = spot.y - dy * (spot.radius + distance) - (math.copysign(half_height, dy) if dy else 0)
+            yield Box(x - half_width, y - half_height, x + half_width, y + half_height)
+
+
+def place_labels(spots: Sequence[Spot], frame: Box, lines: Sequence[Box] = ()) -> list[Box]:
+    """The nearest free place for each. Crossing one of `lines` counts as a few places further off."""
+    taken = [spot.box for spot in spots]
+
+    def cost(ranked: tuple[int, Box]) -> float:
+        rank, box = ranked
+        covered = sum(map(box.overlap, taken)) + 2 * (box.overlap(box) - box.overlap(frame))
+        return 1000 * round(covered, 3) + rank + 9 * sum(box.overlap(line) > 0 for line in lines)
+
+    for spot in spots:
+        taken.append(min(enumerate(_candidates(spot)), key=cost)[1])
+    return taken[len(spots) :]

@@ -1,0 +1,35 @@
+"""A run as one HTML file that needs no server and no network."""
+
+from touchstone.analysis import Result
+from touchstone.analysis.compare import AXES, compare_runs, default_axis
+from touchstone.analysis.compare.selection import held_options, held_value
+from touchstone.analysis.judges import compare_judges, review_agreement
+from touchstone.views.compare_view import CompareView
+from touchstone.views.links import Links
+from touchstone.views.rendering import render
+from touchstone.views.result_view import ResultView
+
+
+def _comparisons(result: Result, links: Links) -> list[CompareView]:
+    """Every one that the GUI's switches reach, the default first."""
+    views = []
+    for axis in sorted(AXES, key=lambda axis: axis != default_axis(result)):
+        default = held_value(result, axis, None)
+        for held in dict.fromkeys([default, *held_options(result, axis)]):
+            comparison = compare_runs([result], axis=axis, model=held, variant=held)
+            if not comparison.nothing_to_compare:
+                views.append(CompareView(comparison, links))
+    return views
+
+
+def export_html(result: Result) -> str:
+    links = Links(offline=True)
+    return render(
+        "export.html",
+        links=links,
+        result=result,
+        view=ResultView(result, links),
+        comparisons=_comparisons(result, links),
+        panel=compare_judges(result),
+        review=review_agreement(result),
+    )

@@ -1,0 +1,123 @@
+"""Answers as a matrix of prompts and cells, each row opening to all that stands behind its scores."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import Literal, get_args
+
+from markupsafe import Markup
+
+from touchstone.analysis import Answer
+from touchstone.i18n import language
+from touchstone.pack import Prompt
+from touchstone.records import EvalResponse, Verdict
+from touchstone.views.columns import Column
+from touchstone.views.links import Links
+from touchstone.views.prose import markdown
+from touchstone.views.rendering import render
+
+Filter = Literal["all", "flagged", "unscored", "cut_off", "low"]
+FILTERS: tuple[Filter, ...] = get_args(Filter)
+LOW_SCORE = 2
+MATCHES: dict[Filter, Callable[[Answer], bool]] = {
+    "all": lambda _: True,
+    "flagged": lambda answer: answer.red_flag,
+    "unscored": lambda answer: answer.score is None,
+    "cut_off": lambda answer: answer.cut_off,
+    "low": lambda answer: (answer.score or 5) <= LOW_SCORE or answer.checks_passed is False,
+}
+# Past either, a page fetches answers as they are opened.
+_MOST_ANSWERS_INLINE = 600
+_MOST_WORDS_INLINE = 400_000
+_MOST_CHIPS = 3
+
+
+@lru_cache(maxsize=1024)
+def _chip(_language: str, **state: object) -> Markup:
+    """A big run has many thousands, of a few kinds."""
+    return Markup(render("_chip.html", **state).strip())
+
+
+def chip(answer: Answer) -> Markup:
+    return _chip(
+        language(),
+        score=answer.score,
+        flagged=answer.red_flag,
+        cut_off=answer.cut_off,
+        by_person=answer.override is not None,
+        passed=answer.checks_passed,
+        reason=answer.unscored_reason,
+        repeats=1,
+    )
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: Sequence[Column]
+    links: Links
+    editable: bool = False
+
+    chip = staticmethod(chip)
+    markdown = staticmethod(markdown)
+
+    def prompt(self, prompt_id: str) -> Prompt | None:
+        return self._prompts.get(prompt_id)
+
+    @cached_property
+    def _prompts(self) -> dict[str, Prompt]:
+        packs = [pack for result in dict.fromkeys(c.result for c in self.columns) if (pack := result.pack)]
+        return {id_: prompt for pack in reversed(packs) for id_, prompt in pack.prompts.items()}
+
+    def title(self, prompt_id: str) -> str:
+        prompt = self.prompt(prompt_id)
+        return (prompt.title or prompt.task[:160]) if prompt else ""
+
+    @cached_property
+    def fatal_prompts(self) -> set[str]:
+        return {id_ for c in self.columns if c.result.pack for id_ in c.result.pack.fatal_prompts}
+
+    def fits_inline(self, prompt_ids: Iterable[str]) -> bool:
+        found = (a for id_ in prompt_ids for c in self.columns for a in c.cell.answers_by_prompt.get(id_, ()))
+        words = [answer.stored.words for answer in found if answer.stored]
+        return self.links.offline or (len(words) <= _MOST_ANSWERS_INLINE and sum(words) <= _MOST_WORDS_INLINE)
+
+    def scores(self, prompt_id: str) -> Markup:
+        """A row's cells: each repeat's score, or for many repeats their mean."""
+        cells = []
+        for column, opening in zip(self.columns, self._openings, strict=True):
+            answers = column.cell.answers_by_prompt.get(prompt_id, ())
+            chips = map(chip, answers) if len(answers) <= _MOST_CHIPS else [self._mean(column, answers)]
+            cells.append(f"{opening}{''.join(chips)}</span>")
+        return Markup("".join(cells))
+
+    @cached_property
+    def _openings(self) -> list[str]:
+        return [f'<span class="at {c.classes}"><span class="unseen">{c.letter}</span>' for c in self.columns]
+
+    @staticmethod
+    def _mean(column: Column, answers: Sequence[Answer]) -> Markup:
+        checks = {answer.checks_passed for answer in answers} - {None}
+        return _chip(
+            language(),
+            score=column.cell.prompt_scores.get(answers[0].key.prompt_id),
+            flagged=any(answer.red_flag for answer in answers),
+            cut_off=any(answer.cut_off for answer in answers),
+            by_person=any(answer.override for answer in answers),
+            passed=all(checks) if checks else None,
+            reason=answers[0].unscored_reason,
+            repeats=len(answers),
+        )
+
+    @staticmethod
+    def stored(column: Column, answer: Answer) -> tuple[EvalResponse | None, Verdict | None]:
+        """With their long texts, from disk."""
+        bundle, judge = column.result.bundle, column.result.judge
+        verdict = bundle.full_verdict(judge, answer.key) if judge and answer.verdict else None
+        return bundle.full_response(answer.key), verdict
+
+    @cached_property
+    def answers_page(self) -> str:
+        """The page of one prompt's answers, but for that prompt's encoded id at the end."""
+        runs = groupby(self.columns, lambda column: column.result.name)
+        return self.links.answers([(name, [column.position for column in own]) for name, own in runs])

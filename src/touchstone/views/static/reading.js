@@ -1,0 +1,44 @@
+// Opens what a link points at, fetches a big run's answers as they are opened, and binds the review's keys.
+const loading = new WeakMap();
+
+function load(entry) {
+  const link = entry.querySelector(":scope > .load");
+  if (link && !loading.has(entry)) loading.set(entry, fetchInto(entry, link));
+  return loading.get(entry);
+}
+
+async function fetchInto(entry, link) {
+  try {
+    const response = await fetch(link.href);
+    const opened = new DOMParser().parseFromString(await response.text(), "text/html").querySelector(".opened");
+    if (opened) link.replaceWith(opened);
+  } finally {
+    loading.delete(entry); // after a failure the link stays, and leads to the error
+  }
+}
+
+async function reveal(hash) {
+  const id = decodeURIComponent(hash.slice(1));
+  const answer = id.match(/^answer-\d+-(.*)$/s);
+  const entry = document.getElementById(answer ? `prompt-${answer[1]}` : id);
+  if (entry) await load(entry);
+  const target = document.getElementById(id) ?? entry;
+  if (!target) return;
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  document.querySelector(".sought")?.classList.remove("sought");
+  target.classList.add("sought");
+  target.scrollIntoView();
+}
+
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("toggle", ({ target }) => target.open && load(target), true);
+addEventListener("click", ({ target }) => {
+  const link = target.closest("a");
+  if (link?.hash && link.href === location.href) reveal(link.hash);
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  [...document.querySelectorAll("[data-key]")].find((key) => key.dataset.key === event.key.toLowerCase())?.click();
+});
+if (location.hash) reveal(location.hash);
