@@ -17,9 +17,11 @@ def _by_quality(comparison: Comparison) -> list[Contender]:
 
 
 def ranked(comparison: Comparison) -> list[Contender]:
-    """By quality, or where fewer than two have one, by speed. The sentences are about the first two."""
+    """By quality, else by task score, else by speed. The sentences are about the first two."""
     if len(rated := _by_quality(comparison)) > 1:
         return rated
+    if comparison.pairs and comparison.basis == "judge":
+        return sorted(comparison.contenders, key=lambda c: -(c.cell.task_score or 0))
     return sorted(comparison.contenders, key=lambda c: -(c.cell.cost.decode_tps.median or 0))
 
 
@@ -81,6 +83,7 @@ def _price(comparison: Comparison, a: Contender, b: Contender, *, leads: bool) -
 
 def _without_quality(comparison: Comparison) -> Iterator[Message]:
     results = {contender.result for contender in comparison.contenders}
+    a, b = ranked(comparison)[:2]
     if any(result.rating == "unusable" for result in results):
         yield Message("compare.judge_unusable")
     elif comparison.basis is None:
@@ -89,7 +92,8 @@ def _without_quality(comparison: Comparison) -> Iterator[Message]:
         yield Message("compare.not_comparable")
     else:
         yield Message("compare.no_quality")
-        if comparison.pairs:
-            yield _test(min(comparison.pairs, key=lambda pair: pair.p_holm), None)
-    by_speed = ranked(comparison)
-    yield from _price(comparison, by_speed[0], by_speed[1], leads=False)
+        if comparison.pairs and comparison.basis == "judge":
+            high, low = a.cell.task_score, b.cell.task_score
+            yield Message("compare.task_scores", a=a.label, b=b.label, high=high, low=low)
+            yield _test(comparison.pair(a.label, b.label), a.label if high != low else None)
+    yield from _price(comparison, a, b, leads=False)
