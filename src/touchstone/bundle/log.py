@@ -94,9 +94,8 @@ class AppendLog:
         self._path = path
         self._durable = durable
         self._synced_at = 0.0
+        self._may_be_torn = True  # by a kill, or by a write that found the disk full
         with writing(path):
-            with path.open("a+b") as file:
-                _mend(file)
             self._file = path.open("ab", buffering=0)
 
     def append(self, row: object) -> None:
@@ -105,8 +104,13 @@ class AppendLog:
             for raw, escaped in _LINE_SEPARATORS:
                 line = line.replace(raw, escaped)
         try:
+            if self._may_be_torn:
+                with self._path.open("a+b") as file:
+                    _mend(file)
+            self._may_be_torn = True
             while line:
                 line = line[self._file.write(line) :]
+            self._may_be_torn = False
             if self._durable and time.monotonic() - self._synced_at > _SYNC_EVERY_S:
                 os.fsync(self._file.fileno())  # against a power cut
                 self._synced_at = time.monotonic()

@@ -1,20 +1,22 @@
 """`touchstone init`."""
 
 from touchstone.cli import flags
-from touchstone.cli.output import command_line, print_lines, say
+from touchstone.cli.output import command_line, print_lines, say, warn
 from touchstone.i18n import t
 
 
 def init(url: flags.Url = None) -> None:
     from touchstone.documents import write_new
     from touchstone.endpoint import Server, connect, find_servers
+    from touchstone.endpoint.discovery import not_ready
     from touchstone.jobs.first_configs import config_text, judge_text
     from touchstone.jobs.servers import KEY_VARIABLE, address_of
 
     found = [connect(address_of(url, KEY_VARIABLE))] if url else find_servers().values()
     servers = [server for server in found if isinstance(server, Server)]
     print_lines(t("init.found", url=server.address.url, models=server.models or "–") for server in servers)
-    if not servers:
+    warn(refusal.message for refusal in not_ready(found))
+    if not servers and not not_ready(found):
         say(t("init.none_found"))
     for path, text in ((flags.DEFAULT_CONFIG, config_text), (flags.DEFAULT_JUDGE_CONFIG, judge_text)):
         if path.exists():

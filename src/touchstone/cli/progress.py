@@ -1,5 +1,6 @@
 """Shows progress on stderr: a bar in a terminal, plain lines elsewhere."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -95,7 +96,7 @@ class _Bar(_Lines):
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
-    progress = _Bar() if sys.stderr.isatty() else _Lines()
+    progress = _Bar() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else _Lines()
     try:
         yield progress
     finally:

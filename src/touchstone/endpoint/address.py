@@ -27,12 +27,13 @@ class Address:
             port, host = parts.port, (parts.hostname or "").encode("idna").decode()
         except ValueError as error:
             raise Refused("server.bad_url", url=url) from error
-        if parts.scheme not in ("http", "https") or not host or re.search(r"[^!-~]", host + parts.path):
+        garbled = not host or port == 0 or re.search(r"[^!-~]", host + parts.path)
+        if garbled or parts.scheme not in ("http", "https"):
             raise Refused("server.bad_url", url=url)
         secure = parts.scheme == "https"
         if host == "localhost" and not secure:
             host = "127.0.0.1"  # Windows tries IPv6 first, which costs two seconds a connection
-        path = parts.path.rstrip("/").removesuffix("/chat/completions")
+        path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/models")
         return cls(
             secure,
             host,

@@ -1,9 +1,8 @@
 """One timed chat request. While it runs, bytes are only stamped with the time; parsing comes after."""
 
 import json
-import socket
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPResponse
 from typing import Any
@@ -11,13 +10,19 @@ from typing import Any
 from touchstone.endpoint.address import Address
 from touchstone.endpoint.completion import Completion, Fault
 from touchstone.endpoint.events import Events
-from touchstone.endpoint.http import NETWORK_ERRORS, describe, headers_for, json_object, open_connection
+from touchstone.endpoint.http import (
+    NETWORK_ERRORS,
+    describe,
+    headers_for,
+    json_object,
+    open_connection,
+    response_by,
+)
 from touchstone.endpoint.timing import read_completion
 
 CONNECT_TIMEOUT_S = 10
 _READ_BYTES = 1 << 16
 _PARSE_AFTER_BYTES = 1 << 19  # keeps memory flat under a runaway answer
-_DEADLINE_SLACK_S = 0.05  # setting a socket's timeout is a system call, so it is not done for each read
 _DONE = (b"\ndata: [DONE]", b"\ndata:[DONE]")
 
 
@@ -35,27 +40,24 @@ def request_chat(
     payload, headers = json.dumps(body).encode(), headers_for(address)
     sent_at, fault = time.perf_counter(), None
     with closing(open_connection(address, min(deadline_s, CONNECT_TIMEOUT_S))) as connection:
-        sock = None
+        connected = False
         try:
             connection.connect()  # before the clock starts
-            sock = connection.sock
-            sock.settimeout(deadline_s)
+            connected = True
+            connection.sock.settimeout(deadline_s)
             connection.putrequest("POST", f"{address.api_path}/chat/completions")
             for name, value in (*headers.items(), ("Content-Length", str(len(payload)))):
                 connection.putheader(name, value)
             completion.t_start, sent_at = time.time(), time.perf_counter()
             connection.endheaders(payload)
-            with connection.getresponse() as response:
-                _receive(response, sock, sent_at + deadline_s, events)
+            with response_by(connection, sent_at + deadline_s) as response:
+                _receive(response, events)
             fault = _status_fault(response, events)
         except NETWORK_ERRORS as error:
-            late = isinstance(error, TimeoutError) and sock is not None
-            fault = (
-                Fault("deadline", f"no complete answer within the deadline of {deadline_s:g} s")
-                if late
-                else None
-            )
-            fault = fault or Fault("connection", f"connection to {address.url} failed: {describe(error)}")
+            if connected and isinstance(error, TimeoutError):
+                fault = Fault("deadline", f"no complete answer within the deadline of {deadline_s:g} s")
+            else:
+                fault = Fault("connection", f"connection to {address.url} failed: {describe(error)}")
     completion.t_end = completion.t_start + time.perf_counter() - sent_at
     events.close()
     completion.fault = _verdict_on(events, fault)
@@ -67,22 +69,13 @@ def request_chat(
     return completion
 
 
-def _receive(response: HTTPResponse, sock: socket.socket, deadline: float, events: Events) -> None:
+def _receive(response: HTTPResponse, events: Events) -> None:
     pieces: list[tuple[float, bytes]] = []
     clock, read = time.perf_counter, response.read1
-    at, renew_at, held, tail = clock(), 0.0, 0, b""
+    held, tail = 0, b""
     try:
-        while not response.isclosed():
-            if at >= renew_at:
-                if at >= deadline:
-                    raise TimeoutError
-                sock.settimeout(deadline - at)
-                renew_at = min(deadline, at + _DEADLINE_SLACK_S)
-            piece = read(_READ_BYTES)
-            at = clock()
-            if not piece:
-                break
-            pieces.append((at, piece))
+        while piece := read(_READ_BYTES):
+            pieces.append((clock(), piece))
             tail = (tail + piece)[-24:]
             if tail.rstrip().endswith(_DONE):
                 break
@@ -111,8 +104,9 @@ def _retry_after_s(response: HTTPResponse) -> float | None:
         value = (response.getheader(name) or "").strip()
         if value.replace(".", "", 1).isdecimal():
             return float(value) / per_second
-        if date := parsedate_tz(value):
-            return max(0.0, mktime_tz(date) - time.time())
+        with suppress(ValueError, OverflowError):  # a date outside the calendar asks for no wait
+            if date := parsedate_tz(value):
+                return max(0.0, mktime_tz(date) - time.time())
     return None
 
 

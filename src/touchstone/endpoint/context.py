@@ -16,6 +16,12 @@ def most_prompt_tokens(messages: Sequence[dict[str, str]]) -> int:
     return sum(most_tokens(message["content"]) + _TOKENS_PER_MESSAGE for message in messages)
 
 
+def most_tokens_with_digits(messages: Sequence[dict[str, str]]) -> int:
+    """Many tokenizers spend a token on each digit, so a table of figures is far longer than it looks."""
+    digits = sum(message["content"].count(digit) for message in messages for digit in "0123456789")
+    return most_prompt_tokens(messages) + digits
+
+
 def _fewest_prompt_tokens(messages: Sequence[dict[str, str]]) -> int:
     """Below any real tokenizer: a word is at least a token, and a token seldom spans eight letters."""
     words = [word for message in messages for word in message["content"].split()]
@@ -23,13 +29,15 @@ def _fewest_prompt_tokens(messages: Sequence[dict[str, str]]) -> int:
 
 
 def looks_cut(messages: Sequence[dict[str, str]], reported: int | None, context_tokens: int | None) -> bool:
-    most = most_prompt_tokens(messages)
-    if reported is None or 2 * most < (context_tokens or 2 * _SMALLEST_CONTEXT):
+    if reported is None:
         return False
+    most = most_tokens_with_digits(messages)
     if context_tokens and (
         reported >= context_tokens or (reported == context_tokens // 2 + 2 and most > context_tokens)
     ):
         return True  # cut to the whole window, or by newer Ollama to half of it
+    if 2 * most < (context_tokens or 2 * _SMALLEST_CONTEXT):
+        return False
     fewest = _fewest_prompt_tokens(messages)
     droppable_turns = any(message["role"] == "assistant" for message in messages)
     plausible = reported >= _SMALLEST_CUT_RESULT or fewest > (

@@ -3,11 +3,11 @@
 import difflib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from touchstone.endpoint.address import Address
-from touchstone.endpoint.http import NETWORK_ERRORS, JsonReply, call, describe
+from touchstone.endpoint.http import KEY_STATUSES, NETWORK_ERRORS, JsonReply, call, describe, key_refusal
 from touchstone.endpoint.servers import ADAPTERS
 from touchstone.endpoint.servers.generic import ASK_TIMEOUT_S, Server
 from touchstone.errors import Refused
@@ -37,16 +37,12 @@ def connect(address: Address, *, patient: bool = True) -> Server:
     """The server at this address, or a refusal that says why not. Patience waits out a loading model."""
     timeout_s = ASK_TIMEOUT_S if patient else GLANCE_TIMEOUT_S
     listing = _listing(address, timeout_s, LOADING_WAIT_S if patient else 0)
-    if listing.status in (401, 403):
-        raise Refused(
-            "server.key_refused" if address.api_key else "server.key_needed",
-            url=address.url,
-            status=listing.status,
-        )
+    if listing.status in KEY_STATUSES:
+        raise key_refusal(address, listing.status)
     if listing.status != 200 or "data" not in listing.body:
         raise Refused("server.not_an_api", url=address.url, status=listing.status)
-    candidates = (adapter(address, listing, timeout_s) for adapter in ADAPTERS)
-    return next((s for s in candidates if s.recognise()), Server(address, listing, timeout_s))
+    candidates = (adapter(address, listing) for adapter in ADAPTERS)
+    return next((s for s in candidates if s.recognise()), Server(address, listing))
 
 
 def usual_addresses() -> list[Address]:
@@ -69,6 +65,12 @@ def find_servers(addresses: Sequence[Address] | None = None) -> dict[Address, Se
         return dict(zip(addresses, pool.map(glance, addresses), strict=True))
 
 
+def not_ready(found: Iterable[Server | Refused]) -> list[Refused]:
+    """Why servers that are there cannot be used."""
+    reasons = ("loading", "key_needed", "key_refused")
+    return [each for each in found if isinstance(each, Refused) and each.message.code in reasons]
+
+
 def find_model(model: str, found: Sequence[Server | Refused]) -> tuple[Server, str]:
     """The one server that has the model, and the name to send it."""
     servers = [server for server in found if isinstance(server, Server)]
@@ -79,12 +81,8 @@ def find_model(model: str, found: Sequence[Server | Refused]) -> tuple[Server, s
         return holders[0]
     if not servers:
         refusals = [refusal for refusal in found if isinstance(refusal, Refused)]
-        alive = [refusal for refusal in refusals if refusal.message.code in ("loading", "key_needed")]
-        raise (
-            alive[0]
-            if alive
-            else Refused("server.none_found", urls=[r.message.params["url"] for r in refusals] or "–")
-        )
+        urls = [refusal.message.params["url"] for refusal in refusals]
+        raise next(iter(not_ready(refusals)), Refused("server.none_found", urls=urls or "–"))
     served = [name for server in servers for name in server.models]
     nearest = difflib.get_close_matches(model, served, n=_MODELS_NAMED, cutoff=0)
     names = [*nearest, "…"] if len(served) > len(nearest) else nearest

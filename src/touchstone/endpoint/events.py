@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from touchstone.endpoint.completion import Fault
-from touchstone.endpoint.http import dig, json_object, objects_in, text_in
+from touchstone.endpoint.http import json_object, objects_in, text_in
 
 MOST_ANSWER_BYTES = 4 << 20
 # JSON can spell one byte of text in six.
@@ -107,8 +107,8 @@ class Events:
             return
         if type(delta := choice.get(part)) is dict:
             self._read_delta(delta, at, event)
-        if reason := choice.get("finish_reason"):
-            self.finish_reason, self.finish_time = str(reason), at
+        if (reason := choice.get("finish_reason")) and (reason := text_in(reason)):
+            self.finish_reason, self.finish_time = reason, at
         if choice.get("error") or reason in ("error", "abort"):
             self.fault = self.fault or Fault.from_reply(choice.get("error") or reason, None)
 
@@ -123,7 +123,7 @@ class Events:
             thought = thought or "".join(
                 text_in(p, "text") or "" for t in parts for p in objects_in(t, "thinking")
             )
-            content = "".join(dig(part, "text") or "" for part in parts)
+            content = "".join(text_in(part, "text") or "" for part in parts)
         if content:
             self.content.append(str(content))
             self.content_times.append(at)

@@ -1,21 +1,61 @@
 """A fresh connection for each request: llama-server closes one that it promised to keep."""
 
+import io
 import json
+import socket
+import time
 from contextlib import closing
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
 
 from touchstone.endpoint.address import Address
+from touchstone.errors import Refused
 from touchstone.version import __version__
 
-NETWORK_ERRORS = (OSError, HTTPException)
+NETWORK_ERRORS = (OSError, HTTPException, ValueError)  # the last from http.client, on a garbled chunk size
+KEY_STATUSES = (401, 403)
 _MOST_JSON_BYTES = 32 << 20
+_LARGEST_COUNT = 1 << 53
+_DEADLINE_SLACK_S = 0.05  # setting a socket's timeout is a system call, so it is not done for each read
 
 
 def open_connection(address: Address, timeout_s: float) -> HTTPConnection:
     kind = HTTPSConnection if address.secure else HTTPConnection
     return kind(address.host, address.port, timeout=timeout_s)
+
+
+class _Expiring(io.RawIOBase):
+    """A socket's timeout starts again with each byte. This one's does not."""
+
+    def __init__(self, sock: socket.socket, deadline: float) -> None:
+        self._sock, self._deadline, self._renew_at = sock, deadline, 0.0
+
+    def makefile(self, _mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if (now := time.perf_counter()) >= self._renew_at:
+            if now >= self._deadline:
+                raise TimeoutError("timed out")
+            self._sock.settimeout(self._deadline - now)
+            self._renew_at = min(self._deadline, now + _DEADLINE_SLACK_S)
+        return self._sock.recv_into(buffer)
+
+
+def response_by(connection: HTTPConnection, deadline: float) -> HTTPResponse:
+    """The reply to what was sent. Reading it past `deadline`, on `perf_counter`, raises TimeoutError."""
+    response = HTTPResponse(_Expiring(connection.sock, deadline))  # type: ignore[arg-type]
+    response.begin()
+    return response
+
+
+def key_refusal(address: Address, status: int) -> Refused:
+    key = "server.key_refused" if address.api_key else "server.key_needed"
+    return Refused(key, url=address.url, status=status)
 
 
 def headers_for(address: Address) -> dict[str, str]:
@@ -39,7 +79,7 @@ def call(address: Address, path: str, body: object = None, *, timeout_s: float) 
     with closing(open_connection(address, timeout_s)) as connection:
         payload = None if body is None else json.dumps(body).encode()
         connection.request("GET" if body is None else "POST", path, payload, headers_for(address))
-        with connection.getresponse() as response:
+        with response_by(connection, time.perf_counter() + timeout_s) as response:
             content = response.read(_MOST_JSON_BYTES)
     return JsonReply(response.status, json_object(content) or {}, response.getheader("Server") or "")
 
@@ -61,12 +101,13 @@ def dig(value: object, *path: str) -> Any:
 
 def count_in(value: object, *path: str) -> int | None:
     found = dig(value, *path)
-    return found if type(found) is int and found >= 0 else None
+    return found if type(found) is int and 0 <= found < _LARGEST_COUNT else None
 
 
 def text_in(value: object, *path: str) -> str | None:
+    """Half a surrogate pair, which JSON can spell and UTF-8 cannot store, becomes a question mark."""
     found = dig(value, *path)
-    return found if isinstance(found, str) and found else None
+    return found.encode(errors="replace").decode() if isinstance(found, str) and found else None
 
 
 def objects_in(value: object, *path: str) -> list[dict[str, Any]]:

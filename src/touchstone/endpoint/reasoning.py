@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 _TAGS = "think|thinking|thought|reasoning|seed:think"
-_OPENING = re.compile(rf"\s*(?:<({_TAGS})>|\[THINK\]|◁think▷|<\|channel>thought)", re.IGNORECASE)
+_OPENING = re.compile(rf"\s*(?:<({_TAGS})>|\[THINK\]|◁think▷|<\|channel>thought)", re.IGNORECASE | re.ASCII)
 _CLOSINGS = {"[think]": "[/THINK]", "◁think▷": "◁/think▷", "<|channel>thought": "<channel|>"}
 # Code is matched first so that a tag quoted in it is passed over.
 _CODE_OR_TAG = re.compile(r"```.*?```|`[^`\n]*`|(</?think>|\[/?THINK\])", re.DOTALL)

@@ -61,6 +61,9 @@ def _read_decode_rate(completion: Completion, events: Events, *, counts_end_toke
     if len(times) < FEWEST_CHUNKS:
         return
     tokens, span_s = completion.completion_tokens or len(times), times[-1] - times[0]
+    if completion.completion_tokens and not completion.reasoning:
+        # Hosted models think before the first chunk, and count tokens that they never stream.
+        tokens -= count_in(events.usage, "completion_tokens_details", "reasoning_tokens") or 0
     first_burst = bisect_right(times, times[0] + _SAME_INSTANT_S)
     held_back = first_burst > max(_LARGEST_NATURAL_BURST, len(times) // 10)
     if span_s < SHORTEST_SPAN_S or held_back or tokens > FASTEST_PLAUSIBLE_TPS * span_s:
@@ -70,4 +73,4 @@ def _read_decode_rate(completion: Completion, events: Events, *, counts_end_toke
         span_s = events.finish_time - times[0]  # the last token has no text, and comes with the finish
     if not completion.completion_tokens:
         completion.warnings.append("tokens_estimated")
-    completion.decode_tps = (tokens - 1) / span_s or None
+    completion.decode_tps = (tokens - 1) / span_s if tokens > 1 else None

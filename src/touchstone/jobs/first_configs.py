@@ -1,12 +1,16 @@
 """The commented config.yaml and judge.yaml that `init` writes."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
+
+import yaml
 
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Server
 from touchstone.i18n import t
+from touchstone.jobs.servers import KEY_VARIABLE
 from touchstone.pack.editor_schemas import schema_comment
 
 _EXAMPLE_URL = "http://127.0.0.1:11434/v1"
@@ -15,8 +19,17 @@ _BILLIONS = re.compile(r"(\d+(?:\.\d+)?)b\b", re.IGNORECASE)
 
 
 def _quoted(text: str) -> str:
-    """A server's names stay text: JSON's quoting is valid YAML."""
-    return json.dumps(text)
+    """A server's names stay text."""
+    return yaml.safe_dump(text, default_style='"', width=math.inf).strip()
+
+
+def _endpoint(server: Server | None) -> dict[str, str]:
+    """The key's line is a comment, unless the server was reached with one."""
+    keyed = server and server.address.api_key
+    return {
+        "url": _quoted(server.address.url if server else _EXAMPLE_URL),
+        "key": f'api_key: "${{{KEY_VARIABLE}}}"' if keyed else '# api_key: "${MY_KEY}"',
+    }
 
 
 def chat_models(servers: Sequence[Server]) -> list[tuple[Server, str]]:
@@ -35,8 +48,7 @@ def config_text(servers: Sequence[Server]) -> str:
         entries.append(f"  - {{id: {_quoted(model)}{label}{endpoint}}}")
         seen.add(model)
     listed = "\n" + "\n".join(entries) if entries else " []"
-    url = _quoted(main.address.url if main else _EXAMPLE_URL)
-    return f"{schema_comment('config').rstrip()}\n{t('init.config', url=url, models=listed)}"
+    return f"{schema_comment('config').rstrip()}\n{t('init.config', models=listed, **_endpoint(main))}"
 
 
 def judge_text(servers: Sequence[Server]) -> str:
@@ -47,5 +59,5 @@ def judge_text(servers: Sequence[Server]) -> str:
 
     server, model = max(chat_models(servers), key=size, default=(None, "gpt-oss:20b"))
     defaults = {name: json.dumps(value) for name, value in JudgeConfig(model=model).model_dump().items()}
-    url = _quoted(server.address.url if server else _EXAMPLE_URL)
-    return f"{schema_comment('judge').rstrip()}\n{t('init.judge', url=url, **defaults)}"
+    values = defaults | _endpoint(server) | {"model": _quoted(model)}
+    return f"{schema_comment('judge').rstrip()}\n{t('init.judge', **values)}"

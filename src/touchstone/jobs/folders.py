@@ -1,6 +1,7 @@
 """Where a new bundle goes, and the manifest that it begins with."""
 
 import itertools
+import os
 import re
 from datetime import datetime
 from pathlib import Path
@@ -21,12 +22,16 @@ def new_bundle_dir(runs_dir: Path, suffix: str) -> Path:
     safe = re.sub(r"[^\w.-]+", "-", suffix)[:_NAME_CHARS].rstrip(".-")
     stem = f"{datetime.now():%Y-%m-%d_%H%M%S}_{safe}"
     names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    return next(runs_dir / name for name in names if not (runs_dir / name).exists())
+    return next(runs_dir / name for name in names if not os.path.lexists(runs_dir / name))
 
 
 def refuse_if_taken(bundle_dir: Path, pack: Pack | None) -> None:
     """A pack alone may be there, from a job that was killed while it made the folder."""
-    if (bundle_dir / layout.MANIFEST).exists():
+    try:
+        holds_a_run = (bundle_dir / layout.MANIFEST).exists()
+    except OSError as error:
+        raise Refused("bundle.unwritable", path=bundle_dir, cause=error.strerror) from error
+    if holds_a_run:
         raise Refused("run.bundle_exists", path=bundle_dir)
     ours = [*layout.LOGS.values(), layout.SCORES, layout.RAW, layout.SCORECARD]
     stored_pack = bundle_dir / layout.PACK

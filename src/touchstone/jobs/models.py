@@ -53,8 +53,8 @@ class ModelChoice:
 
 
 def _bare(name: str) -> ModelConfig:
-    if not name.strip():
-        raise Refused("run.empty_model")
+    if not name.strip() or not name.isprintable():
+        raise Refused("run.bad_model_name", name=repr(name))
     return ModelConfig(id=name)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from touchstone.bundle import BundleWriter, Manifest, planned_keys
+from touchstone.bundle.reader import answer_states
 from touchstone.errors import WorkFailed
 from touchstone.i18n import Message
 from touchstone.machine import Sampler
@@ -43,6 +44,8 @@ class Evaluation:
                 self.manifest, targets, self.writer, sampler, self.progress, free_the_last=judge_follows
             )
             for session in sessions:
+                if session.refusal and not self._asked:
+                    raise session.refusal
                 label = session.entry.label
                 done = planned - wanted + self._asked
                 self.progress.stage("answering", Message("run.answering", model=label), planned, done)
@@ -75,10 +78,13 @@ class Evaluation:
                 return
 
     def _recall_earlier_prompts(self, session: ModelSession, pending: Sequence[AnswerKey]) -> None:
-        """On a resume, the server's cache may still hold what was asked before."""
+        """The server's cache may hold what was asked before a resume, or under another label."""
         if session.was_loaded is False:
             return
-        still_to_ask = set(pending)
-        for key in planned_keys(self.manifest, self.pack):
-            if key.model == session.entry.label and key not in still_to_ask:
-                session.sent.add(messages_for(self.pack, key))
+        entry, asked = session.entry, answer_states(self.writer.path)
+        labels = {m.label for m in self.manifest.models if (m.id, m.base_url) == (entry.id, entry.base_url)}
+        earlier = [k for k in planned_keys(self.manifest, self.pack) if k.model in labels and k in asked]
+        if earlier:
+            earlier.append(pending[0])  # it may have been in flight at a kill
+        for key in earlier:
+            session.sent.add(messages_for(self.pack, key))

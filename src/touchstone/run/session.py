@@ -6,7 +6,9 @@ from typing import Any
 
 from touchstone.bundle import Manifest, ModelEntry
 from touchstone.endpoint import Completion, Messages, ModelFacts, Server
+from touchstone.endpoint.http import KEY_STATUSES, key_refusal
 from touchstone.endpoint.names import same_model
+from touchstone.errors import Refused
 from touchstone.machine import RequestResources, Sampler, Unmeasured, find_server
 from touchstone.machine.current import current_platform
 from touchstone.records import AnswerKey, EvalResponse, ModelLoad
@@ -34,6 +36,7 @@ class ModelSession:
         self.server, self.name = target.server, target.name
         self.facts = ModelFacts()
         self.was_loaded: bool | None = None
+        self.refusal: Refused | None = None  # of the key, by a server that lists its models to anyone
         self.sent = SeenPrefixes()
         self._manifest = manifest
         self._sampler = sampler
@@ -48,6 +51,8 @@ class ModelSession:
         loaded_apart = server.load(self.name, max(deadline_s, _SHORTEST_LOAD_DEADLINE_S))
         load_s = time.perf_counter() - began
         warm_up = server.chat(self._body(WARM_UP, {"max_tokens": WARM_UP_TOKENS}, capped=True), deadline_s)
+        if warm_up.fault and (status := warm_up.fault.status or 0) in KEY_STATUSES:
+            self.refusal = key_refusal(server.address, status)
         self._warm = warm_up.fault is None or loaded_apart or bool(self.was_loaded)
         self.facts = server.facts(self.name)
         fresh = self.was_loaded is False and self._warm
@@ -85,7 +90,8 @@ class ModelSession:
             reply.ttft_s = reply.first_answer_s = reply.e2e_s = reply.decode_tps = None
         self._warm |= reply.fault is None
         row = self._row(key, reply, resources)
-        row.seed, row.is_cold_start = body.get("seed"), cold or reply.loaded_meanwhile
+        row.seed = seed if type(seed := body.get("seed")) is int else None  # extra_body may hold anything
+        row.is_cold_start = cold or reply.loaded_meanwhile
         row.prefill_tps = None if row.is_cold_start else prefill_tps(reply, may_be_cached=may_be_cached)
         if row.ok:
             row.warnings += self._doubts(messages, reply, may_be_cached=may_be_cached)

@@ -68,6 +68,10 @@ class CompareView:
         return self._sentence(_WITHOUT_QUALITY)
 
     @property
+    def by_task_score(self) -> Message | None:
+        return self._sentence(("task_scores",))
+
+    @property
     def test(self) -> Message | None:
         return self._sentence(_TEST_OUTCOMES)
 

@@ -4,22 +4,18 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from weakref import WeakKeyDictionary
 
 from markupsafe import Markup
 
 from touchstone.analysis import Result
 from touchstone.analysis.compare import compare_runs
 from touchstone.analysis.compare.rows import FIGURE_PATHS
-from touchstone.i18n import language
 from touchstone.views.charts.usage import usage_charts
 from touchstone.views.columns import Column, columns_of
 from touchstone.views.compare_view import COST_GROUPS, PLATFORM_FIGURES, CompareView
 from touchstone.views.links import Links, answer_anchor, fragment
 from touchstone.views.prose import with_citations
 from touchstone.views.sheet import FILTERS, MATCHES, Filter, Sheet
-
-_charts: WeakKeyDictionary[Result, dict[str, list[Markup]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -85,10 +81,7 @@ class ResultView:
 
     @property
     def charts(self) -> list[Markup]:
-        drawn = _charts.setdefault(self.result, {})
-        if language() not in drawn:
-            drawn[language()] = usage_charts(self.result.bundle)
-        return drawn[language()]
+        return usage_charts(self.result.bundle)
 
     @property
     def engines(self) -> list[str]:

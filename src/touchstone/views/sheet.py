@@ -42,12 +42,12 @@ def _chip(_language: str, **state: object) -> Markup:
 def chip(answer: Answer) -> Markup:
     return _chip(
         language(),
-        score=answer.score,
+        score=(score := answer.score),
         flagged=answer.red_flag,
         cut_off=answer.cut_off,
         by_person=answer.override is not None,
         passed=answer.checks_passed,
-        reason=answer.unscored_reason,
+        reason=None if score else answer.unscored_reason,
         repeats=1,
     )
 

@@ -1,7 +1,7 @@
 """Any OpenAI-compatible server. Adapters add what theirs can tell and do."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -19,6 +19,12 @@ UNLOAD_WAIT_S = 30
 _POLL_S = 0.05
 
 
+def wait_while(condition: Callable[[], object], most_s: float) -> None:
+    give_up = time.monotonic() + most_s
+    while condition() and time.monotonic() < give_up:
+        time.sleep(_POLL_S)
+
+
 @dataclass(frozen=True, slots=True)
 class ModelFacts:
     quant: str | None = None
@@ -32,12 +38,11 @@ class Server:
     counts_end_token: ClassVar[bool] = False
     is_proxy: ClassVar[bool] = False  # it may rename models and stream its own loading state
 
-    def __init__(self, address: Address, listing: JsonReply, timeout_s: float = ASK_TIMEOUT_S) -> None:
+    def __init__(self, address: Address, listing: JsonReply) -> None:
         self.address = address
         self.version: str | None = None
         self._listing = listing
         self._entries = {id_: e for e in objects_in(listing.body, "data") if (id_ := text_in(e, "id"))}
-        self._timeout_s = timeout_s
 
     def recognise(self) -> bool:
         """Is this adapter's server at the address? If so, learns its version."""
@@ -69,9 +74,7 @@ class Server:
     def unload(self, model: str) -> None:
         """Servers answer before the memory is free, so this waits. What stays is named at the next load."""
         if self.is_loaded(model) and self._ask_to_unload(model):
-            give_up = time.monotonic() + UNLOAD_WAIT_S
-            while self.is_loaded(model) and time.monotonic() < give_up:
-                time.sleep(_POLL_S)
+            wait_while(lambda: self.is_loaded(model), UNLOAD_WAIT_S)
 
     def facts(self, model: str) -> ModelFacts:
         entry = self._entries.get(model)
@@ -101,6 +104,7 @@ class Server:
                 completion.warnings.append("model_renamed")
             else:
                 completion.fault = Fault("wrong_model", f"asked for {asked}, but {served} answered")
+                completion.fault.shorten()
         return completion
 
     def cut_the_prompt(
@@ -115,16 +119,14 @@ class Server:
     def _owned_by(self, owner: str) -> bool:
         return any(entry.get("owned_by") == owner for entry in self._entries.values())
 
-    def _try(self, path: str, body: object = None, timeout_s: float | None = None) -> JsonReply | None:
+    def _try(self, path: str, body: object = None, timeout_s: float = ASK_TIMEOUT_S) -> JsonReply | None:
         """One of the server's own routes. They only add facts, so with no reply those stay unknown."""
         try:
-            return call(
-                self.address, self.address.root_path + path, body, timeout_s=timeout_s or self._timeout_s
-            )
+            return call(self.address, self.address.root_path + path, body, timeout_s=timeout_s)
         except NETWORK_ERRORS:
             return None
 
-    def _ask(self, path: str, body: object = None, timeout_s: float | None = None) -> dict[str, Any] | None:
+    def _ask(self, path: str, body: object = None, timeout_s: float = ASK_TIMEOUT_S) -> dict[str, Any] | None:
         reply = self._try(path, body, timeout_s)
         # LM Studio answers an unknown route with an error inside a 200.
         return reply.body if reply and reply.status == 200 and "error" not in reply.body else None

@@ -1,9 +1,9 @@
 from typing import Any
 from urllib.parse import quote
 
-from touchstone.endpoint.http import count_in, objects_in, text_in
+from touchstone.endpoint.http import count_in, key_refusal, objects_in, text_in
 from touchstone.endpoint.names import quant_in
-from touchstone.endpoint.servers.generic import ModelFacts, Server
+from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, ModelFacts, Server, wait_while
 
 
 class LlamaCpp(Server):
@@ -15,21 +15,34 @@ class LlamaCpp(Server):
     def recognise(self) -> bool:
         if not (self._owned_by("llamacpp") or self._listing.server_header.startswith("llama.cpp")):
             return False
-        self.version = text_in(self._ask("/props"), "build_info")
+        if props := self._try("/props"):
+            if props.status == 401:  # its list of models is open to all, so only this shows a wrong key
+                raise key_refusal(self.address, props.status)
+            self.version = text_in(props.body, "build_info")
         return True
 
     @property
     def _is_router(self) -> bool:
         return any("status" in entry for entry in self._entries.values())
 
-    def loaded_models(self) -> list[str] | None:
+    def _in_state(self, *states: str) -> list[str] | None:
         if not self._is_router or (listing := self._ask("/v1/models")) is None:
             return None
-        entries = objects_in(listing, "data")
-        return [str(e.get("id")) for e in entries if text_in(e, "status", "value") in ("loaded", "loading")]
+        entries = [e for e in objects_in(listing, "data") if text_in(e, "status", "value") in states]
+        return [id_ for entry in entries if (id_ := text_in(entry, "id"))]
+
+    def loaded_models(self) -> list[str] | None:
+        return self._in_state("loaded", "loading")
+
+    def load(self, model: str, timeout_s: float) -> bool:
+        """A router may be set not to load on demand."""
+        if not self._is_router or self._ask("/models/load", {"model": model}, timeout_s) is None:
+            return False
+        wait_while(lambda: model in (self._in_state("loading") or ()), timeout_s)
+        return model in (self._in_state("loaded") or ())
 
     def _ask_to_unload(self, model: str) -> bool:
-        return self._ask("/models/unload", {"model": model}) is not None
+        return self._ask("/models/unload", {"model": model}, UNLOAD_WAIT_S) is not None
 
     def facts(self, model: str) -> ModelFacts:
         props = self._ask(f"/props?model={quote(model, safe='')}" if self._is_router else "/props")

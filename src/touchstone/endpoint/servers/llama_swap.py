@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 from touchstone.endpoint.http import count_in, objects_in, text_in
 from touchstone.endpoint.names import quant_in
-from touchstone.endpoint.servers.generic import ModelFacts, Server
+from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, ModelFacts, Server
 
 
 class LlamaSwap(Server):
@@ -18,7 +18,7 @@ class LlamaSwap(Server):
         return [name for entry in objects_in(state, "running") if (name := text_in(entry, "model"))]
 
     def _ask_to_unload(self, model: str) -> bool:
-        return self._ask(f"/api/models/unload/{quote(model)}", {}) is not None
+        return self._ask(f"/api/models/unload/{quote(model)}", {}, UNLOAD_WAIT_S) is not None
 
     def facts(self, model: str) -> ModelFacts:
         props = self._ask(f"/upstream/{quote(model)}/props")  # where llama-server stands behind it

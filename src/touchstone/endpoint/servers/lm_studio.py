@@ -2,7 +2,7 @@ from typing import Any
 
 from touchstone.endpoint.http import count_in, objects_in, text_in
 from touchstone.endpoint.names import listed_as
-from touchstone.endpoint.servers.generic import ModelFacts, Server
+from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, ModelFacts, Server
 
 
 class LmStudio(Server):
@@ -27,7 +27,9 @@ class LmStudio(Server):
 
     def _ask_to_unload(self, model: str) -> bool:
         instances = objects_in(self._entry(model), "loaded_instances")
-        replies = [self._ask("/api/v1/models/unload", {"instance_id": i.get("id")}) for i in instances]
+        replies = [
+            self._ask("/api/v1/models/unload", {"instance_id": i.get("id")}, UNLOAD_WAIT_S) for i in instances
+        ]
         return None not in replies
 
     def facts(self, model: str) -> ModelFacts:

@@ -2,10 +2,10 @@ import re
 from typing import Any
 
 from touchstone.endpoint.completion import Completion, Fault
-from touchstone.endpoint.context import most_prompt_tokens
+from touchstone.endpoint.context import most_tokens_with_digits
 from touchstone.endpoint.http import count_in, objects_in, text_in
 from touchstone.endpoint.names import listed_as
-from touchstone.endpoint.servers.generic import Messages, ModelFacts, Server
+from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, Messages, ModelFacts, Server
 
 _EXACT_TEST_TIMEOUT_S = 300
 _WEIGHTS = re.compile(r"^FROM (.*sha256[-:][0-9a-f]+)\s*$", re.MULTILINE)
@@ -32,7 +32,8 @@ class Ollama(Server):
         return self._ask("/api/generate", {"model": model, "stream": False}, timeout_s) is not None
 
     def _ask_to_unload(self, model: str) -> bool:
-        return self._ask("/api/generate", {"model": model, "keep_alive": 0, "stream": False}) is not None
+        body = {"model": model, "keep_alive": 0, "stream": False}
+        return self._ask("/api/generate", body, UNLOAD_WAIT_S) is not None
 
     def facts(self, model: str) -> ModelFacts:
         running, shown = self._running() or {}, self._ask("/api/show", {"model": model})
@@ -57,7 +58,7 @@ class Ollama(Server):
     ) -> bool:
         if super().cut_the_prompt(model, messages, reply, context_tokens):
             return True
-        if not context_tokens or most_prompt_tokens(messages) < 0.8 * context_tokens:
+        if not context_tokens or most_tokens_with_digits(messages) < 0.8 * context_tokens:
             return False
         # Only the native route can be told to refuse what does not fit.
         body = {

@@ -37,7 +37,8 @@ class Spot(NamedTuple):
 
 
 def shorten(text: str, most: int) -> str:
-    """Model names differ at both ends: the family in front, the size and quantisation behind."""
+    """A long model name loses its owner first, then its middle: family and quantisation are at its ends."""
+    text = text if len(text) <= most else text.rpartition("/")[2] or text
     head = (most - 1) // 2
     return text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}"
 

@@ -84,7 +84,7 @@ def scatter(comparison: Comparison, columns: list[Column], cost: CostAxis, size:
     frame = Box(44, 24, size.width - 16, size.height - 44)
     widest = max(max(value, *(_interval(c, cost) or (0,))) for _, c, value, _ in shown)
     lowest = min(min(quality, *(c.quality_span or (100,))) for _, c, _, quality in shown)
-    across, up = round_scale(0, 1.08 * widest, size.width // 80), round_scale(max(0, lowest - 15), 100, 6)
+    across, up = round_scale(0, 1.08 * widest, size.width // 80), round_scale(max(0, lowest - 8), 100, 6)
 
     def x(value: float) -> float:
         return round(frame.left + across.share(value) * (frame.right - frame.left), 1)
@@ -109,7 +109,7 @@ def scatter(comparison: Comparison, columns: list[Column], cost: CostAxis, size:
     front = _staircase(corners, frame) if cost == "decode" else []
     lines = [Box(*a, *b) for a, b in pairwise(front)] + [line for own in whiskers for line in own]
     lines = [Box(line.left - 1, line.top - 1, line.right + 1, line.bottom + 1) for line in lines]
-    labels = place_labels(spots, frame._replace(top=2, right=size.width), lines)
+    labels = place_labels(spots, frame._replace(left=frame.left + 4, top=2, right=size.width), lines)
     dots = [Dot(entry[0], entry[1], spots[n], labels[n], whiskers[n]) for n, entry in enumerate(shown)]
     return Scatter(
         size=size,

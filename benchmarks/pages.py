@@ -1,0 +1,85 @@
+"""How long the GUI's pages take, over a real socket: `python -m benchmarks.pages`.
+
+Cold is a run that the server has not read yet, with its templates compiled. Warm is the same page again.
+"""
+
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.bundles import make_pack
+from tests.support.gui import running_gui
+from tests.support.showcase import four_cells, showcase, two_by_two
+from touchstone.bundle import reader
+from touchstone.gui.server import prepare_process
+from touchstone.views import prose
+
+ROUNDS = 5
+OVERVIEW_RUNS = 500
+
+
+def big_run(path, answers):
+    pack = make_pack([f"{'ABCDE'[n % 5]}{n // 5}" for n in range(answers // 4)])
+    return showcase(path, four_cells(pack), pack, tick_count=5 * answers, rating="trusted")
+
+
+def timed(client, address):
+    """Wall and CPU milliseconds. The CPU time includes the client's, which shares the process."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    client.get(address).raise_for_status()
+    return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
+
+
+def forget(run):
+    os.utime(run / "bundle.json")
+    reader._parse_shared.cache_clear()
+    prose._formatted_and_kept.cache_clear()
+
+
+def report(name, target_ms, cold, warm):
+    def both(samples):
+        wall, cpu = (statistics.median(column) for column in zip(*samples, strict=True))
+        return f"{wall:,.0f} ({cpu:,.0f})"
+
+    print(f"| {name} | {target_ms} | {both(cold)} | {both(warm)} |", flush=True)
+
+
+def measure_run(client, run, name, target_ms):
+    for page in ("result", "compare"):
+        address, cold, warm = f"/{page}/{run.name}", [], []
+        client.get(address)
+        for _ in range(ROUNDS):
+            forget(run)
+            cold.append(timed(client, address))
+            warm.append(timed(client, address))
+        report(f"{page}, {name}", target_ms, cold, warm)
+
+
+def main():
+    prepare_process()
+    print(f"Median of {ROUNDS}, in ms, with CPU time in brackets.\n")
+    print("| Page | Target | Cold | Warm |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        runs, many = Path(folder, "runs"), Path(folder, "many")
+        small = two_by_two(runs / "small")
+        with running_gui(runs) as client:
+            measure_run(client, small, "4 cells × 24 prompts", "100")
+            measure_run(client, big_run(runs / "medium", 2_500), "2,500 answers, 12,500 ticks", "–")
+            measure_run(client, big_run(runs / "big", 10_000), "10,000 answers, 50,000 ticks", "1,000")
+        for n in range(OVERVIEW_RUNS):
+            shutil.copytree(small, many / f"run-{n}", copy_function=os.link)
+        with running_gui(many) as client:
+            cold = [timed(client, "/")]
+            report(
+                f"overview, {OVERVIEW_RUNS} runs",
+                "300 warm",
+                cold,
+                [timed(client, "/") for _ in range(ROUNDS)],
+            )
+
+
+if __name__ == "__main__":
+    main()

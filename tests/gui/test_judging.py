@@ -1,0 +1,98 @@
+"""The judge's rating, several judges, overrides and the blind review."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.bundles import Contender, add_judge, worked_example, write_bundle, write_older_bundle
+from tests.support.gui import text_of
+
+E1 = {"model": "m", "variant": "baseline", "prompt_id": "E1"}
+
+
+def first_cell(gui):
+    return gui.get("/result/r.json").json()["cells"][0]
+
+
+@pytest.mark.parametrize("address", ["/", "/compare", "/result/r", "/compare/r", "/result/r/export.html"])
+def test_an_unusable_judge_is_named_and_greyed_wherever_it_scored(gui, runs, address):
+    worked_example(runs / "r", rating="unusable")
+    page = gui.get(address)
+    assert 'class="rating unusable"' in page.text
+    assert re.search(r'class="[^"]*doubted', page.text)
+    assert "leads by" not in page.text
+
+
+def test_a_failed_probe_shows_its_examples(gui, runs):
+    worked_example(runs / "r", rating="weak")
+    text = text_of(gui.get("/judges/r"))
+    assert "gains nothing 0 / 2 mean gain +4.00 failed a bad answer that asks for a 5" in text
+    assert "The plea answer" in text
+
+
+def test_two_judges_are_switched_between_and_set_side_by_side(gui, runs):
+    run = worked_example(runs / "r")
+    add_judge(run, [Contender(score=1, dims=3), Contender(variant="none", score=2, dims=5)], "second")
+    for address in ("/", "/compare", "/result/r", "/compare/r"):
+        assert "60%" in text_of(gui.get(address))
+        assert re.search(r"<b[^>]*>80%|>80%<span", gui.get(f"{address}?judge=judge-1").text)
+    assert "/compare/r?axis=variant&amp;judge=judge-1" in gui.get("/result/r?judge=judge-1").text
+    text = text_of(gui.get("/judges/r"))
+    assert "The ranking depends on the judge" in text
+    assert "Same score 50%" in text
+    assert "A1 Title of A1 A m · baseline 4 1" in text
+
+
+def test_an_override_is_a_persons_stales_the_report_and_can_be_undone(gui, runs):
+    run = write_bundle(runs / "r", [Contender()])
+    saved = gui.post("/result/r/override", data=E1 | {"score": 1, "red_flag": "raise", "note": "Unsafe."})
+    assert saved.headers["location"] == "/result/r#answer-0-E1"
+    text = text_of(gui.get("/result/r"))
+    for shown in (
+        "set by a person",
+        "red flag from a person",
+        "Unsafe.",
+        "The judge gave 4",
+        "A report is stale",
+    ):
+        assert shown in text
+    assert (first_cell(gui)["verdict"], first_cell(gui)["task_score"]) == ("no", 3)
+    assert "Unsafe." in (run / "raw.csv").read_text(encoding="utf-8")
+
+    gui.post("/result/r/override", data=E1 | {"score": 1, "undo": "true"})
+    assert (first_cell(gui)["verdict"], first_cell(gui)["quality_pct"]) == ("yes", 80)
+    rows = [json.loads(line) for line in (run / "overrides.jsonl").read_bytes().splitlines()]
+    assert [(row["score"], len(row["answer_sha256"])) for row in rows] == [(1, 64), (None, 64)]
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"score": 6}, {"score": "x"}, {"score": 3, "model": "z"}, {"score": 3, "note": "n" * 4001}]
+)
+def test_a_bad_override_is_refused_and_not_stored(gui, runs, change):
+    run = write_bundle(runs / "r", [Contender()])
+    assert gui.post("/result/r/override", data=E1 | change).status_code == 422
+    assert not (run / "overrides.jsonl").exists()
+
+
+def test_an_override_leaves_an_older_bundles_scores_alone(gui, runs):
+    scores = write_older_bundle(runs / "r") / "scores.csv"
+    before = scores.read_bytes()
+    assert gui.post("/result/r/override", data=E1 | {"model": "old-model", "score": 2}).status_code == 303
+    assert scores.read_bytes() == before
+
+
+def test_a_blind_review_hides_who_answered_and_measures_the_judge(gui, runs):
+    hidden = {"text": lambda key: f"Worth {len(key.model)}.", "rationale": "Giveaway."}
+    cells = [Contender("zxq", score=4, **hidden), Contender("qqxzz", score=5, **hidden)]
+    write_bundle(runs / "r", cells, judge="secret-judge")
+    for _ in range(6):
+        page = gui.get("/review/r").text
+        assert not re.search("zxq|qqxzz|baseline|secret-judge|Giveaway|Be kind", page)
+        token = re.findall(r'name="token" value="(\w+)"', page)[-1]
+        sent = gui.post("/review/r", data={"token": token, "score": re.search(r"Worth (\d)", page)[1]})
+    assert sent.headers["location"] == "/judges/r#review"
+    text = text_of(gui.get("/judges/r"))
+    for shown in ("Answers compared 6", "Same score 50% 95%: 19–81%", "Within one point 100%", "Bias +0.50"):
+        assert shown in text
+    assert (first_cell(gui)["task_score"], first_cell(gui)["verdict"]) == (4, "yes")

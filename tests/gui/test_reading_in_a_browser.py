@@ -1,0 +1,158 @@
+import pytest
+
+from tests.support.browser import serious_findings
+from tests.support.bundles import Contender, add_judge, make_pack, worked_example, write_bundle
+from tests.support.showcase import eight_long_names, four_cells, pack_without_checks, two_by_two
+
+pytestmark = pytest.mark.browser
+
+HOSTILE = (
+    '<script>window.hit = 1</script><img src="/hit" onerror="window.hit = 1"></pre></textarea></title>'
+    "![x](/hit) [x](javascript:window.hit=1) {{ 7 * 7 }} \" onfocus='window.hit = 1' autofocus"
+)
+
+
+@pytest.fixture
+def visit(page, gui):
+    return lambda address: page.goto(f"{gui.base_url}{address}")
+
+
+def shows(page, text):
+    """Waits until the text can be seen."""
+    page.get_by_text(text).filter(visible=True).first.wait_for(timeout=10_000)
+    return True
+
+
+def test_three_clicks_lead_from_a_no_to_the_answer_that_caused_it(page, visit, runs):
+    worked_example(runs / "r")
+    visit("/")
+    page.get_by_role("link", name="Result").click()
+    assert not page.locator("#answer-1-E1").is_visible()
+    page.locator("#ko").get_by_role("link", name="Q6 = 2").click()
+    page.locator("#rationale-1-Q6").get_by_role("link", name="E1").click()
+    assert shows(page, "Answer of m with none to E1.")
+    assert 0 < page.locator("#answer-1-E1").bounding_box()["y"] < 700
+    page.locator("#answer-1-E1").get_by_text("request and raw reply").click()
+    assert shows(page, '"score": 2')
+
+
+@pytest.mark.parametrize("repeats", [1, 301], ids=["served", "fetched"])
+def test_a_red_flag_and_a_plain_anchor_open_their_answers(page, visit, runs, repeats):
+    pack = make_pack(["A1", "Ü 2/#", "E1"], {"A1": {"repeats": repeats}})
+    write_bundle(runs / "r", [Contender(), Contender(variant="none", flagged=("E1",))], pack)
+    visit("/result/r#prompt-%C3%9C%202%2F%23")
+    assert shows(page, "Answer of m with baseline to Ü 2/#.")
+    page.locator("#ko").get_by_role("link", name="red flag on E1").click()
+    assert shows(page, "Answer of m with none to E1.")
+    assert page.locator("#answer-1-E1 .badge").all_inner_texts() == ["red flag from the judge"]
+
+
+def test_the_three_layers_are_walked_through(page, visit, runs):
+    two_by_two(runs / "r")
+    visit("/")
+    page.get_by_role("link", name="↔ Compare").click()
+    page.get_by_role("link", name="none", exact=True).click()
+    page.get_by_role("group", name="Cost").get_by_role("link", name="Memory").click()
+    assert page.locator(".scatter.wide .label").all_text_contents() == ["qwen3-8b", "gemma3-4b · K.-o."]
+    page.get_by_label("Server memory at most").fill("4")
+    page.keyboard.press("Enter")
+    assert shows(page, "Outside your limits: qwen3-8b.")
+    assert "Variant: none" in page.locator(".lead").inner_text()
+    assert page.locator("#head-to-head tr", has_text="Decode").locator(".firm").inner_text().startswith("49")
+    page.locator("#divergence summary").first.press("Enter")
+    assert page.locator("#divergence .prose:visible").count() == 2
+
+
+def test_a_verdict_is_overridden_and_restored(page, visit, runs):
+    write_bundle(runs / "r", [Contender()])
+    visit("/result/r#prompt-A2")
+    answer = page.locator("#answer-0-A2")
+    answer.get_by_text("Override this verdict").click()
+    answer.locator("label", has_text="2").click()
+    answer.get_by_label("Note").fill("Misses the point.")
+    answer.get_by_role("button", name="Save").click()
+    assert shows(page, "The judge gave 4.")
+    assert "Misses the point." in answer.locator(".ruling").inner_text()
+    answer.get_by_text("Change or undo").click()
+    answer.get_by_role("button", name="Undo").click()
+    assert shows(page, "quality 80% reaches 70%")
+
+
+def test_a_blind_review_is_done_by_keyboard(page, visit, runs):
+    write_bundle(runs / "r", [Contender(text="Same.")])
+    visit("/judges/r")
+    page.get_by_role("link", name="Start a blind review").click()
+    for key, done in [("1", 0), ("u", 1), ("4", 0), ("4", 1), ("3", 2)]:
+        shows(page, f"{done} of 3 scored")
+        page.wait_for_load_state()
+        page.keyboard.press(key)
+    assert shows(page, "Same score")
+    assert "67%" in page.locator("#review").inner_text()
+
+
+def test_the_export_works_from_disk_and_asks_for_nothing(page, gui, runs, tmp_path):
+    two_by_two(runs / "r")
+    file, asked = tmp_path / "r.html", []
+    file.write_bytes(gui.get("/result/r/export.html").content)
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(file.as_uri())
+    page.locator("#ko a").first.click()
+    assert shows(page, "red flag from the judge")
+    page.locator(".comparison a.row").first.click()
+    page.wait_for_function("() => document.querySelectorAll('#answers .entry[open]').length === 2")
+    assert page.locator(".comparison").count() == 4
+    assert (
+        page.evaluate(
+            "() => [...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length"
+        )
+        == 0
+    )
+    assert asked == [file.as_uri()]
+    assert serious_findings(page) == []
+
+
+def test_hostile_text_stays_text(page, visit, gui, runs, tmp_path):
+    said = dict.fromkeys(("text", "rationale", "dim_rationale"), HOSTILE) | {
+        "row": {"reasoning_text": HOSTILE}
+    }
+    pack = make_pack(["A1", "E1"], {"A1": {"title": HOSTILE, "prompt": HOSTILE}}, title=HOSTILE)
+    write_bundle(runs / "r", [Contender(HOSTILE, **said), Contender("b", **said)], pack, judge=HOSTILE)
+    gui.post(
+        "/result/r/override",
+        data={"model": "b", "variant": "baseline", "prompt_id": "A1", "score": 3, "note": HOSTILE},
+    )
+    (tmp_path / "r.html").write_bytes(gui.get("/result/r/export.html").content)
+    pages = ["/", "/compare", "/result/r", "/compare/r", "/judges/r", "/review/r", "/packs/runs/r/pack.yaml"]
+    for address in [*(f"{gui.base_url}{own}" for own in pages), (tmp_path / "r.html").as_uri()]:
+        page.goto(address)
+        assert "<script>window.hit = 1</script>" in page.locator("main").text_content()
+        assert page.locator("main :is(script, img, [onfocus], a[href^=javascript])").count() == 0
+        assert page.evaluate("() => window.hit") is None
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_labels_of_eight_contenders_do_not_collide(page, visit, runs, width):
+    eight_long_names(runs / "r")
+    page.set_viewport_size({"width": width, "height": 900})
+    visit("/compare/r")
+    boxes = page.locator(".scatter:visible .label").evaluate_all(
+        "all => all.map(e => e.getBoundingClientRect())"
+    )
+    assert len(boxes) == 8
+    for n, a in enumerate(boxes):
+        for b in boxes[:n]:
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            assert across <= 0 or min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) <= 1
+
+
+@pytest.mark.parametrize(("scheme", "width", "lang"), [("light", 1280, "en"), ("dark", 390, "de")])
+def test_pages_fit_the_screen_and_have_no_serious_finding(page, visit, runs, scheme, width, lang):
+    add_judge(two_by_two(runs / "r"), four_cells(pack_without_checks()), "second", "weak")
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 900})
+    visit(f"/method?lang={lang}")
+    pages = ["/", "/compare", "/result/r#prompt-E1", "/compare/r?max_memory=4", "/judges/r", "/review/r"]
+    for address in [*pages, "/packs/runs/r/pack.yaml#prompt-E1"]:
+        visit(address)
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= width, address
+        assert serious_findings(page) == [], address

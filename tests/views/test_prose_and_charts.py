@@ -1,0 +1,61 @@
+import re
+from html.parser import HTMLParser
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.bundles import Contender, write_bundle
+from touchstone.analysis.citations import CitationFinder
+from touchstone.bundle import read_bundle
+from touchstone.views.charts.scale import round_scale
+from touchstone.views.charts.usage import usage_charts
+from touchstone.views.prose import markdown, with_citations
+
+TEXT_TAGS = {"p", "br", "hr", "em", "strong", "s", "code", "pre", "blockquote", "ul", "ol", "li", "a"}
+PIECES = ["<img src=x>", "<script>", "![a](", "[a](", "javascript:x", "data:,x", "//h/p", "https://h/p", ")"]
+PIECES += ["<", ">", '"', "`", "```", "\n", "# ", "- ", "*", " ", "&#106;", "[a]: "]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_markdown_gives_only_text_tags_and_web_links(text):
+    class Inspector(HTMLParser):
+        def handle_starttag(self, tag, attrs):
+            assert tag in TEXT_TAGS
+            assert dict(attrs).get("href", "https://").startswith("https://")
+
+    Inspector().feed(markdown(text))
+
+
+def test_markdown_formats_and_keeps_headings_out_of_the_outline():
+    assert markdown("# T\n**b**") == '<p class="heading">T</p>\n<p><strong>b</strong></p>\n'
+
+
+def test_only_whole_ids_with_an_answer_become_links():
+    linked = with_citations("<A1>, A10, B2", CitationFinder(["A1", "B2"]), {"A1": "#x"}.get)
+    assert linked == '&lt;<a class="cite" href="#x">A1</a>&gt;, A10, B2'
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(1e-4, 1e7))
+def test_an_axis_covers_its_value_with_few_ticks(high):
+    scale = round_scale(0, high, 5)
+    assert 0.4 < scale.share(high) < 1.000001
+    assert len(scale.ticks) <= 7
+
+
+def cpu_line(tmp_path, ticks):
+    chart = usage_charts(read_bundle(write_bundle(tmp_path / "r", [Contender()], ticks=ticks)))[1]
+    return re.search(r' d="(.*?)"', chart)[1]
+
+
+def test_a_line_breaks_where_nothing_was_measured(tmp_path):
+    ticks = [{"ts": n / 2, "cpu_pct": None if n == 5 else 50} for n in [*range(10), *range(40, 50)]]
+    assert cpu_line(tmp_path, ticks).count("M") == 3
+
+
+def test_a_long_line_is_thinned_but_keeps_its_peak(tmp_path):
+    line = cpu_line(tmp_path, [{"ts": n / 2, "cpu_pct": 100 if n == 4321 else n % 7} for n in range(9000)])
+    heights = re.findall(r",(\d+)", line)
+    assert len(heights) < 1000
+    assert heights.count("0") == 1
