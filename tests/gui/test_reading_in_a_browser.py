@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.browser import serious_findings
 from tests.support.bundles import Contender, add_judge, make_pack, worked_example, write_bundle
-from tests.support.showcase import eight_long_names, four_cells, pack_without_checks, two_by_two
+from tests.support.showcase import eight_long_names, four_cells, showcase, two_by_two
 
 pytestmark = pytest.mark.browser
 
@@ -15,6 +15,11 @@ HOSTILE = (
 @pytest.fixture
 def visit(page, gui):
     return lambda address: page.goto(f"{gui.base_url}{address}")
+
+
+def small_showcase(path):
+    pack = make_pack(prompt_fields={"E1": {"green_flags": ["Calm"], "red_flags": ["Rash"], "tests": "Care"}})
+    return showcase(path, four_cells(pack), pack, rating="trusted")
 
 
 def shows(page, text):
@@ -91,14 +96,14 @@ def test_a_blind_review_is_done_by_keyboard(page, visit, runs):
 
 
 def test_the_export_works_from_disk_and_asks_for_nothing(page, gui, runs, tmp_path):
-    two_by_two(runs / "r")
+    small_showcase(runs / "r")
     file, asked = tmp_path / "r.html", []
     file.write_bytes(gui.get("/result/r/export.html").content)
     page.on("request", lambda request: asked.append(request.url))
     page.goto(file.as_uri())
     page.locator("#ko a").first.click()
     assert shows(page, "red flag from the judge")
-    page.locator(".comparison a.row").first.click()
+    page.locator(".comparison a.row", has_text="A1").first.click()
     page.wait_for_function("() => document.querySelectorAll('#answers .entry[open]').length === 2")
     assert page.locator(".comparison").count() == 4
     assert (
@@ -147,7 +152,7 @@ def test_the_labels_of_eight_contenders_do_not_collide(page, visit, runs, width)
 
 @pytest.mark.parametrize(("scheme", "width", "lang"), [("light", 1280, "en"), ("dark", 390, "de")])
 def test_pages_fit_the_screen_and_have_no_serious_finding(page, visit, runs, scheme, width, lang):
-    add_judge(two_by_two(runs / "r"), four_cells(pack_without_checks()), "second", "weak")
+    add_judge(small_showcase(runs / "r"), four_cells(make_pack()), "second", "weak")
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 900})
     visit(f"/method?lang={lang}")

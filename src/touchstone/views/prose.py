@@ -26,7 +26,8 @@ def _parser() -> MarkdownIt:
 
 
 def _formatted(text: str) -> Markup:
-    html = _parser().render(text).replace("<a href=", '<a rel="noopener noreferrer" href=')
+    html = _parser().render(text).replace('<a href=""', "<a")
+    html = html.replace("<a href=", '<a rel="noopener noreferrer" href=')
     # An answer's headings are no part of the page's outline.
     return Markup(re.sub(r"</h[1-6]>", "</p>", re.sub(r"<h[1-6]>", '<p class="heading">', html)))
 
