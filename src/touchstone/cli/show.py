@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,6 +30,18 @@ def _gate(cells: Sequence["Cell"], required: Required) -> None:
         raise typer.Exit(GATE_FAILED)
 
 
+def _show_sweep(bundle: Path, model: str | None, *, as_json: bool) -> None:
+    from touchstone.jobs.sweep import open_sweep
+    from touchstone.views.sweep_files import sweep_json
+    from touchstone.views.terminal.sweep import sweep_lines
+
+    sweep = open_sweep(bundle).only(model)
+    if as_json:
+        print_json(sweep_json(sweep))
+    else:
+        print_lines(sweep_lines(sweep))
+
+
 def show(
     bundle: flags.BundleArgument,
     as_json: flags.AsJson = False,
@@ -38,10 +51,16 @@ def show(
     judge: flags.ShownJudge = None,
     require: Annotated[Required | None, typer.Option(help=t("cli.require"))] = None,
 ) -> None:
+    from touchstone.bundle import read_manifest
     from touchstone.jobs.reading import open_result
     from touchstone.views.as_json import answer_json, result_json
     from touchstone.views.terminal.result import prompt_lines, scorecard_lines
 
+    if read_manifest(bundle).kind == "sweep":
+        if unfit := flags.given(prompt=prompt, variant=variant, judge=judge, require=require)[::2]:
+            raise Refused("sweep.not_for_a_sweep", path=bundle, flags=unfit)
+        _show_sweep(bundle, model, as_json=as_json)
+        return
     result = open_result(bundle, judge)
     cells = result.select(model, variant)
     if prompt is not None and prompt not in result.prompt_ids:

@@ -1,0 +1,54 @@
+"""`touchstone sweep`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from touchstone.cli import flags
+from touchstone.cli.endings import resumable
+from touchstone.cli.output import print_lines, say
+from touchstone.i18n import t
+
+
+def sweep(
+    config: flags.ConfigFile = None,
+    url: flags.Url = None,
+    models: flags.Models = None,
+    run_dir: flags.RunDir = None,
+    out: flags.OutDir = None,
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help=t("cli.resume"))] = None,
+    contexts: Annotated[list[str] | None, typer.Option(metavar="LENGTHS", help=t("sweep.contexts"))] = None,
+    repeats: Annotated[int | None, typer.Option(metavar="N", help=t("sweep.repeats"))] = None,
+) -> None:
+    from touchstone.bundle import layout
+    from touchstone.cli.progress import shown_progress
+    from touchstone.jobs.sweep import SweepJob
+    from touchstone.jobs.sweep_plan import SweepRequest, parse_lengths
+    from touchstone.views.terminal.sweep import sweep_lines
+
+    request = SweepRequest(
+        choice=flags.chosen_models(config, url, models, resuming=resume is not None),
+        lengths=parse_lengths(",".join(contexts)) if contexts else (),
+        repeats=repeats,
+        run_dir=run_dir,
+        runs_dir=out,
+        resume=resume,
+    )
+    job: SweepJob | None = None
+
+    def again() -> list[object]:
+        if job is None or not job.has_begun:
+            return list(sys.argv[1:])
+        imported = (job.bundle_dir / layout.IMPORTED).exists()
+        return ["sweep", "--resume", job.bundle_dir, *flags.given(config=imported and config)]
+
+    with resumable(again):
+        with shown_progress() as progress:
+            job = SweepJob(request, progress)
+            result, failure = job.run(progress)
+        print_lines(sweep_lines(result))
+        if failure:
+            raise failure
+    say("\n" + t("cli.saved", path=job.bundle_dir))

@@ -1,0 +1,36 @@
+"""`/sweep/{name}` with its JSON twin and its downloads."""
+
+from typing import Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+
+from touchstone.gui.pages import Runs, links_of
+from touchstone.jobs.sweep import export_sweep, open_sweep
+from touchstone.views.sweep_files import sweep_json
+from touchstone.views.sweep_page import sweep_html
+
+router = APIRouter()
+
+
+@router.get("/sweep/{name}")
+def show_sweep(request: Request, runs: Runs, name: str) -> Response:
+    name, as_json = runs.without_json_ending(name)
+    links = links_of(request)
+    if not runs.is_sweep(name):
+        return RedirectResponse(links.run("result", name, ".json" if as_json else ""), 303)
+    sweep = open_sweep(runs.locate(name))
+    if as_json:
+        return JSONResponse(sweep_json(sweep))
+    return HTMLResponse(sweep_html(sweep, links).encode(errors="replace"))
+
+
+@router.get("/sweep/{name}/export.{kind}")
+def download_sweep(runs: Runs, name: str, kind: Literal["html", "md", "csv"]) -> Response:
+    file_name = quote(f"{name}.{kind}", safe="")
+    return Response(
+        "".join(export_sweep(runs.locate(name), f".{kind}")),
+        media_type=f"text/{'markdown' if kind == 'md' else kind}",
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{file_name}"},
+    )

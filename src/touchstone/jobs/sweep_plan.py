@@ -1,0 +1,115 @@
+"""Turns the wish for a sweep into a manifest and its servers, or refuses it before any work."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from touchstone.analysis.sweep import analyse_sweep
+from touchstone.bundle import Manifest, layout, read_bundle, read_manifest
+from touchstone.bundle.sweep_plan import KIND, VARIANT, lengths_of
+from touchstone.errors import Refused
+from touchstone.jobs.folders import DEFAULT_RUNS_DIR, new_bundle_dir, new_manifest, refuse_if_taken
+from touchstone.jobs.models import ModelChoice, locate_again, locate_new, refuse_no_models, stored_addresses
+from touchstone.jobs.servers import Servers
+from touchstone.records import AnswerKey
+from touchstone.run.session import Target
+from touchstone.run.sweep import ANSWER_TOKENS
+
+DEFAULT_LENGTHS = (512, 1024, 2048, 4096)
+DEFAULT_REPEATS = 6  # the fewest that give a median its interval
+SHORTEST, LONGEST, MOST_LENGTHS, MOST_REPEATS = 32, 1 << 21, 64, 1000
+_LENGTH = re.compile(r"([1-9][0-9]{0,8})(k?)")
+
+
+@dataclass(frozen=True, slots=True)
+class SweepRequest:
+    choice: ModelChoice
+    lengths: Sequence[int] = ()
+    repeats: int | None = None
+    run_dir: Path | None = None
+    runs_dir: Path | None = None
+    resume: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SweepPlan:
+    bundle_dir: Path
+    manifest: Manifest
+    targets: dict[str, Target | None]  # of the models with work left; None on the built-in engine
+    found_as: Manifest | None = None  # None for a new sweep
+
+
+def parse_lengths(text: str) -> list[int]:
+    """`512,4096`, `512; 4096` or `512 4k`."""
+    lengths = set()
+    for word in re.findall(r"[^\s,;]+", text) or [text]:
+        match = _LENGTH.fullmatch(word.lower())
+        length = int(match[1]) * (1024 if match[2] else 1) if match else 0
+        if not SHORTEST <= length <= LONGEST:
+            raise Refused("sweep.bad_length", word=word, least=SHORTEST, most=LONGEST)
+        lengths.add(length)
+    if len(lengths) > MOST_LENGTHS:
+        raise Refused("sweep.too_many_lengths", most=MOST_LENGTHS)
+    return sorted(lengths)
+
+
+def pending_by_model(bundle_dir: Path) -> dict[str, list[AnswerKey]]:
+    curves = analyse_sweep(read_bundle(bundle_dir)).curves
+    pending = {curve.model.label: [key for step in curve.steps for key in step.missing] for curve in curves}
+    return {label: keys for label, keys in pending.items() if keys}
+
+
+def plan_sweep(request: SweepRequest, servers: Servers) -> SweepPlan:
+    if request.repeats is not None and not 1 <= request.repeats <= MOST_REPEATS:
+        raise Refused("run.bad_repeats", most=MOST_REPEATS)
+    if request.resume:
+        return _plan_resume(request, request.resume, servers)
+    if request.run_dir and os.path.lexists(request.run_dir / layout.MANIFEST):
+        return _plan_resume(request, request.run_dir, servers)
+    choice = request.choice
+    runs_dir = request.runs_dir or (choice.config.output_dir if choice.config else DEFAULT_RUNS_DIR)
+    bundle_dir = request.run_dir or new_bundle_dir(runs_dir, KIND)
+    refuse_if_taken(bundle_dir, None)
+    if not choice.configured:
+        raise refuse_no_models(choice, servers)
+    located = [locate_new(model, choice, servers) for model in choice.configured]
+    settings = {
+        "models": [entry for entry, _ in located],
+        "variants": [VARIANT],
+        "contexts": list(request.lengths or DEFAULT_LENGTHS),
+        "repeats": request.repeats or DEFAULT_REPEATS,
+        "sampling": {"temperature": 0.0, "max_tokens": ANSWER_TOKENS},
+    }
+    manifest = new_manifest(KIND, choice.config).model_copy(update=settings)
+    return SweepPlan(bundle_dir, manifest, {entry.label: target for entry, target in located})
+
+
+def _plan_resume(request: SweepRequest, bundle_dir: Path, servers: Servers) -> SweepPlan:
+    found_as, choice = read_manifest(bundle_dir), request.choice
+    if found_as.kind != KIND:
+        raise Refused("sweep.not_a_sweep", path=bundle_dir)
+    imported = (bundle_dir / layout.IMPORTED).exists()
+    if imported and not choice.config:
+        raise Refused("run.imported", path=bundle_dir)
+    changed = {
+        "--contexts": request.lengths and list(request.lengths) != lengths_of(found_as),
+        "--repeats": request.repeats not in (None, found_as.repeats),
+        "--run-dir": request.run_dir and request.run_dir.resolve() != bundle_dir.resolve(),
+    }
+    if any(changed.values()):
+        raise Refused("run.resume_keeps_settings", flags=[flag for flag in changed if changed[flag]])
+    fresh = new_manifest(KIND, choice.config)
+    renewed = ("config_path", "server_process_match", "request_timeout_s") if choice.config else ()
+    manifest = found_as.model_copy(update={name: getattr(fresh, name) for name in renewed}, deep=True)
+    entries = {entry.label: entry for entry in manifest.models}
+    targets = {
+        label: locate_again(entries[label], manifest, choice, servers, imported=imported)
+        for label in pending_by_model(bundle_dir)
+    }
+    for model in (model for model in choice.configured if model.label not in entries):
+        nearby = [] if imported or choice.address_of(model) else stored_addresses(manifest)
+        entry, targets[model.label] = locate_new(model, choice, servers, nearby)
+        manifest.models.append(entry)
+    return SweepPlan(bundle_dir, manifest, targets, found_as)
