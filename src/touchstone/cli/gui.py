@@ -32,7 +32,7 @@ def serve(runs_dir: Path, port: int, open_path: str | None) -> None:
     require_extra("gui", "fastapi", "uvicorn", "python_multipart")
     if runs_dir.is_file():
         raise Refused("gui.not_a_folder", path=runs_dir)
-    from touchstone.gui.server import server_for
+    from touchstone.gui.server import prepare_process, server_for
 
     try:
         listener = socket.create_server((HOST, port))
@@ -45,4 +45,6 @@ def serve(runs_dir: Path, port: int, open_path: str | None) -> None:
         if open_path is not None:
             # A text-mode browser would not return before the server has started.
             threading.Thread(target=webbrowser.open, args=(url + open_path,), daemon=True).start()
-        server_for(runs_dir).run([listener])
+        server = server_for(runs_dir)
+        prepare_process()
+        server.run([listener])

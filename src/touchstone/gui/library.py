@@ -9,6 +9,7 @@ from touchstone.analysis import Result, analyse
 from touchstone.bundle import list_runs, locate_run, read_bundle, read_manifest, signature
 from touchstone.bundle.lock import Job, running_job
 from touchstone.errors import Refused
+from touchstone.i18n import Message
 from touchstone.views.cards import RunCard, card_of
 
 EXAMPLE_DIR = Path(__file__).parents[1] / "example"
@@ -96,4 +97,7 @@ class Library:
             result = analyse(bundle, judge if judge in bundle.verdicts else None)
         except Refused as error:
             return RunCard(path.name, "damaged", problem=error.message)
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            # Rows can each be valid and still make no sense together. The other runs must show.
+            return RunCard(path.name, "damaged", problem=Message("gui.senseless", cause=repr(error)))
         return card_of(result, example=self.is_example(path))

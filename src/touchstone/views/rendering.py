@@ -12,6 +12,7 @@ from markupsafe import Markup
 from touchstone import i18n
 from touchstone.version import __version__
 from touchstone.views import figures
+from touchstone.views.kept import kept
 from touchstone.views.links import answer_anchor, fragment
 
 STATIC_DIR = Path(__file__).parent / "static"
@@ -57,11 +58,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash)
+    helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash, kept)
     environment.globals.update({helper.__name__: helper for helper in (*helpers, answer_anchor, fragment)})
     environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES)
     return environment
 
 
+def compile_templates() -> None:
+    """Ahead of the first page, which would otherwise wait for it."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 def render(template: str, /, **context: object) -> str:
-    return _environment().get_template(template).render(context)
+    # JSON can hold half a surrogate pair, which UTF-8 cannot.
+    return _environment().get_template(template).render(context).encode(errors="replace").decode()
