@@ -16,6 +16,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
 
+from touchstone.analysis.fingerprints import sha256_of
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Address, connect, find_model
 from touchstone.engine import BuiltinEngine, is_builtin
@@ -54,24 +55,36 @@ def sample(path, subset, most_chars, size):
     return sorted(pairs, key=lambda pair: hashlib.sha256(str(pair["id"]).encode()).digest())[:size]
 
 
-def score(client, design, task, answer):
-    case = case_text(Prompt(id="pair", prompt=task), None, answer)
-    request = [*DESIGNS[design], {"role": "user", "content": case}]
-    reading = client.read(
-        request, "verdict", VERDICT_SCHEMA, lambda text, cut: read_verdict(text, answer, cut_off=cut)
-    )
-    if reading.reason == "judge_failed":
-        raise SystemExit(reading.error)
-    return reading.value.score if reading.value else None
+class Scorer:
+    """Keeps each verdict in a log, so that a stopped benchmark goes on where it was."""
+
+    def __init__(self, client, log_path):
+        self.client, self.log_path = client, log_path
+        lines = log_path.read_bytes().splitlines() if log_path.exists() else []
+        self.known = {row["request"]: row["score"] for row in map(json.loads, lines)}
+
+    def score(self, design, task, answer):
+        case = case_text(Prompt(id="pair", prompt=task), None, answer)
+        request = [*DESIGNS[design], {"role": "user", "content": case}]
+        key = sha256_of([self.client.name, request])
+        if key not in self.known:
+            reading = self.client.read(
+                request, "verdict", VERDICT_SCHEMA, lambda text, cut: read_verdict(text, answer, cut_off=cut)
+            )
+            if reading.reason == "judge_failed":
+                raise SystemExit(reading.error)
+            self.known[key] = reading.value.score if reading.value else None
+            row = {"request": key, "design": design, "score": self.known[key], "replies": reading.replies}
+            with self.log_path.open("a", encoding="utf-8") as log:
+                log.write(json.dumps(row) + "\n")
+        return self.known[key]
 
 
-def run(client, design, pairs):
+def run(scorer, design, pairs):
     points = []
     for pair in pairs:
-        better, worse = (
-            score(client, design, pair["input"], pair[f"output_{n}"])
-            for n in (pair["label"], 3 - pair["label"])
-        )
+        order = (pair["label"], 3 - pair["label"])
+        better, worse = (scorer.score(design, pair["input"], pair[f"output_{n}"]) for n in order)
         points.append(0.5 if None in (better, worse) or better == worse else float(better > worse))
     low, high = mean_interval(points, 0, 1)
     tally = Counter(points)
@@ -91,8 +104,9 @@ def main():
     parser.add_argument("--judge-model", required=True)
     parser.add_argument("--url", help="the judge's server, unless it runs on the built-in engine")
     parser.add_argument("--subset", default="Natural")
-    parser.add_argument("--most-chars", type=int, default=800, help="of a task and its longer answer")
-    parser.add_argument("--size", type=int, default=60, help="pairs in both halves together")
+    parser.add_argument("--most-chars", type=int, default=500, help="of a task and its longer answer")
+    parser.add_argument("--size", type=int, default=48, help="pairs in both halves together")
+    parser.add_argument("--log", type=Path, default=Path("judge-prompt.jsonl"), help="of every verdict")
     options = parser.parse_args()
     pairs = sample(options.pairs, options.subset, options.most_chars, options.size)
     tuning, held_out = pairs[::2], pairs[1::2]
@@ -103,11 +117,12 @@ def main():
             url, model = engine.base_url, engine.ensure_model(model)
         server, name = find_model(model, [connect(Address.parse(url))])
         client = JudgeClient(server, name, JudgeConfig(model=options.judge_model, call_timeout_s=1800))
+        scorer = Scorer(client, options.log)
         head = "| Design | Above / level / below | Accuracy (95%) | Sign test p |\n|---|---|---|---|"
         print(f"Tuning half, {len(tuning)} pairs\n\n{head}", flush=True)
-        accuracy = {design: run(client, design, tuning) for design in DESIGNS}
+        accuracy = {design: run(scorer, design, tuning) for design in DESIGNS}
         print(f"\nHeld-out half, {len(held_out)} pairs\n\n{head}", flush=True)
-        run(client, max(accuracy, key=accuracy.get), held_out)
+        run(scorer, max(accuracy, key=accuracy.get), held_out)
 
 
 if __name__ == "__main__":
