@@ -65,8 +65,8 @@ def _charts(sweep: Sweep) -> list[Markup]:
         )
 
     def memory(term: str, name: str) -> Markup:
-        series = _series(sweep, lambda step: getattr(step, name))
-        return chart(t(term), t("sweep.peak_mb"), series)
+        series = _series(sweep, lambda step: (mb := getattr(step, name)) and mb / figures.MB_PER_GB)
+        return chart(t(term), t("sweep.peak"), series, " GB")
 
     tails = [
         replace(line, name=f"{line.name}, P95", dashed=True, dots=False, mark="")

@@ -1,0 +1,1 @@
+"""The parts of harness.py and independent_clock.py."""
