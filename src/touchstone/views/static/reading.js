@@ -27,7 +27,9 @@ async function reveal(hash) {
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   document.querySelector(".sought")?.classList.remove("sought");
   target.classList.add("sought");
-  target.scrollIntoView();
+  // A rationale is read with its dimension's name, which heads its row.
+  if (target.matches(".rationale")) target.closest("details").scrollIntoView();
+  target.scrollIntoView(target.matches(".rationale") ? { block: "nearest" } : {});
 }
 
 addEventListener("hashchange", () => reveal(location.hash));
