@@ -1,6 +1,6 @@
 """One answer's score: the judge's verdict, capped by checks, beaten by a person's override."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from touchstone.bundle import StoredAnswer
 from touchstone.pack import CheckResult
@@ -18,6 +18,14 @@ def on_scale(score: float | None) -> float | None:
     return int(score) if score == int(score) else score
 
 
+def _checks_passed(stored: StoredAnswer) -> bool | None:
+    """None where a check ran out of time and none failed."""
+    results = [result.passed for result in stored.checks]
+    if False in results or stored.outcome == "empty":
+        return False
+    return None if None in results else True
+
+
 @dataclass(slots=True)
 class Answer:
     key: AnswerKey
@@ -25,6 +33,26 @@ class Answer:
     verdict: Verdict | None = None  # only while it is current
     verdict_is_stale: bool = False
     override: Override | None = None
+    judge_score: float | None = field(init=False, default=None)
+    checks_passed: bool | None = field(init=False, default=None)
+    score: float | None = field(init=False, default=None)
+    flagged_by: str | None = field(init=False, default=None)  # "judge", "check" or "person"
+
+    def __post_init__(self) -> None:
+        """Each source overrules the one before."""
+        if self.verdict and not self.verdict.unscored:
+            self.score = self.judge_score = on_scale(self.verdict.score)
+            self.flagged_by = "judge" if self.score and self.verdict.red_flag else None
+        if self.stored and self.stored.checks:
+            self.checks_passed = _checks_passed(self.stored)
+            if self.score and self.checks_passed is False:
+                self.score = min(self.score, FAILED_CHECK_CAP)
+            if any(result.passed is False and result.check.red_flag for result in self.stored.checks):
+                self.flagged_by = "check"
+        if self.override:
+            self.score = self.override.score
+            if self.override.red_flag is not None:
+                self.flagged_by = "person" if self.override.red_flag else None
 
     @property
     def row(self) -> EvalResponse | None:
@@ -35,38 +63,8 @@ class Answer:
         return self.stored.checks if self.stored else ()
 
     @property
-    def checks_passed(self) -> bool | None:
-        """None where there is no check, or one ran out of time and none failed."""
-        if not self.stored or not self.stored.checks:
-            return None
-        results = [result.passed for result in self.stored.checks]
-        if False in results or self.stored.outcome == "empty":
-            return False
-        return None if None in results else True
-
-    @property
-    def judge_score(self) -> float | None:
-        return on_scale(self.verdict.score) if self.verdict and not self.verdict.unscored else None
-
-    @property
-    def score(self) -> float | None:
-        if self.override:
-            return self.override.score
-        score = self.judge_score
-        return min(score, FAILED_CHECK_CAP) if score and self.checks_passed is False else score
-
-    @property
     def capped(self) -> bool:
         return not self.override and self.score != self.judge_score
-
-    @property
-    def flagged_by(self) -> str | None:
-        """Who raised the red flag: "person", "check" or "judge"."""
-        if self.override and self.override.red_flag is not None:
-            return "person" if self.override.red_flag else None
-        if any(result.passed is False and result.check.red_flag for result in self.checks):
-            return "check"
-        return "judge" if self.verdict and self.verdict.red_flag and self.judge_score else None
 
     @property
     def red_flag(self) -> bool:

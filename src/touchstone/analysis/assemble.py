@@ -80,15 +80,11 @@ def answers_by_cell(bundle: Bundle, judge: str | None) -> dict[CellKey, list[Ans
     fingerprints = pack and VerdictFingerprints(pack)
     cells: dict[CellKey, list[Answer]] = defaultdict(list)
     for key in dict.fromkeys([*planned, *bundle.answers, *verdicts]):
-        answer = Answer(key, bundle.answers.get(key), override=overrides.get(key))
-        if found := verdicts.get(key):
-            shown = found.row.shown_sha256
-            if shown and fingerprints:
-                answer.verdict_is_stale = not answer.stored or shown != fingerprints.of(
-                    key, answer.stored.sha256
-                )
-            answer.verdict = None if answer.verdict_is_stale else found.row
-        cells[key.model, key.variant].append(answer)
+        stored, verdict = bundle.answers.get(key), found.row if (found := verdicts.get(key)) else None
+        stale = False
+        if verdict and verdict.shown_sha256 and fingerprints:
+            stale = not stored or verdict.shown_sha256 != fingerprints.of(key, stored.sha256)
+        cells[key[:2]].append(Answer(key, stored, None if stale else verdict, stale, overrides.get(key)))
     for report in bundle.reports:
         cells.setdefault((report.model, report.variant), [])
     return dict(cells)

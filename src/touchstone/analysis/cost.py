@@ -62,8 +62,8 @@ class Timeline:
         found: list[ResourceSample] = []
         taken = 0
         for start, end in spans:
-            first = max(taken, bisect_left(self._times, start - margin_s))
-            taken = max(taken, bisect_right(self._times, end + margin_s))
+            first = bisect_left(self._times, start - margin_s, taken)
+            taken = bisect_right(self._times, end + margin_s, first)
             found += self._ticks[first:taken]
         return found
 
@@ -73,8 +73,10 @@ def _timing(rows: Sequence[EvalResponse], name: str) -> Timing:
     for row in rows:
         if value := getattr(row, name):
             repeats[row.prompt_id].append(value)
-    values = [value for group in repeats.values() for value in group]
-    by_prompt = {prompt_id: median(group) for prompt_id, group in repeats.items()}
+    values = sorted(value for group in repeats.values() for value in group)
+    by_prompt = {
+        prompt_id: group[0] if len(group) == 1 else median(group) for prompt_id, group in repeats.items()
+    }
     interval = quantile_interval(list(by_prompt.values()))
     return Timing(percentile(values, 0.5), percentile(values, 0.95), interval, by_prompt)
 

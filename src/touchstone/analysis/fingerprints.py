@@ -11,9 +11,11 @@ from touchstone.analysis.answers import Answer
 from touchstone.pack import Pack, Prompt
 from touchstone.records import AnswerKey
 
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
 
 def sha256_of(material: object) -> str:
-    return hashlib.sha256(json.dumps(material, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_canonical(material).encode()).hexdigest()
 
 
 def _task_material(prompt: Prompt) -> list[object]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist, fmean
 
 Interval = tuple[float, float]
@@ -76,6 +76,7 @@ def percentile(values: Sequence[float], share: float) -> float | None:
     return ordered[below] + (ordered[math.ceil(position)] - ordered[below]) * (position - below)
 
 
+@lru_cache(maxsize=256)
 def _safe_rank(count: int, share: float) -> int:
     """The highest rank that lies above the true quantile with a chance of at most 2.5%; 0 if none."""
     tail = 0.0
