@@ -8,6 +8,7 @@ from itertools import islice
 from touchstone.endpoint import Messages
 
 _NONCE_DIGITS = 12  # digits, since tokenizers split any twelve of them alike
+_GUESSED_FRAME_TOKENS, _GUESSED_TOKENS_PER_WORD = 50, 1.1
 _TASK = "Now write a story of 500 words about these people."
 # A sentence takes one word from each line. All are common enough to be one token nearly everywhere.
 _SENTENCE = [
@@ -43,20 +44,25 @@ class TokenScale:
     """Tokens as a line in the number of words. It is a guess until the server has counted."""
 
     def __init__(self) -> None:
-        self._frame_tokens = 40  # the chat template, the nonce and the task
-        self._tokens_per_word = 1.1
-        self._frame_is_counted = self._is_counted = False
+        self._frame_tokens: int | None = None  # the chat template, the nonce and the task
+        self._words = self._word_tokens = 0  # summed over the prompts so far
+
+    @property
+    def _line(self) -> tuple[int, float]:
+        per_word = self._word_tokens / self._words if self._words else _GUESSED_TOKENS_PER_WORD
+        return self._frame_tokens or _GUESSED_FRAME_TOKENS, per_word
 
     def words_for(self, tokens: int) -> int:
-        return max(0, round((tokens - self._frame_tokens) / self._tokens_per_word))
+        frame, per_word = self._line
+        return max(0, round((tokens - frame) / per_word))
 
     def tokens_in(self, words: int) -> float | None:
-        """None for a server that does not count."""
-        return self._frame_tokens + words * self._tokens_per_word if self._is_counted else None
+        """None while it would be a guess."""
+        frame, per_word = self._line
+        return frame + words * per_word if self._frame_tokens and self._words else None
 
     def learn(self, words: int, tokens: int | None) -> None:
-        if tokens and not words:
-            self._frame_tokens, self._frame_is_counted = tokens, True
-        elif tokens and tokens - self._frame_tokens >= words / 2:  # a lower figure is no count
-            self._tokens_per_word = (tokens - self._frame_tokens) / words
-            self._is_counted = self._frame_is_counted
+        if not words:
+            self._frame_tokens = tokens or self._frame_tokens
+        elif tokens and (in_words := tokens - self._line[0]) >= words / 2:  # a lower figure is no count
+            self._words, self._word_tokens = self._words + words, self._word_tokens + in_words

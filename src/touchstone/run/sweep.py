@@ -17,7 +17,7 @@ from touchstone.run.session import ModelSession, Target
 ANSWER_TOKENS = 64
 _FILLABLE_SHARE = 0.98  # of the context, since a prompt's count is only known afterwards
 _CUT_BELOW_SHARE = 0.9
-_WARM_UP_WORDS = (40, 250)
+_WARM_UP_WORDS = (100, 250)
 
 
 class _Prober:
@@ -48,7 +48,7 @@ class _Prober:
             row.ok, row.error_kind = False, "context"
             row.error = f"the server cut a prompt of about {tokens} tokens to {counted}"
             row.ttft_s = row.first_answer_s = row.e2e_s = row.prefill_tps = row.decode_tps = None
-        elif row.ok and words >= _WARM_UP_WORDS[0]:
+        elif row.ok:
             self._scale.learn(words, counted)
         return row
 
