@@ -1,16 +1,42 @@
 """The frame around every measuring or judging job."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from touchstone.bundle.lock import Job, hold_runs_folder
+from touchstone.bundle.signals import note_latest_job
+from touchstone.jobs.beacon import Beacon
 from touchstone.machine import keep_awake
 from touchstone.progress import Progress
+
+_held_ahead: dict[Path, Beacon] = {}
 
 
 def runs_dir_of(bundle_dir: Path) -> Path:
     return bundle_dir.resolve().parent
+
+
+@contextmanager
+def _holding(runs_dir: Path, job: Job) -> Iterator[Beacon]:
+    job = replace(job, pid_created_ts=psutil.Process().create_time())
+    with hold_runs_folder(runs_dir, job), Beacon(runs_dir, job) as beacon:
+        note_latest_job(runs_dir, job)
+        yield beacon
+
+
+@contextmanager
+def hold_ahead(runs_dir: Path, job: Job) -> Iterator[None]:
+    """Takes the lock before the job is even planned. The `exclusive_job` inside goes on under it."""
+    with _holding(runs_dir, job) as beacon:
+        _held_ahead[runs_dir.resolve()] = beacon
+        try:
+            yield
+        finally:
+            _held_ahead.clear()
 
 
 @contextmanager
@@ -19,5 +45,8 @@ def exclusive_job(
 ) -> Iterator[Progress]:
     """Holds the runs folder's lock and keeps the machine awake. Report through what it yields."""
     job = Job(kind, bundle_dir.resolve().name if bundle_dir else None)
-    with hold_runs_folder(runs_dir, job), keep_awake():
-        yield progress
+    with ExitStack() as stack:
+        beacon = _held_ahead.get(runs_dir.resolve()) or stack.enter_context(_holding(runs_dir, job))
+        beacon.shown = progress
+        stack.enter_context(keep_awake())
+        yield beacon

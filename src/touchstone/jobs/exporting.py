@@ -8,7 +8,7 @@ from touchstone.bundle.files import replace_file, writing
 from touchstone.errors import Refused, WorkFailed
 from touchstone.jobs.reading import open_result
 
-FORMATS = (".html", ".md", ".csv")
+FORMATS = (".html", ".md", ".csv", ".zip")
 
 
 def save_export(path: Path, text: str | Iterable[str]) -> None:
@@ -27,6 +27,11 @@ def export_run(bundle_dir: Path, out: Path, judge: str | None = None) -> None:
     suffix = out.suffix.lower()
     if suffix not in FORMATS:
         raise Refused("cli.unknown_format", path=out, known=FORMATS)
+    if suffix == ".zip":
+        from touchstone.bundle.archive import save_zip
+
+        save_zip(bundle_dir, out)
+        return
     result = open_result(bundle_dir, judge)
     if suffix == ".html":
         from touchstone.views.offline import export_html

@@ -1,0 +1,28 @@
+"""`touchstone import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from touchstone.cli import flags
+from touchstone.cli.output import print_lines, warn
+from touchstone.errors import Refused
+from touchstone.i18n import Message, t
+
+
+def import_run(
+    file: Annotated[Path, typer.Argument(metavar="FILE.zip", help=t("moving.zip_help"))],
+    runs: flags.RunsDir = Path("runs"),
+) -> None:
+    from touchstone.jobs.moving import import_zip
+
+    try:
+        source = file.open("rb")
+    except OSError as error:
+        raise Refused("bundle.unreadable", path=file, cause=error.strerror) from error
+    with source:
+        bundle_dir, left_out = import_zip(source, file.name, runs)
+    if left_out:
+        warn([Message("moving.left_out", names=left_out[:20])])
+    print_lines([t("moving.imported", path=bundle_dir)])

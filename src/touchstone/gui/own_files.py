@@ -1,0 +1,90 @@
+"""The files that a form may name: those in the working folder and the runs folder."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from touchstone.bundle import layout
+from touchstone.errors import Refused
+from touchstone.pack import Pack, builtin_packs, load_pack
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_LISTED_FOLDERS = (".", "packs", "configs")
+_MOST_LISTED = 100
+_TOP_KEY = re.compile(rb"^(?:\xef\xbb\xbf)?(categories|models|model) *:", re.MULTILINE)
+_HEAD_BYTES = 1 << 18
+
+
+def own_path(named: str, runs_dir: Path) -> Path:
+    """Outside and missing get the same refusal, so a form cannot probe the disk."""
+    folders = (Path.cwd().resolve(), runs_dir)
+
+    def is_inside(path: str) -> bool:
+        return any(Path(path).is_relative_to(folder) for folder in folders)
+
+    # Looked at first without the disk: on Windows, resolving \\host\share would contact that host.
+    spelt = [os.path.normpath(folder / named) for folder in folders if "\0" not in named]
+    for path in (os.path.realpath(path) for path in spelt if is_inside(path)):
+        if is_inside(path) and os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a long name)
+            return Path(path)
+    raise Refused("control.not_own_file", name=named, folders=folders)
+
+
+def _document(named: str, runs_dir: Path) -> Path:
+    path = own_path(named, runs_dir)
+    if path.suffix.lower() not in _SUFFIXES or not path.is_file():
+        raise Refused("control.not_yaml", name=named)
+    return path
+
+
+def config_file(named: str, runs_dir: Path) -> Path:
+    """A config says where keys go, so none may come from a stranger's zip."""
+    path = _document(named, runs_dir)
+    if (path.parent / layout.IMPORTED).is_file():
+        raise Refused("control.imported_config", name=named)
+    return path
+
+
+def near(path: Path) -> str:
+    """As one would type it in the working folder."""
+    working = Path.cwd().resolve()
+    return path.relative_to(working).as_posix() if path.is_relative_to(working) else str(path)
+
+
+@lru_cache(maxsize=32)
+def _loaded(path: Path, _mtime_ns: int, _size: int) -> Pack:
+    return load_pack(path)
+
+
+def pack_named(named: str, runs_dir: Path) -> tuple[Pack, str]:
+    """The pack, and what to give `--pack`."""
+    builtin = next((f for id_, f in builtin_packs().items() if named in (id_, f"packs/{f.name}")), None)
+    if builtin and not Path(named).is_file():
+        path = builtin
+    else:
+        path = _document(named, runs_dir)
+        named = near(path)
+    stat = path.stat()
+    return _loaded(path, stat.st_mtime_ns, stat.st_size), named
+
+
+@dataclass
+class Listed:
+    packs: list[str] = field(default_factory=list)
+    configs: list[str] = field(default_factory=list)
+    judges: list[str] = field(default_factory=list)
+
+
+def listed_files() -> Listed:
+    """Told apart by their keys and not by loading them, so that a faulty file is offered and explained."""
+    listed, working = Listed(), Path.cwd().resolve()
+    kinds = {b"categories": listed.packs, b"models": listed.configs, b"model": listed.judges}
+    paths = [path for folder in _LISTED_FOLDERS for path in sorted((working / folder).glob("*.y*ml"))]
+    for path in paths[:_MOST_LISTED]:
+        if path.is_file() and path.resolve().is_relative_to(working) and os.access(path, os.R_OK):
+            with path.open("rb") as file:
+                if key := _TOP_KEY.search(file.read(_HEAD_BYTES)):
+                    kinds[key[1]].append(near(path))
+    return listed

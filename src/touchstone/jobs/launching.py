@@ -1,0 +1,121 @@
+"""Starts a command as a process of its own, which goes on when its starter is gone."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import Timeout
+
+from touchstone.bundle.files import writing
+from touchstone.bundle.launches import Launch, Launches
+from touchstone.bundle.lock import busy, running_job, side_lock
+from touchstone.errors import Busy, Refused, TouchstoneError, WorkFailed
+from touchstone.i18n import speaking, t
+
+LAUNCH_VARIABLE = "TOUCHSTONE_LAUNCH"  # "<token> <runs folder>", for `cli.detached`
+_BEGIN_WAIT_S = 120
+_POLL_S = 0.01
+_LAST_LINES = 12
+
+
+def spawn(arguments: Sequence[str], log: Path, cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """`arguments` begin with a module. -P keeps the working folder's files from being imported."""
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    with writing(log):
+        output = log.open("wb")
+    try:
+        with output:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", *arguments],
+                cwd=cwd,
+                env={**os.environ, **env},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=output,
+                start_new_session=True,
+                creationflags=flags,
+            )
+    except OSError as error:
+        raise WorkFailed("control.cannot_start", cause=error) from error
+    threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
+    return process
+
+
+@contextmanager
+def turn_to_start(runs_dir: Path) -> Iterator[None]:
+    """Refuses at once while a job runs, or while any process is starting one."""
+    gate = side_lock(runs_dir, "start")
+    try:
+        gate.acquire(timeout=0)
+    except Timeout as error:
+        raise busy(runs_dir) from error
+    try:
+        if running_job(runs_dir):
+            raise busy(runs_dir)
+        yield
+    finally:
+        gate.release()
+
+
+def run_detached(launches: Launches, launch: Launch) -> None:
+    """Returns once the job holds the lock. Call it inside `turn_to_start`, so no start slips in between."""
+    process = spawn(
+        ["touchstone.cli.detached", *launch.arguments],
+        launches.file(launch.token, "log"),
+        Path(launch.working_dir),
+        {LAUNCH_VARIABLE: f"{launch.token} {launches.runs_dir}", "TOUCHSTONE_LANG": launch.language},
+    )
+    give_up = time.monotonic() + _BEGIN_WAIT_S
+    while True:
+        exit_code = process.poll()
+        if (stored := launches.stored(launch.token)) and stored.state != "waiting":
+            return
+        if exit_code == Busy.exit_code:  # a job from a terminal was quicker
+            raise busy(launches.runs_dir)
+        if exit_code is not None or time.monotonic() > give_up:
+            process.kill()
+            raise WorkFailed("control.cannot_start", cause=error_of(launches, launch) or exit_code)
+        time.sleep(_POLL_S)
+
+
+def start(runs_dir: Path, launch: Launch, files: Mapping[Path, str]) -> None:
+    """`files` are the generated configs that its arguments name."""
+    launches = Launches(runs_dir)
+    with turn_to_start(runs_dir):
+        try:
+            for path, text in files.items():
+                launches.write(path, text)
+            launches.save(launch)
+            run_detached(launches, launch)
+        except TouchstoneError:
+            launches.remove(launch.token)
+            raise
+        launches.prune()
+
+
+@contextmanager
+def unused(runs_dir: Path, name: str) -> Iterator[None]:
+    """Refuses a run that a job holds or waits for, and starts none meanwhile."""
+    with side_lock(runs_dir, "start"):
+        if (job := running_job(runs_dir)) and job.bundle == name:
+            raise Busy("control.still_running", name=name)
+        if any(launch.bundle == name and launch.is_open for launch in Launches(runs_dir).all()):
+            raise Refused("control.still_queued", name=name)
+        yield
+
+
+def error_of(launches: Launches, launch: Launch) -> str:
+    """What the command said was wrong, or else its last words."""
+    output = launches.output(launch)
+    with speaking(launch.language):
+        opening, closing = t("cli.error", message=""), t("cli.resume_with")
+    if said := f"\n{output}".partition(f"\n{opening}")[2]:
+        return said.partition(f"\n{closing}")[0].replace(f"\n{opening}", "\n")
+    return "\n".join(output.split("\n")[-_LAST_LINES:])

@@ -1,0 +1,67 @@
+"""Importing a zipped run, deleting a run, and taking it back out of the trash."""
+
+import filecmp
+import tempfile
+from pathlib import Path
+from typing import IO
+
+from touchstone.analysis import analyse
+from touchstone.bundle import layout, list_runs, read_bundle
+from touchstone.bundle.archive import FILES, unpack
+from touchstone.bundle.files import writing
+from touchstone.bundle.shelving import TRASH_DIR, move_into
+from touchstone.bundle.signals import forget_latest_job
+from touchstone.bundle.sweep_plan import lengths_of
+from touchstone.errors import Refused, WorkFailed
+from touchstone.i18n import Message
+from touchstone.jobs.launching import unused
+
+
+def _refuse_unreadable(bundle_dir: Path, label: str) -> None:
+    try:
+        bundle = read_bundle(bundle_dir)
+        if bundle.manifest.kind == "eval":
+            analyse(bundle)
+        elif bundle.manifest.kind == "sweep":
+            lengths_of(bundle.manifest)
+    except Refused as refusal:
+        params = refusal.message.params
+        if isinstance(path := params.get("path"), Path):  # the staging folder means nothing to the user
+            params = params | {"path": path.name}
+        raise Refused("moving.unreadable", file=label, cause=Message(refusal.message.key, **params)) from None
+
+
+def _refuse_duplicate(bundle_dir: Path, runs_dir: Path, label: str) -> None:
+    """A run that stood there twice would count twice in every comparison."""
+    names = [name for name in FILES if (bundle_dir / name).exists()]
+    for other in list_runs(runs_dir):
+        if (
+            other.name.startswith(bundle_dir.name)
+            and filecmp.cmpfiles(bundle_dir, other, names, False)[0] == names
+        ):
+            raise Refused("moving.already_there", file=label, name=other.name)
+
+
+def import_zip(source: IO[bytes], label: str, runs_dir: Path) -> tuple[Path, list[str]]:
+    """The new bundle, and the zip's entries that were left out. It appears whole or not at all."""
+    state_dir = runs_dir / layout.STATE_DIR
+    try:
+        with writing(runs_dir):
+            state_dir.mkdir(parents=True, exist_ok=True)
+            staging = tempfile.TemporaryDirectory(prefix="import-", dir=state_dir)
+        with staging:
+            bundle_dir, left_out = unpack(source, label, Path(staging.name))
+            _refuse_unreadable(bundle_dir, label)
+            _refuse_duplicate(bundle_dir, runs_dir, label)
+            return move_into(bundle_dir, runs_dir), left_out
+    except WorkFailed as failure:  # there is nothing to resume
+        raise Refused(failure.message.key, **failure.message.params) from failure
+
+
+def delete_run(bundle_dir: Path) -> Path:
+    """Returns its place in the trash."""
+    runs_dir = bundle_dir.parent
+    with unused(runs_dir, bundle_dir.resolve().name):
+        trashed = move_into(bundle_dir, runs_dir / TRASH_DIR)
+        forget_latest_job(runs_dir, bundle_dir.name)
+    return trashed

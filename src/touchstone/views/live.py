@@ -1,0 +1,130 @@
+"""A job as the live page shows it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from markupsafe import Markup
+
+from touchstone.bundle.lock import Job
+from touchstone.bundle.signals import Standing
+from touchstone.i18n import language, t
+from touchstone.records import EvalResponse, ResourceSample, Verdict
+from touchstone.views import figures
+from touchstone.views.cards import RunCard
+from touchstone.views.charts.lines import Point, Series, clock, line_chart, plain
+from touchstone.views.charts.scale import Scale
+from touchstone.views.jobs import JobRow
+
+_WINDOW_S = 120
+_GAP_S = 5
+_MEASURING = ["loading", "answering"]
+_JUDGING = ["judging", "reporting"]
+_STEPS = {"judge": ["loading", *_JUDGING], "check-judge": ["loading", "judging"]}
+_STEP_OF = {"preparing": "loading", "downloading": "loading", "checking": "judging"}
+
+
+@dataclass(frozen=True)
+class Recent:
+    answers: Sequence[EvalResponse] = ()
+    verdicts: Sequence[Verdict] = ()
+    ticks: Sequence[ResourceSample] = ()
+
+
+@dataclass(frozen=True)
+class LiveView:
+    """With a `job` while it runs; before and after, with its `row` or the run's `card`."""
+
+    name: str
+    recent: Recent
+    job: Job | None = None
+    standing: Standing | None = None
+    judge_follows: bool = False
+    row: JobRow | None = None
+    card: RunCard | None = None
+
+    @property
+    def goes_on(self) -> bool:
+        return self.job is not None or (self.row is not None and self.row.launch.is_open)
+
+    @property
+    def step(self) -> str:
+        phase = self.standing.phase if self.standing else "preparing"
+        return _STEP_OF.get(phase, phase)
+
+    @property
+    def is_judging(self) -> bool:
+        if self.job:
+            return self.step in _JUDGING or self.job.kind in _STEPS
+        verdicts, answers = self.recent.verdicts, self.recent.answers
+        return bool(verdicts and answers and (verdicts[-1].ts or 0) > (answers[-1].t_end or 0))
+
+    @property
+    def steps(self) -> list[tuple[str, str]]:
+        """Each with "past", "now" or "ahead"."""
+        judged = _JUDGING if self.judge_follows or self.step in _JUDGING else []
+        names = _STEPS.get(self.job.kind if self.job else "", [*_MEASURING, *judged])
+        at = names.index(self.step) if self.step in names else 0
+        return [(name, "past" if n < at else "now" if n == at else "ahead") for n, name in enumerate(names)]
+
+    @property
+    def label(self) -> str:
+        label = self.standing and self.standing.label
+        return label[language()] if label else t("control.starting")
+
+    @property
+    def notes(self) -> list[str]:
+        return [texts[language()] for texts in self.standing.notes] if self.standing else []
+
+    @property
+    def count(self) -> str:
+        if not (standing := self.standing) or not standing.total:
+            return ""
+        if standing.phase == "downloading":
+            return figures.whole_percent(100 * standing.done / standing.total)
+        return t("control.done_of", done=standing.done, total=standing.total)
+
+    @property
+    def left(self) -> str:
+        left_s = self.standing.left_s if self.standing else None
+        return t("term.na") if left_s is None else f"≈ {clock(left_s)}"
+
+    @property
+    def elapsed(self) -> str:
+        return clock(max(0, time.time() - self.standing.began_ts) if self.standing else 0)
+
+    @property
+    def tick(self) -> ResourceSample | None:
+        """Only a fresh one: nothing is sampled while a judge works."""
+        ticks = self.recent.ticks
+        return ticks[-1] if self.job and ticks and time.time() - ticks[-1].ts < _GAP_S else None
+
+    def _points(self, field: str, unit: float = 1) -> list[Point]:
+        end_ts, points = self.recent.ticks[-1].ts, []
+        ticks = [tick for tick in self.recent.ticks if 0 <= end_ts - tick.ts <= _WINDOW_S]
+        for before, tick in pairwise([ticks[0], *ticks]):
+            if tick.ts - before.ts > _GAP_S:
+                points.append(Point(tick.ts - end_ts, None))
+            value = getattr(tick, field)
+            points.append(Point(tick.ts - end_ts, None if value is None else value / unit))
+        return points
+
+    @property
+    def charts(self) -> list[Markup]:
+        gb, whole = figures.MB_PER_GB, t("result.whole_system")
+        memory = [
+            Series(t("term.server_ram"), self._points("server_rss_mb", gb), "steel"),
+            Series(whole, self._points("sys_used_mb", gb), "soft", dashed=True),
+            Series(t("term.gpu"), self._points("gpu_mb", gb), "c6"),
+        ]
+        cpu = [Series(whole, self._points("cpu_pct"), "steel")]
+        x = Scale(-_WINDOW_S, 0, range(-_WINDOW_S, 1, 30))
+        return [
+            line_chart(t("term.ram"), memory, x_scale=x, x_label=_ago, y_label=lambda v: f"{plain(v)} GB"),
+            line_chart("CPU", cpu, x_scale=x, x_label=_ago, y_label=figures.whole_percent, y_max=100),
+        ]
+
+
+def _ago(seconds: float) -> str:
+    return f"−{clock(-seconds)}" if seconds else t("control.now")
