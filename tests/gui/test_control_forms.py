@@ -20,7 +20,9 @@ def test_the_plan_counts_the_requests_and_its_command_sends_that_many(work, runs
     plan = gui.get("/config/plan", params=fields)
     assert "12 requests 2 models × 1 variant × 6 prompts, with repeats" in text_of(plan)
     assert server.log == []
-    work.run(*shlex.split(unescape(re.search("<code>(.*?)</code>", plan.text)[1]))[1:])
+    work.run(
+        *shlex.split(unescape(re.sub("</?span>", "", re.search("<code>(.*?)</code>", plan.text)[1])))[1:]
+    )
     assert len(server.seen("answer")) == 12
 
 

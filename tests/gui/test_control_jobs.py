@@ -156,6 +156,11 @@ def test_a_sweep_is_watched_stopped_and_finished(work, runs, gui, server):
     settle(runs)
     assert states(runs) == [("sweep", "done")]
     assert 'href="/sweep/run"' in gui.get("/live/run").text
+    work.run("export", "runs/run", "--out", "sweep.md")
+    assert (work.path / "sweep.md").read_text("utf-8") == gui.get("/sweep/run/export.md").text
+    zipped = {"file": ("a.zip", gui.get("/zip/run").content)}
+    gui.post("/runs/delete", data={"name": "run"})
+    assert gui.post("/runs/import", files=zipped, follow_redirects=True).url.path == "/sweep/run"
 
 
 def test_a_server_that_is_down_or_mute_is_said_so(runs, gui, server, monkeypatch):

@@ -21,7 +21,6 @@ class Standing:
     done: int = 0
     total: int | None = None
     left_s: float | None = None
-    phases: list[Phase] = field(default_factory=list)  # all that it has entered
     notes: list[Texts] = field(default_factory=list)
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
-from touchstone.endpoint import Address, Server, find_servers
+from touchstone.endpoint import Address, Server, connect, find_servers
 from touchstone.endpoint.discovery import usual_addresses
 from touchstone.errors import Refused
 from touchstone.gui.own_files import own_path
@@ -37,9 +37,9 @@ class Pick:
         return {"endpoint": {"base_url": self.address.url}} if self.address else {}
 
 
-def look_around(addresses: Sequence[Address] | None = None) -> list[Found]:
+def look_around() -> list[Found]:
     """Those that answer come first."""
-    addresses = usual_addresses() if addresses is None else addresses
+    addresses = usual_addresses()
     pool = ThreadPoolExecutor(max(1, len(addresses)))
     glances = {address: pool.submit(find_servers, [address]) for address in addresses}
     wait(glances.values(), _GLANCE_S)
@@ -73,17 +73,10 @@ def builtin_pick(typed: str, runs_dir: Path) -> Pick:
 
 def refuse_unserved(picks: Sequence[Pick]) -> None:
     """An id that its server does not list could be taken for the path of a model file."""
-    addresses = list(dict.fromkeys(pick.address for pick in picks if pick.address))
-    for found in look_around(addresses):
-        if found.problem:
-            raise Refused(found.problem.key, **found.problem.params)
-        for pick in picks:
-            if (
-                found.server
-                and pick.address == found.server.address
-                and pick.model not in found.server.models
-            ):
-                raise Refused("control.not_served", model=pick.model, url=found.url)
+    served = {address: connect(address).models for address in {pick.address for pick in picks} if address}
+    for pick in picks:
+        if pick.address and pick.model not in served[pick.address]:
+            raise Refused("control.not_served", model=pick.model, url=pick.address.url)
 
 
 def labelled(picks: Sequence[Pick]) -> dict[str, Pick]:

@@ -44,7 +44,6 @@ class Beacon(Progress):
         self._runs_dir, self._token, self._began_ts = runs_dir, job.token, time.time()
         self._request = StopRequest(runs_dir, job)
         self._stage: Stage | None = None
-        self._phases: dict[Phase, None] = {}
         self._notes: list[Message] = []
         self._changed = True
         # A job in a thread of someone's program must neither interrupt nor end that program.
@@ -63,7 +62,7 @@ class Beacon(Progress):
         self._thread.join()
 
     def stage(self, phase: Phase, label: Message, total: int | None = None, done: int = 0) -> None:
-        self._stage, self._phases[phase] = Stage(phase, label, total, done), None
+        self._stage = Stage(phase, label, total, done)
         self._step()
         self.shown.stage(phase, label, total, done)
 
@@ -103,8 +102,8 @@ class Beacon(Progress):
         standing = Standing(self._token, self._began_ts)
         if stage := self._stage:
             counts = stage.done, stage.total, stage.left_s
-            past = list(self._phases), list(map(_texts, self._notes))
-            standing = Standing(self._token, self._began_ts, stage.phase, _texts(stage.label), *counts, *past)
+            notes = list(map(_texts, self._notes))
+            standing = Standing(self._token, self._began_ts, stage.phase, _texts(stage.label), *counts, notes)
         try:
             publish(self._runs_dir, standing)
         except WorkFailed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from touchstone.bundle import layout
+from touchstone.bundle import layout, read_manifest
 from touchstone.bundle.files import replace_file, writing
 from touchstone.errors import Refused, WorkFailed
 from touchstone.jobs.reading import open_result
@@ -31,6 +31,11 @@ def export_run(bundle_dir: Path, out: Path, judge: str | None = None) -> None:
         from touchstone.bundle.archive import save_zip
 
         save_zip(bundle_dir, out)
+        return
+    if read_manifest(bundle_dir).kind == "sweep":
+        from touchstone.jobs.sweep import export_sweep
+
+        save_export(out, export_sweep(bundle_dir, suffix))
         return
     result = open_result(bundle_dir, judge)
     if suffix == ".html":

@@ -119,7 +119,8 @@ class LiveView:
             Series(t("term.gpu"), self._points("gpu_mb", gb), "c6"),
         ]
         cpu = [Series(whole, self._points("cpu_pct"), "steel")]
-        x = Scale(-_WINDOW_S, 0, range(-_WINDOW_S, 1, 30))
+        shown_s = next(seconds for seconds in (20, 60, _WINDOW_S) if seconds >= -cpu[0].points[0].x)
+        x = Scale(-shown_s, 0, range(-shown_s, 1, shown_s // 4))
         return [
             line_chart(t("term.ram"), memory, x_scale=x, x_label=_ago, y_label=lambda v: f"{plain(v)} GB"),
             line_chart("CPU", cpu, x_scale=x, x_label=_ago, y_label=figures.whole_percent, y_max=100),
