@@ -115,6 +115,12 @@ def test_a_refused_or_silently_cut_prompt_is_past_the_context_and_no_timing_or_f
     assert len(server.chats) == asked
 
 
+def test_the_scatter_in_a_short_prompts_count_is_not_taken_for_a_cut(work, server):
+    server.answer = counting(lambda chat: tokens_of(chat) - 20 * (len(server.seen("answer")) == 4))
+    work.run(*arguments(server, contexts="128"))
+    assert states(work.show()) == {128: "measured"}
+
+
 def test_a_server_that_does_not_count_gets_no_invented_counts(work, server):
     server.answer = lambda chat: [delta("Once"), finish(), DONE]
     work.run(*arguments(server))

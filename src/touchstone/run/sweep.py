@@ -17,6 +17,7 @@ from touchstone.run.session import ModelSession, Target
 ANSWER_TOKENS = 64
 _FILLABLE_SHARE = 0.98  # of the context, since a prompt's count is only known afterwards
 _CUT_BELOW_SHARE = 0.9
+_SCATTER_TOKENS = 32  # a short prompt's count varies by more than a tenth
 _WARM_UP_WORDS = (100, 250)
 
 
@@ -43,7 +44,7 @@ class _Prober:
         words = self._scale.words_for(tokens)
         row = self._session.ask(key, fresh_prompt(words), self._sampling)
         expected, counted = self._scale.tokens_in(words), row.prompt_tokens
-        too_few = bool(expected and counted and counted < _CUT_BELOW_SHARE * expected)
+        too_few = bool(expected and counted and counted < _CUT_BELOW_SHARE * expected - _SCATTER_TOKENS)
         if row.ok and (too_few or "prompt_cut" in row.warnings):
             row.ok, row.error_kind = False, "context"
             row.error = f"the server cut a prompt of about {tokens} tokens to {counted}"
