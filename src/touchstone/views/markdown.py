@@ -13,24 +13,24 @@ _MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
 _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def _plain(text: object) -> str:
+def as_plain(text: object) -> str:
     """Text from models, judges and packs stays text, on one line."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split())).translate(_HTML)
 
 
-def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [[_plain(text) for text in row] for row in (head, *rows)]
+def markdown_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [[as_plain(text) for text in row] for row in (head, *rows)]
     lines.insert(1, ["---"] * len(head))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _bullets(facts: dict[str, str]) -> str:
-    return "\n".join(f"- **{name}:** {_plain(text)}" for name, text in facts.items())
+def bullets(facts: dict[str, str]) -> str:
+    return "\n".join(f"- **{name}:** {as_plain(text)}" for name, text in facts.items())
 
 
 def _opening(result: Result) -> Iterator[str]:
-    yield f"# {_plain(result.name)}"
-    yield _bullets(phrases.provenance(result))
+    yield f"# {as_plain(result.name)}"
+    yield bullets(phrases.provenance(result))
     head = [
         t(f"term.{key}")
         for key in ("model", "variant", "verdict", "quality", "checks", "decode", "server_ram")
@@ -49,18 +49,18 @@ def _opening(result: Result) -> Iterator[str]:
         ]
         for cell in result.cells
     ]
-    yield _table(head, rows)
+    yield markdown_table(head, rows)
 
 
 def _warnings(result: Result) -> Iterator[str]:
     if result.warnings:
         yield f"## {t('term.warnings')}"
-        yield "\n".join(f"- {_plain(warning)}" for warning in result.warnings)
+        yield "\n".join(f"- {as_plain(warning)}" for warning in result.warnings)
 
 
 def _cell(result: Result, cell: Cell) -> Iterator[str]:
-    yield f"## {_plain(cell.label)}: {figures.verdict_word(cell.verdict)}"
-    yield _bullets(
+    yield f"## {as_plain(cell.label)}: {figures.verdict_word(cell.verdict)}"
+    yield bullets(
         {name: phrases.SEPARATOR.join(parts) for name, parts in phrases.cell_facts(result, cell).items()}
     )
     known = {dimension.id: dimension for dimension in result.pack.dimensions} if result.pack else {}
@@ -74,18 +74,20 @@ def _cell(result: Result, cell: Cell) -> Iterator[str]:
         for id_, dimension in cell.holistic.dimensions.items()
     ]
     if rows:
-        yield _table([t(f"text.{key}") for key in ("dimension", "weight", "score", "rationale")], rows)
+        yield markdown_table(
+            [t(f"text.{key}") for key in ("dimension", "weight", "score", "rationale")], rows
+        )
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
     if comparison.nothing_to_compare:
         return
-    yield f"## {t('term.head_to_head')} ({_plain(phrases.held_phrase(comparison))})"
-    yield "\n".join(f"- {_plain(sentence)}" for sentence in comparison.summary)
-    yield _table(
+    yield f"## {t('term.head_to_head')} ({as_plain(phrases.held_phrase(comparison))})"
+    yield "\n".join(f"- {as_plain(sentence)}" for sentence in comparison.summary)
+    yield markdown_table(
         ["", *(contender.label for contender in comparison.contenders)], phrases.head_to_head(comparison)
     )
-    yield _plain(t("text.marks"))
+    yield as_plain(t("text.marks"))
 
 
 def scorecard_markdown(result: Result) -> str:

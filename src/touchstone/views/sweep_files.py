@@ -8,7 +8,7 @@ from touchstone.analysis.sweep import Step, Sweep
 from touchstone.i18n import t
 from touchstone.records import EvalResponse
 from touchstone.views.as_json import warnings_json
-from touchstone.views.markdown import _bullets, _plain, _table
+from touchstone.views.markdown import as_plain, bullets, markdown_table
 from touchstone.views.sweep_table import details_of, provenance, table_of
 from touchstone.views.tables import csv_lines
 
@@ -87,7 +87,7 @@ def requests_csv(sweep: Sweep) -> Iterator[str]:
 
 
 def sweep_markdown(sweep: Sweep) -> str:
-    blocks = [f"# {_plain(sweep.bundle.name)}", _bullets(provenance(sweep))]
+    blocks = [f"# {as_plain(sweep.bundle.name)}", bullets(provenance(sweep))]
     for curve in sweep.curves:
         head, lines = table_of(curve)
         blanks = [""] * (len(head) - 2)
@@ -95,8 +95,12 @@ def sweep_markdown(sweep: Sweep) -> str:
             [line.length, *(map(str, line.figures) if line.figures else [line.instead, *blanks])]
             for line in lines
         ]
-        blocks += [f"## {_plain(curve.model.label)}", _plain(details_of(curve)), _table(head, rows)]
+        blocks += [
+            f"## {as_plain(curve.model.label)}",
+            as_plain(details_of(curve)),
+            markdown_table(head, rows),
+        ]
     blocks.append(t("sweep.reading"))
     if sweep.warnings:
-        blocks += [f"## {t('term.warnings')}", "\n".join(f"- {_plain(text)}" for text in sweep.warnings)]
+        blocks += [f"## {t('term.warnings')}", "\n".join(f"- {as_plain(text)}" for text in sweep.warnings)]
     return "\n\n".join(filter(None, blocks)) + "\n"
