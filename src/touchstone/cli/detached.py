@@ -1,6 +1,5 @@
 """The `touchstone` command as the GUI and the queue run it: it takes the lock first and records its end."""
 
-import os
 import sys
 import time
 from dataclasses import replace
@@ -12,7 +11,6 @@ from touchstone.cli import main
 from touchstone.cli.output import INTERRUPTED
 from touchstone.errors import Busy, Refused
 from touchstone.jobs.exclusive import hold_ahead
-from touchstone.jobs.launching import LAUNCH_VARIABLE
 
 _STATES: dict[object, State] = {0: "done", Refused.exit_code: "refused", INTERRUPTED: "stopped"}
 
@@ -38,7 +36,7 @@ def _run(launches: Launches, token: str) -> None:
 
 
 if __name__ == "__main__":
-    own_token, _, runs_dir = os.environ.pop(LAUNCH_VARIABLE).partition(" ")
+    runs_dir, own_token = sys.argv.pop(1), sys.argv.pop(1)  # the rest is the command
     try:
         _run(Launches(Path(runs_dir)), own_token)
     except Busy as refusal:

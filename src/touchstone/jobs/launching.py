@@ -17,7 +17,6 @@ from touchstone.bundle.lock import busy, running_job, side_lock
 from touchstone.errors import Busy, Refused, TouchstoneError, WorkFailed
 from touchstone.i18n import speaking, t
 
-LAUNCH_VARIABLE = "TOUCHSTONE_LAUNCH"  # "<token> <runs folder>", for `cli.detached`
 _BEGIN_WAIT_S = 120
 _POLL_S = 0.01
 _LAST_LINES = 12
@@ -67,10 +66,10 @@ def turn_to_start(runs_dir: Path) -> Iterator[None]:
 def run_detached(launches: Launches, launch: Launch) -> None:
     """Returns once the job holds the lock. Call it inside `turn_to_start`, so no start slips in between."""
     process = spawn(
-        ["touchstone.cli.detached", *launch.arguments],
+        ["touchstone.cli.detached", str(launches.runs_dir), launch.token, *launch.arguments],
         launches.file(launch.token, "log"),
         Path(launch.working_dir),
-        {LAUNCH_VARIABLE: f"{launch.token} {launches.runs_dir}", "TOUCHSTONE_LANG": launch.language},
+        {"TOUCHSTONE_LANG": launch.language},
     )
     give_up = time.monotonic() + _BEGIN_WAIT_S
     while True:

@@ -1,4 +1,4 @@
-"""`/live/{name}`: a job as it goes. The page's script asks for `/live/{name}/now` every two seconds."""
+"""`/live/{name}`: a job as it goes. The page's script asks for `/live/{name}/now` every three seconds."""
 
 from typing import Annotated
 
