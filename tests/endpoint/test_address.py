@@ -28,7 +28,19 @@ def test_a_url_with_its_own_path_is_kept(url):
 
 
 @pytest.mark.parametrize(
-    "url", ["", "ftp://host", "http://", "host:port", "host:0", "host:99999", "http://[::1", "a b", "a..b"]
+    "url",
+    [
+        "",
+        "ftp://host",
+        "http:/host",
+        "http://",
+        "host:port",
+        "host:0",
+        "host:99999",
+        "http://[::1",
+        "a b",
+        "a..b",
+    ],
 )
 def test_what_is_no_url_is_refused_with_an_example(url):
     with pytest.raises(Refused, match="Write it like"):

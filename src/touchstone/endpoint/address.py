@@ -27,7 +27,8 @@ class Address:
             port, host = parts.port, (parts.hostname or "").encode("idna").decode()
         except ValueError as error:
             raise Refused("server.bad_url", url=url) from error
-        garbled = not host or port == 0 or re.search(r"[^!-~]", host + parts.path)
+        lacks_a_slash = parts.netloc.endswith(":")  # http:/host would name a host "http"
+        garbled = not host or port == 0 or lacks_a_slash or re.search(r"[^!-~]", host + parts.path)
         if garbled or parts.scheme not in ("http", "https"):
             raise Refused("server.bad_url", url=url)
         secure = parts.scheme == "https"
