@@ -79,7 +79,8 @@ def answers_by_cell(bundle: Bundle, judge: str | None) -> dict[CellKey, list[Ans
     overrides = person_scores(bundle, blind=False)
     fingerprints = pack and VerdictFingerprints(pack)
     cells: dict[CellKey, list[Answer]] = defaultdict(list)
-    for key in dict.fromkeys([*planned, *bundle.answers, *verdicts]):
+    held = {key: key for key in bundle.answers}  # so that no key is in memory twice
+    for key in dict.fromkeys([*(held.get(key, key) for key in planned), *held, *verdicts]):
         stored, verdict = bundle.answers.get(key), found.row if (found := verdicts.get(key)) else None
         stale = False
         if verdict and verdict.shown_sha256 and fingerprints:

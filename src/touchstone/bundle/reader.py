@@ -1,10 +1,10 @@
 """Reads a bundle of any format without changing it."""
 
 import hashlib
-import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from touchstone.bundle import layout, older
 from touchstone.bundle.contents import Bundle, Outcome, StoredAnswer, StoredVerdict
@@ -79,6 +79,12 @@ def _parse_shared(text: str) -> Pack:
     return parse_pack(text, layout.PACK)
 
 
+@lru_cache(maxsize=64)
+def _shared(value: Any) -> Any:
+    """One object for a value that neighbouring rows repeat."""
+    return value
+
+
 def _outcome(response: EvalResponse) -> Outcome:
     if not response.ok:
         return "failed"
@@ -96,8 +102,9 @@ def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer
     checks = run_checks(prompt.checks, text) if prompt and outcome in ("answered", "empty") else ()
     content = f"{outcome}\n{response.finish_reason == 'length'}\n{text}".encode(errors="replace")
     response.response_text, response.reasoning_text, response.raw_text = "", None, None
-    response.peak_rss_mb = response.peak_rss_mb or None  # older bundles wrote 0 for unknown
-    sha256 = sys.intern(hashlib.sha256(content).hexdigest())
+    response.peak_rss_mb = _shared(response.peak_rss_mb or None)  # older bundles wrote 0 for unknown
+    response.sys_used_mb, response.warnings = _shared(response.sys_used_mb), _shared(response.warnings)
+    sha256 = hashlib.sha256(content).hexdigest()
     return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks))
 
 

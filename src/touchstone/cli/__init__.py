@@ -15,10 +15,13 @@ from touchstone.cli import (
     evaluate,
     export,
     gui,
+    import_run,
     init,
     judge,
     pack,
+    queue,
     show,
+    sweep,
 )
 from touchstone.cli.output import prepare_streams, say
 from touchstone.errors import TouchstoneError
@@ -39,15 +42,18 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "eval": evaluate.evaluate,
     "judge": judge.judge,
     "check-judge": check_judge.check_judge,
+    "sweep": sweep.sweep,
     "show": show.show,
     "compare": compare.compare,
     "aggregate": aggregate.aggregate,
     "export": export.export,
+    "import": import_run.import_run,
     "gui": gui.gui,
 }
 for name, command in _COMMANDS.items():
     app.command(name, help=t(f"cli.{name.replace('-', '_')}_help"))(command)
 app.add_typer(pack.app, name="pack")
+app.add_typer(queue.app, name="queue")
 
 
 def _print_version(wanted: bool) -> None:

@@ -8,6 +8,7 @@ from http.client import HTTPResponse
 from typing import Any
 
 from touchstone.endpoint.address import Address
+from touchstone.endpoint.arrivals import arrivals
 from touchstone.endpoint.completion import Completion, Fault
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.http import (
@@ -21,7 +22,6 @@ from touchstone.endpoint.http import (
 from touchstone.endpoint.timing import read_completion
 
 CONNECT_TIMEOUT_S = 10
-_READ_BYTES = 1 << 16
 _PARSE_AFTER_BYTES = 1 << 19  # keeps memory flat under a runaway answer
 _DONE = (b"\ndata: [DONE]", b"\ndata:[DONE]")
 
@@ -71,12 +71,11 @@ def request_chat(
 
 def _receive(response: HTTPResponse, events: Events) -> None:
     pieces: list[tuple[float, bytes]] = []
-    clock, read = time.perf_counter, response.read1
     held, tail = 0, b""
     try:
-        while piece := read(_READ_BYTES):
-            pieces.append((clock(), piece))
-            tail = (tail + piece)[-24:]
+        for at, piece in arrivals(response):
+            pieces.append((at, piece))
+            tail = (tail + piece[-24:])[-24:]
             if tail.rstrip().endswith(_DONE):
                 break
             if (held := held + len(piece)) > _PARSE_AFTER_BYTES:

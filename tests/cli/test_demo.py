@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+
+from tests.support.real import gguf_of, needed
+from touchstone.cli.demo import CONTENDERS
+
+
+@pytest.mark.real
+def test_the_demo_prints_real_answers_by_their_checks_and_then_judged(work, server):
+    with needed():
+        for model in CONTENDERS.values():
+            gguf_of(model)
+    ended = work.run("demo", "--judge", "judge", env={"TOUCHSTONE_SERVERS": server.url})
+    assert ended.out.index("· evaluated") < ended.out.index("· judged") < ended.out.index("eval --pack")
+    (bundle,) = (work.path / "runs").glob("*_eval_starter")
+    shutil.move(bundle, work.bundle)
+    small, _, large, _ = cells = work.show()["cells"]
+    assert all(cell["answers"]["scored"] == 8 and cell["decode_tps"] > 0 for cell in cells)
+    assert small["checks_pct"] < large["checks_pct"]
+    assert small["peak_server_mb"] < large["peak_server_mb"]
+    assert len(server.seen("report")) == 4
+
+
+def test_an_unknown_judge_stops_the_demo_before_any_download(work, tmp_path):
+    ended = work.run("demo", "--judge", "absent", code=2, env={"TOUCHSTONE_CACHE": str(tmp_path / "cache")})
+    assert "No server was found" in ended.err
+    assert not (tmp_path / "cache").exists()
