@@ -63,9 +63,7 @@ def main():
         {name: [s for size in SIZES for s in coverage(chance, w, size)] for name, w in SHAPES.items()},
         min,
     )
-    print(
-        f"\nFalse positives among {VARIANTS} identical variants, {PROMPTS} prompts, {TEST_TRIALS:,} runs\n"
-    )
+    print(f"\nFalse positives among {VARIANTS} identical variants, {PROMPTS} prompts, {TEST_TRIALS:,} runs\n")
     print_shares(
         ["One pair", "Any pair, without Holm", "Any pair, with Holm"],
         {name: false_positives(chance, weights) for name, weights in SHAPES.items()},

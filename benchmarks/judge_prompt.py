@@ -105,7 +105,7 @@ def main():
     parser.add_argument("--url", help="the judge's server, unless it runs on the built-in engine")
     parser.add_argument("--subset", default="Natural")
     parser.add_argument("--most-chars", type=int, default=500, help="of a task and its longer answer")
-    parser.add_argument("--size", type=int, default=48, help="pairs in both halves together")
+    parser.add_argument("--size", type=int, default=32, help="pairs in both halves together")
     parser.add_argument("--log", type=Path, default=Path("judge-prompt.jsonl"), help="of every verdict")
     options = parser.parse_args()
     pairs = sample(options.pairs, options.subset, options.most_chars, options.size)
