@@ -4,6 +4,10 @@ from pathlib import Path
 
 from touchstone.i18n import Message
 
+# Exit codes besides those of the errors below.
+GATE_FAILED = 3
+INTERRUPTED = 130
+
 
 class TouchstoneError(Exception):
     """The base of all errors that touchstone raises on purpose."""

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 Pressure = Literal["normal", "warn", "critical"]
 PRESSURE_LEVELS: tuple[Pressure, ...] = ("normal", "warn", "critical")
 
+MB_PER_GB = 1024
+
 # Older bundles do not say who judged them.
 UNNAMED_JUDGE = "unknown"
 

@@ -46,6 +46,7 @@ class ModelEntry(_Stored):
     id: str
     label: str
     quant: str | None = None
+    quant_detected: bool = False  # else it is the user's word, which no server overrules
     base_url: str | None = None  # None on the built-in engine
     api_key_env: str | None = None  # the variable's name, never its value
     extra_body: dict[str, Any] = Field(default_factory=dict)

@@ -8,7 +8,8 @@ import typer
 
 from touchstone.cli import flags
 from touchstone.cli.endings import resumable
-from touchstone.cli.output import GATE_FAILED, print_json, print_lines
+from touchstone.cli.output import print_json, print_lines
+from touchstone.errors import GATE_FAILED
 from touchstone.i18n import t
 
 

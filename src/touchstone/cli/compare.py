@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from touchstone.cli import flags
-from touchstone.cli.output import GATE_FAILED, print_json, print_lines, say
-from touchstone.errors import Refused
+from touchstone.cli.output import print_json, print_lines, say
+from touchstone.errors import GATE_FAILED, Refused
 from touchstone.i18n import t
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from touchstone.bundle.launches import Launches, State
 from touchstone.bundle.lock import Job
 from touchstone.cli import main
-from touchstone.cli.output import INTERRUPTED
-from touchstone.errors import Busy, Refused
+from touchstone.errors import INTERRUPTED, Busy, Refused
 from touchstone.jobs.exclusive import hold_ahead
 
 _STATES: dict[object, State] = {0: "done", Refused.exit_code: "refused", INTERRUPTED: "stopped"}

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from touchstone.cli.output import INTERRUPTED, command_line, print_lines, say
-from touchstone.errors import WorkFailed
+from touchstone.cli.output import command_line, print_lines, say
+from touchstone.errors import INTERRUPTED, WorkFailed
 from touchstone.i18n import t
 
 if TYPE_CHECKING:

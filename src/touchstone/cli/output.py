@@ -13,9 +13,6 @@ import typer
 
 from touchstone.i18n import Message, t
 
-GATE_FAILED = 3
-INTERRUPTED = 130
-
 # A model's answer must not be able to move the cursor or retitle the window.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"✓ ": "green", "◐ ": "yellow", "✗ ": "red", "! ": "yellow", "○ ": None, "» ": None}
@@ -32,10 +29,15 @@ def harmless(text: object) -> str:
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    from touchstone.views.terminal.layout import Faint
+
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    for line in map(harmless, lines):
+    for text in lines:
+        line = harmless(text)
         mark = line[:2]
-        if coloured and mark in _COLOURS:
+        if coloured and isinstance(text, Faint):
+            line = typer.style(line, dim=True)
+        elif coloured and mark in _COLOURS:
             line = typer.style(mark, fg=_COLOURS[mark], bold=True) + typer.style(line[2:], bold=mark != "! ")
         print(line)
     sys.stdout.flush()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from touchstone.cli import flags
-from touchstone.cli.output import GATE_FAILED, print_json, print_lines, say
-from touchstone.errors import Refused
+from touchstone.cli.output import print_json, print_lines, say
+from touchstone.errors import GATE_FAILED, Refused
 from touchstone.i18n import t
 
 if TYPE_CHECKING:

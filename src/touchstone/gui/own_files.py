@@ -17,8 +17,7 @@ _TOP_KEY = re.compile(rb"^(?:\xef\xbb\xbf)?(categories|models|model) *:", re.MUL
 _HEAD_BYTES = 1 << 18
 
 
-def own_path(named: str, runs_dir: Path) -> Path:
-    """Outside and missing get the same refusal, so a form cannot probe the disk."""
+def _find(named: str, runs_dir: Path) -> Path | None:
     folders = (Path.cwd().resolve(), runs_dir)
 
     def is_inside(path: str) -> bool:
@@ -29,12 +28,24 @@ def own_path(named: str, runs_dir: Path) -> Path:
     for path in (os.path.realpath(path) for path in spelt if is_inside(path)):
         if is_inside(path) and os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a long name)
             return Path(path)
-    raise Refused("control.not_own_file", name=named, folders=folders)
+    return None
+
+
+def own_path(named: str, runs_dir: Path) -> Path:
+    """Outside and missing get the same refusal, so a form cannot probe the disk."""
+    if (path := _find(named, runs_dir)) is None:
+        raise Refused("control.not_own_file", name=named, folders=(Path.cwd().resolve(), runs_dir))
+    return path
+
+
+def own_document(named: str, runs_dir: Path) -> Path | None:
+    path = _find(named, runs_dir)
+    return path if path and path.suffix.lower() in _SUFFIXES and path.is_file() else None
 
 
 def _document(named: str, runs_dir: Path) -> Path:
     path = own_path(named, runs_dir)
-    if path.suffix.lower() not in _SUFFIXES or not path.is_file():
+    if not own_document(named, runs_dir):
         raise Refused("control.not_yaml", name=named)
     return path
 

@@ -24,7 +24,7 @@ def links_of(request: Request) -> Links:
     return Links(tuple(request.query_params.multi_items()))
 
 
-def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:
+def page(request: Request, template: str, status_code: int = 200, /, **context: object) -> HTMLResponse:
     return HTMLResponse(render(template, links=links_of(request), **context), status_code)
 
 

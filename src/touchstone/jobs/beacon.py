@@ -11,12 +11,11 @@ from typing import Self
 
 from touchstone.bundle.lock import Job
 from touchstone.bundle.signals import Standing, StopRequest, Texts, publish
-from touchstone.errors import WorkFailed
+from touchstone.errors import INTERRUPTED, WorkFailed
 from touchstone.i18n import LANGUAGES, Message, speaking
 from touchstone.progress import Phase, Progress, Stage
 
 GRACE_S = 3.0
-INTERRUPTED = 130
 _TICK_S = 0.5
 _NOTES_KEPT = 5
 

@@ -5,15 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 from touchstone.analysis.sweep import Sweep, analyse_sweep
-from touchstone.bundle import BundleWriter, Host, layout, read_bundle, read_manifest
+from touchstone.bundle import BundleWriter, layout, read_bundle, read_manifest
 from touchstone.bundle.sweep_plan import KIND
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import speaking
 from touchstone.jobs.exclusive import exclusive_job, runs_dir_of
-from touchstone.jobs.folders import refuse_if_taken
 from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.jobs.sweep_plan import SweepRequest, pending_by_model, plan_sweep
-from touchstone.machine import detect_host
 from touchstone.progress import Progress
 from touchstone.run.sweep import Sweeping
 from touchstone.views.sweep_files import requests_csv, steps_csv, sweep_markdown
@@ -27,8 +25,7 @@ class SweepJob:
         self._servers = Servers()
         self._plan = plan = plan_sweep(request, self._servers)
         self.bundle_dir = plan.bundle_dir
-        unserved = {label for label, target in plan.targets.items() if target is None}
-        announce_downloads((entry.id for entry in plan.manifest.models if entry.label in unserved), progress)
+        announce_downloads(plan.builtin_models, progress)
 
     def run(self, progress: Progress) -> tuple[Sweep, WorkFailed | None]:
         """With what another try could mend."""
@@ -50,25 +47,13 @@ class SweepJob:
         return sweep, failure
 
     def _measure(self, writer: BundleWriter, progress: Progress) -> WorkFailed | None:
-        plan, manifest = self._plan, self._plan.manifest
-        # The plan was made before the lock was ours.
-        if plan.found_as is None:
-            refuse_if_taken(plan.bundle_dir, None)
-        elif read_manifest(plan.bundle_dir) != plan.found_as:
-            raise Refused("run.changed_meanwhile", path=plan.bundle_dir)
-        ids = {entry.label: entry.id for entry in manifest.models}
-        targets = {
-            label: target or self._servers.on_builtin_engine(ids[label], progress)
-            for label, target in plan.targets.items()
-        }
-        writer.create(manifest, None)
+        plan = self._plan
+        targets = plan.begin(None, self._servers, writer, progress)
         self.has_begun = True
         pending = pending_by_model(plan.bundle_dir)
         if not (targets := {label: target for label, target in targets.items() if label in pending}):
             return None
-        here = Host(**detect_host(None))
-        machine = (manifest.host if here.hardware == manifest.host.hardware else here).machine
-        return Sweeping(manifest, writer, progress, machine).run(pending, targets)
+        return Sweeping(plan.manifest, writer, progress, plan.machine).run(pending, targets)
 
 
 def open_sweep(bundle_dir: Path) -> Sweep:

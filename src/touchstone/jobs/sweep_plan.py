@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from touchstone.analysis.sweep import analyse_sweep
-from touchstone.bundle import Manifest, layout, read_bundle, read_manifest
+from touchstone.bundle import layout, read_bundle, read_manifest
 from touchstone.bundle.sweep_plan import KIND, VARIANT, lengths_of
 from touchstone.errors import Refused
 from touchstone.jobs.folders import DEFAULT_RUNS_DIR, new_bundle_dir, new_manifest, refuse_if_taken
-from touchstone.jobs.models import ModelChoice, locate_again, locate_new, refuse_no_models, stored_addresses
+from touchstone.jobs.measuring import Plan, new_plan, refuse_changes, resumed_plan
+from touchstone.jobs.models import ModelChoice
 from touchstone.jobs.servers import Servers
 from touchstone.records import AnswerKey
-from touchstone.run.session import Target
 from touchstone.run.sweep import ANSWER_TOKENS
 
 DEFAULT_LENGTHS = (512, 1024, 2048, 4096)
@@ -31,14 +31,6 @@ class SweepRequest:
     run_dir: Path | None = None
     runs_dir: Path | None = None
     resume: Path | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class SweepPlan:
-    bundle_dir: Path
-    manifest: Manifest
-    targets: dict[str, Target | None]  # of the models with work left; None on the built-in engine
-    found_as: Manifest | None = None  # None for a new sweep
 
 
 def parse_lengths(text: str) -> list[int]:
@@ -61,7 +53,7 @@ def pending_by_model(bundle_dir: Path) -> dict[str, list[AnswerKey]]:
     return {label: keys for label, keys in pending.items() if keys}
 
 
-def plan_sweep(request: SweepRequest, servers: Servers) -> SweepPlan:
+def plan_sweep(request: SweepRequest, servers: Servers) -> Plan:
     if request.repeats is not None and not 1 <= request.repeats <= MOST_REPEATS:
         raise Refused("run.bad_repeats", most=MOST_REPEATS)
     if request.resume:
@@ -72,44 +64,25 @@ def plan_sweep(request: SweepRequest, servers: Servers) -> SweepPlan:
     runs_dir = request.runs_dir or (choice.config.output_dir if choice.config else DEFAULT_RUNS_DIR)
     bundle_dir = request.run_dir or new_bundle_dir(runs_dir, KIND)
     refuse_if_taken(bundle_dir, None)
-    if not choice.configured:
-        raise refuse_no_models(choice, servers)
-    located = [locate_new(model, choice, servers) for model in choice.configured]
     settings = {
-        "models": [entry for entry, _ in located],
         "variants": [VARIANT],
         "contexts": list(request.lengths or DEFAULT_LENGTHS),
         "repeats": request.repeats or DEFAULT_REPEATS,
         "sampling": {"temperature": 0.0, "max_tokens": ANSWER_TOKENS},
     }
     manifest = new_manifest(KIND, choice.config).model_copy(update=settings)
-    return SweepPlan(bundle_dir, manifest, {entry.label: target for entry, target in located})
+    return new_plan(bundle_dir, manifest, choice, servers)
 
 
-def _plan_resume(request: SweepRequest, bundle_dir: Path, servers: Servers) -> SweepPlan:
-    found_as, choice = read_manifest(bundle_dir), request.choice
-    if found_as.kind != KIND:
+def _plan_resume(request: SweepRequest, bundle_dir: Path, servers: Servers) -> Plan:
+    manifest = read_manifest(bundle_dir)
+    if manifest.kind != KIND:
         raise Refused("sweep.not_a_sweep", path=bundle_dir)
-    imported = (bundle_dir / layout.IMPORTED).exists()
-    if imported and not choice.config:
-        raise Refused("run.imported", path=bundle_dir)
-    changed = {
-        "--contexts": request.lengths and list(request.lengths) != lengths_of(found_as),
-        "--repeats": request.repeats not in (None, found_as.repeats),
-        "--run-dir": request.run_dir and request.run_dir.resolve() != bundle_dir.resolve(),
-    }
-    if any(changed.values()):
-        raise Refused("run.resume_keeps_settings", flags=[flag for flag in changed if changed[flag]])
-    fresh = new_manifest(KIND, choice.config)
-    renewed = ("config_path", "server_process_match", "request_timeout_s") if choice.config else ()
-    manifest = found_as.model_copy(update={name: getattr(fresh, name) for name in renewed}, deep=True)
-    entries = {entry.label: entry for entry in manifest.models}
-    targets = {
-        label: locate_again(entries[label], manifest, choice, servers, imported=imported)
-        for label in pending_by_model(bundle_dir)
-    }
-    for model in (model for model in choice.configured if model.label not in entries):
-        nearby = [] if imported or choice.address_of(model) else stored_addresses(manifest)
-        entry, targets[model.label] = locate_new(model, choice, servers, nearby)
-        manifest.models.append(entry)
-    return SweepPlan(bundle_dir, manifest, targets, found_as)
+    refuse_changes(
+        {
+            "--contexts": request.lengths and list(request.lengths) != lengths_of(manifest),
+            "--repeats": request.repeats not in (None, manifest.repeats),
+            "--run-dir": request.run_dir and request.run_dir.resolve() != bundle_dir.resolve(),
+        }
+    )
+    return resumed_plan(bundle_dir, manifest, pending_by_model(bundle_dir), request.choice, servers)

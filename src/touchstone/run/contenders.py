@@ -25,6 +25,7 @@ def loaded_in_turn(
         session = ModelSession(entry, targets[entry.label], manifest, sampler)
         load = session.load()
         writer.append(load)
+        entry.quant_detected |= entry.quant is None and load.quant is not None
         entry.quant, entry.context_tokens = load.quant, load.context_tokens
         entry.engine, entry.engine_version = load.engine, load.engine_version
         writer.save_manifest(manifest)

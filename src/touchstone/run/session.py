@@ -73,7 +73,7 @@ class ModelSession:
 
     @property
     def quant(self) -> str | None:
-        return self.entry.quant or self.facts.quant
+        return self.facts.quant if self.entry.quant_detected else self.entry.quant or self.facts.quant
 
     def ask(self, key: AnswerKey, messages: Messages, sampling: dict[str, Any]) -> EvalResponse:
         for _ in range(_MOST_REDOS):

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from touchstone.bundle import Host
 from touchstone.i18n import number, t
+from touchstone.records import MB_PER_GB
 from touchstone.stats import Interval
 
-MB_PER_GB = 1024
 Format = Callable[[float | None], str]
 
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from touchstone.bundle.lock import Job
 from touchstone.bundle.signals import Standing
 from touchstone.i18n import language, t
-from touchstone.records import EvalResponse, ResourceSample, Verdict
+from touchstone.records import MB_PER_GB, EvalResponse, ResourceSample, Verdict
 from touchstone.views import figures
 from touchstone.views.cards import RunCard
 from touchstone.views.charts.lines import Point, Series, clock, line_chart, plain
@@ -112,7 +112,7 @@ class LiveView:
 
     @property
     def charts(self) -> list[Markup]:
-        gb, whole = figures.MB_PER_GB, t("result.whole_system")
+        gb, whole = MB_PER_GB, t("result.whole_system")
         memory = [
             Series(t("term.server_ram"), self._points("server_rss_mb", gb), "steel"),
             Series(whole, self._points("sys_used_mb", gb), "soft", dashed=True),

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from touchstone.analysis.sweep import Spread, Step, Sweep
 from touchstone.i18n import t
+from touchstone.records import MB_PER_GB
 from touchstone.views import figures
 from touchstone.views.charts.lines import Point, Series, line_chart, plain
 from touchstone.views.charts.scale import Scale
@@ -65,7 +66,7 @@ def _charts(sweep: Sweep) -> list[Markup]:
         )
 
     def memory(term: str, name: str) -> Markup:
-        series = _series(sweep, lambda step: (mb := getattr(step, name)) and mb / figures.MB_PER_GB)
+        series = _series(sweep, lambda step: (mb := getattr(step, name)) and mb / MB_PER_GB)
         return chart(t(term), t("sweep.peak"), series, " GB")
 
     tails = [

@@ -8,8 +8,7 @@ from dataclasses import fields
 
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.aggregate import Group
-from touchstone.records import EvalResponse
-from touchstone.views.figures import MB_PER_GB
+from touchstone.records import MB_PER_GB, EvalResponse
 
 Row = Mapping[str, object]
 

@@ -14,9 +14,10 @@ from touchstone.analysis.compare.selection import (
     held_value,
     labels_for,
 )
-from touchstone.analysis.compare.sentences import MB_PER_GB, summarise
+from touchstone.analysis.compare.sentences import summarise
 from touchstone.analysis.result import Result
 from touchstone.i18n import Message
+from touchstone.records import MB_PER_GB
 
 
 def compare_runs(

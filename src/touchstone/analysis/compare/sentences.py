@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from touchstone.analysis.compare.model import Comparison, Contender, Pair
 from touchstone.analysis.verdict import some
 from touchstone.i18n import Message
-
-MB_PER_GB = 1024
+from touchstone.records import MB_PER_GB
 
 
 def _by_quality(comparison: Comparison) -> list[Contender]:

@@ -1,32 +1,16 @@
 """`/packs/…`: a run's pack, a built-in one, or a pack file in the working folder or the runs folder."""
 
-import os
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
 from touchstone.errors import Refused
 from touchstone.gui.library import NotFound
+from touchstone.gui.own_files import own_document
 from touchstone.gui.pages import Runs, page, run_page
 from touchstone.pack import builtin_packs, load_pack
 
 router = APIRouter()
-
-_PACK_SUFFIXES = (".yaml", ".yml", ".json")
-
-
-def _own_file(named: str, runs_dir: Path) -> Path | None:
-    if not named.lower().endswith(_PACK_SUFFIXES) or "\0" in named:
-        return None
-    folders = (Path.cwd().resolve(), runs_dir)
-
-    def is_inside(path: str) -> bool:
-        return any(Path(path).is_relative_to(folder) for folder in folders)
-
-    # Looked at first without the disk: on Windows, resolving \\host\share would contact that host.
-    spelt = [os.path.normpath(folder / named) for folder in folders]
-    real = [os.path.realpath(path) for path in spelt if is_inside(path)]
-    return next((Path(path) for path in real if is_inside(path) and os.path.isfile(path)), None)  # noqa: PTH113
 
 
 def _builtin(named: str) -> Path | None:
@@ -44,7 +28,7 @@ def pack_as_run(request: Request, runs: Runs, name: str, judge: str = "") -> Res
 
 @router.get("/packs/{named:path}")
 def pack_file(request: Request, runs: Runs, named: str) -> Response:
-    if (path := _own_file(named, runs.runs_dir) or _builtin(named)) is None:
+    if (path := own_document(named, runs.runs_dir) or _builtin(named)) is None:
         raise NotFound("rubric.no_such_pack", name=named)
     try:
         pack = load_pack(path)

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, get_args
 
 from touchstone.analysis.compare import Comparison, Contender
 from touchstone.i18n import t
+from touchstone.records import MB_PER_GB
 from touchstone.stats import Interval
 from touchstone.views.charts.labels import Box, Spot, place_labels, shorten
 from touchstone.views.charts.lines import plain
 from touchstone.views.charts.scale import round_scale
 from touchstone.views.columns import Column
-from touchstone.views.figures import MB_PER_GB
 
 CostAxis = Literal["decode", "ttft", "e2e", "ram", "cpu_per_1k"]
 COST_AXES: tuple[CostAxis, ...] = get_args(CostAxis)

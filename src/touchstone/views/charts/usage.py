@@ -11,7 +11,7 @@ from markupsafe import Markup
 from touchstone.analysis.usage import Level, usage_of
 from touchstone.bundle import Bundle
 from touchstone.i18n import t
-from touchstone.records import ResourceSample
+from touchstone.records import MB_PER_GB, ResourceSample
 from touchstone.views import figures
 from touchstone.views.charts.lines import Band, Point, Rule, Series, line_chart, plain
 from touchstone.views.charts.scale import clock_scale
@@ -62,7 +62,7 @@ def _average(level: Level | None, unit: float = 1) -> list[Rule]:
 
 
 def usage_charts(bundle: Bundle) -> list[Markup]:
-    usage, clock, gb = usage_of(bundle), _Clock(bundle.ticks), figures.MB_PER_GB
+    usage, clock, gb = usage_of(bundle), _Clock(bundle.ticks), MB_PER_GB
     bands = [Band(clock.at(span.t_start), clock.at(span.t_end), span.model) for span in usage.spans]
     x_scale = clock_scale(clock.x[-1])
     x_title = t("result.elapsed_shortened" if clock.shortened else "result.elapsed")

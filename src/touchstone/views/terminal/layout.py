@@ -11,6 +11,10 @@ GOOD, MIXED, BAD, OPEN, WARNING = "✓", "◐", "✗", "○", "!"
 VERDICT_MARKS = {"yes": GOOD, "limited": MIXED, "no": BAD, "incomplete": OPEN, None: OPEN}
 
 
+class Faint(str):
+    """A line that a terminal shows greyed."""
+
+
 def wrapped(text: object, first: str = "", rest: str | None = None) -> list[str]:
     indent = " " * len(first) if rest is None else rest
     return textwrap.wrap(
@@ -24,7 +28,9 @@ def quoted(text: str) -> Iterator[str]:
         yield from wrapped(line, "    │ ", "    │ ") or ["    │"]
 
 
-def facts(entries: Mapping[str, Sequence[str] | str], indent: str = "") -> Iterator[str]:
+def facts(
+    entries: Mapping[str, Sequence[str] | str], indent: str = "", faint: Sequence[str] = ()
+) -> Iterator[str]:
     """Names in a column, and beside each its parts, which break between parts where they can."""
     width = max(map(len, entries), default=0) + 2
     for name, parts in entries.items():
@@ -34,7 +40,8 @@ def facts(entries: Mapping[str, Sequence[str] | str], indent: str = "") -> Itera
                 lines.append("")
             lines[-1] += (SEPARATOR if lines[-1] else "") + part
         for index, line in enumerate(lines):
-            yield from wrapped(line, indent + ("" if index else name).ljust(width))
+            shown = wrapped(line, indent + ("" if index else name).ljust(width))
+            yield from map(Faint, shown) if name in faint else shown
 
 
 def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

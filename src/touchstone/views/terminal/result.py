@@ -28,7 +28,8 @@ def _cell(result: Result, cell: Cell, *, with_rationales: bool) -> Iterator[str]
     quant = f" ({cell.quant})" if cell.quant else ""
     yield from wrapped(f"{cell.model}{quant} · {cell.variant}", f"{VERDICT_MARKS[cell.verdict]} ")
     verdict = figures.verdict_word(cell.verdict) + (f" – {cell.reason}" if cell.verdict else "")
-    yield from facts({t("term.verdict"): verdict, **phrases.cell_facts(result, cell)}, "  ")
+    doubted = (t("text.quality"), t("text.dimensions")) if result.rating == "unusable" else ()
+    yield from facts({t("term.verdict"): verdict, **phrases.cell_facts(result, cell)}, "  ", faint=doubted)
     for id_, dimension in cell.holistic.dimensions.items() if with_rationales else ():
         yield from wrapped(
             dimension.rationale or t("term.no_rationale"),
