@@ -21,6 +21,7 @@ from touchstone.config import JudgeConfig
 from touchstone.endpoint import Address, connect, find_model
 from touchstone.engine import BuiltinEngine, is_builtin
 from touchstone.judge.client import JudgeClient
+from touchstone.judge.pool import each_call
 from touchstone.judge.probes import builtin_anchors
 from touchstone.judge.replies import read_verdict
 from touchstone.judge.verdict_request import VERDICT_SCHEMA, case_text, example_turns, instructions
@@ -72,7 +73,7 @@ class Scorer:
                 request, "verdict", VERDICT_SCHEMA, lambda text, cut: read_verdict(text, answer, cut_off=cut)
             )
             if reading.reason == "judge_failed":
-                raise SystemExit(reading.error)
+                raise RuntimeError(reading.error)
             self.known[key] = reading.value.score if reading.value else None
             row = {"request": key, "design": design, "score": self.known[key], "replies": reading.replies}
             with self.log_path.open("a", encoding="utf-8") as log:
@@ -81,11 +82,12 @@ class Scorer:
 
 
 def run(scorer, design, pairs):
-    points = []
-    for pair in pairs:
+    def point(pair):
         order = (pair["label"], 3 - pair["label"])
         better, worse = (scorer.score(design, pair["input"], pair[f"output_{n}"]) for n in order)
-        points.append(0.5 if None in (better, worse) or better == worse else float(better > worse))
+        return 0.5 if None in (better, worse) or better == worse else float(better > worse)
+
+    points = list(each_call(scorer.client, pairs, point))
     low, high = mean_interval(points, 0, 1)
     tally = Counter(points)
     print(
@@ -107,6 +109,7 @@ def main():
     parser.add_argument("--most-chars", type=int, default=500, help="of a task and its longer answer")
     parser.add_argument("--size", type=int, default=32, help="pairs in both halves together")
     parser.add_argument("--log", type=Path, default=Path("judge-prompt.jsonl"), help="of every verdict")
+    parser.add_argument("--concurrency", type=int, default=1)
     options = parser.parse_args()
     pairs = sample(options.pairs, options.subset, options.most_chars, options.size)
     tuning, held_out = pairs[::2], pairs[1::2]
@@ -116,7 +119,11 @@ def main():
             engine = stack.enter_context(BuiltinEngine(Progress()))
             url, model = engine.base_url, engine.ensure_model(model)
         server, name = find_model(model, [connect(Address.parse(url))])
-        client = JudgeClient(server, name, JudgeConfig(model=options.judge_model, call_timeout_s=1800))
+        client = JudgeClient(
+            server,
+            name,
+            JudgeConfig(model=options.judge_model, call_timeout_s=1800, concurrency=options.concurrency),
+        )
         scorer = Scorer(client, options.log)
         head = "| Design | Above / level / below | Accuracy (95%) | Sign test p |\n|---|---|---|---|"
         print(f"Tuning half, {len(tuning)} pairs\n\n{head}", flush=True)
