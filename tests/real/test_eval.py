@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.commands import codes
 from tests.support.real import SMALL_MODEL, gguf_of, needed, running_llama_server, running_ollama
+from touchstone.endpoint import Address, connect
 
 PACK = """\
 id: tiny
@@ -63,6 +64,7 @@ def evaluate_and_judge(work, real):
 
 
 def test_ollama_is_found_measured_and_judges(work, real_ollama):
+    connect(Address.parse(real_ollama.url)).unload(real_ollama.model)  # or there is no load to time
     row, load = evaluate_and_judge(work, real_ollama)
     assert (row["engine"], row["quant"], load["context_tokens"]) == ("ollama", "Q8_0", 8192)
     assert row["engine_version"].count(".") == 2
