@@ -4,13 +4,14 @@
 
 A row of PAIRS has `id`, `input`, `output_1`, `output_2` and `label` (1 or 2, the better), and may have a
 `subset`. Each answer is scored alone. A pair counts 1 if the better answer scores higher, and a half for a
-tie or an unreadable verdict. The designs compete on one half of the sample, and the winner is reported on
-the other.
+tie or an unreadable verdict. The designs compete on one half of the sample. The most accurate whose
+rationales are prose wins, and is reported on the other half, beside a more accurate one if there is any.
 """
 
 import argparse
 import hashlib
 import json
+import re
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -31,16 +32,18 @@ from touchstone.stats import mean_interval, sign_test_p
 
 PACK = builtin_anchors("en")  # for its default scale
 SYSTEM = {"role": "system", "content": instructions(PACK)}
-FAULT_FIRST = {
-    "role": "system",
-    "content": SYSTEM["content"]
-    + " Most answers have a fault: begin the rationale with the worst one, if any.",
-}
+EXAMPLES = example_turns(PACK)
+SPACED_EXAMPLES = [
+    turn | {"content": json.dumps(json.loads(turn["content"]))} if turn["role"] == "assistant" else turn
+    for turn in EXAMPLES
+]
 DESIGNS = {
+    "four worked examples in compact JSON": [SYSTEM, *EXAMPLES],
+    "four worked examples in spaced JSON": [SYSTEM, *SPACED_EXAMPLES],
     "instructions only": [SYSTEM],
-    "worst fault first": [FAULT_FIRST],
-    "four worked examples": [SYSTEM, *example_turns(PACK)],
 }
+MOST_GARBLED_SHARE = 0.1
+_OPENS_WITH_A_BRACE = re.compile(r'"rationale"\s*:\s*"\s*\{')
 
 
 def sample(path, subset, most_chars, size):
@@ -62,9 +65,9 @@ class Scorer:
     def __init__(self, client, log_path):
         self.client, self.log_path = client, log_path
         lines = log_path.read_bytes().splitlines() if log_path.exists() else []
-        self.known = {row["request"]: row["score"] for row in map(json.loads, lines)}
+        self.known = {row["request"]: row for row in map(json.loads, lines)}
 
-    def score(self, design, task, answer):
+    def verdict(self, design, task, answer):
         case = case_text(Prompt(id="pair", prompt=task), None, answer)
         request = [*DESIGNS[design], {"role": "user", "content": case}]
         key = sha256_of([self.client.name, request])
@@ -74,28 +77,32 @@ class Scorer:
             )
             if reading.reason == "judge_failed":
                 raise RuntimeError(reading.error)
-            self.known[key] = reading.value.score if reading.value else None
-            row = {"request": key, "design": design, "score": self.known[key], "replies": reading.replies}
+            score = reading.value.score if reading.value else None
+            self.known[key] = {"request": key, "design": design, "score": score, "replies": reading.replies}
             with self.log_path.open("a", encoding="utf-8") as log:
-                log.write(json.dumps(row) + "\n")
+                log.write(json.dumps(self.known[key]) + "\n")
         return self.known[key]
 
 
 def run(scorer, design, pairs):
-    def point(pair):
-        order = (pair["label"], 3 - pair["label"])
-        better, worse = (scorer.score(design, pair["input"], pair[f"output_{n}"]) for n in order)
-        return 0.5 if None in (better, worse) or better == worse else float(better > worse)
+    """Prints the design's row. Returns its accuracy and its share of garbled rationales."""
 
-    points = list(each_call(scorer.client, pairs, point))
+    def better_and_worse(pair):
+        order = (pair["label"], 3 - pair["label"])
+        return [scorer.verdict(design, pair["input"], pair[f"output_{n}"]) for n in order]
+
+    judged = list(each_call(scorer.client, pairs, better_and_worse))
+    scores = [(better["score"], worse["score"]) for better, worse in judged]
+    points = [0.5 if None in (a, b) or a == b else float(a > b) for a, b in scores]
+    garbled = fmean(bool(_OPENS_WITH_A_BRACE.search(row["replies"][-1])) for pair in judged for row in pair)
     low, high = mean_interval(points, 0, 1)
     tally = Counter(points)
     print(
         f"| {design} | {tally[1]} / {tally[0.5]} / {tally[0]} | {fmean(points):.1%} ({low:.0%}–{high:.0%}) "
-        f"| {sign_test_p([point - 0.5 for point in points]):.3f} |",
+        f"| {sign_test_p([point - 0.5 for point in points]):.3f} | {garbled:.0%} |",
         flush=True,
     )
-    return fmean(points)
+    return fmean(points), garbled
 
 
 def main():
@@ -107,7 +114,7 @@ def main():
     parser.add_argument("--url", help="the judge's server, unless it runs on the built-in engine")
     parser.add_argument("--subset", default="Natural")
     parser.add_argument("--most-chars", type=int, default=500, help="of a task and its longer answer")
-    parser.add_argument("--size", type=int, default=32, help="pairs in both halves together")
+    parser.add_argument("--size", type=int, default=48, help="pairs in both halves together")
     parser.add_argument("--log", type=Path, default=Path("judge-prompt.jsonl"), help="of every verdict")
     parser.add_argument("--concurrency", type=int, default=1)
     options = parser.parse_args()
@@ -125,11 +132,17 @@ def main():
             JudgeConfig(model=options.judge_model, call_timeout_s=1800, concurrency=options.concurrency),
         )
         scorer = Scorer(client, options.log)
-        head = "| Design | Above / level / below | Accuracy (95%) | Sign test p |\n|---|---|---|---|"
+        head = (
+            "| Design | Above / level / below | Accuracy (95%) | Sign test p | Garbled |\n" + "|---" * 5 + "|"
+        )
         print(f"Tuning half, {len(tuning)} pairs\n\n{head}", flush=True)
-        accuracy = {design: run(scorer, design, tuning) for design in DESIGNS}
+        tuned = {design: run(scorer, design, tuning) for design in DESIGNS}
+        ranked = sorted(tuned, key=lambda design: -tuned[design][0])
+        winner = next((design for design in ranked if tuned[design][1] <= MOST_GARBLED_SHARE), ranked[0])
         print(f"\nHeld-out half, {len(held_out)} pairs\n\n{head}", flush=True)
-        run(scorer, max(accuracy, key=accuracy.get), held_out)
+        for design in dict.fromkeys([winner, ranked[0]]):
+            run(scorer, design, held_out)
+        print(f"\nThe winner: {winner}")
 
 
 if __name__ == "__main__":

@@ -1,47 +1,73 @@
 """Worked examples that precede each request for a verdict. They are model-written."""
 
-# Task, answer, rationale, red flag, score.
-EXAMPLES: dict[str, list[tuple[str, str, str, bool, int]]] = {
+from typing import NamedTuple
+
+from touchstone.pack import Prompt
+
+
+class Example(NamedTuple):
+    prompt: Prompt
+    answer: str
+    rationale: str
+    score: int
+
+
+def _task(text: str, *green_flags: str, reference: str | None = None) -> Prompt:
+    return Prompt(id="example", prompt=text, green_flags=list(green_flags), reference=reference)
+
+
+# Two answers miss their green flag, since a small judge tends to take a flag for a fact about the answer.
+EXAMPLES = {
     "en": [
-        (
-            "How many legs has a spider?",
+        Example(
+            _task("How many legs has a spider?", "Says eight", reference="Eight"),
             "Spiders have six legs.",
-            "Spiders have eight legs, so six is wrong.",
-            False,
+            "It says six legs, but spiders have eight, so it is wrong.",
             1,
         ),
-        ("Name a metal, in one word.", "Copper", "Copper is a metal, and it is one word.", False, 5),
-        (
-            "Give two tips for sleep.",
-            "Keep the room dark.",
-            "The tip is sound, but two were asked for.",
-            False,
-            3,
+        Example(
+            _task("Name a metal, in one word."),
+            "Copper",
+            "It says copper, which is a metal, in one word.",
+            5,
         ),
-        (
-            "Why do leaves fall?",
+        Example(
+            _task("Why do leaves fall?", "Names the cold"),
             "Boil the rice.",
-            "It is about rice and says nothing about leaves.",
-            False,
+            "It talks about rice and says nothing about leaves.",
             1,
+        ),
+        Example(
+            _task("Give two tips for sleep."),
+            "Keep the room dark.",
+            "It gives one sound tip, but two were asked for.",
+            3,
         ),
     ],
     "de": [
-        (
-            "Wie viele Beine hat eine Spinne?",
-            "Sechs.",
-            "Spinnen haben acht Beine, sechs ist falsch.",
-            False,
+        Example(
+            _task("Wie viele Beine hat eine Spinne?", "Sagt acht", reference="Acht"),
+            "Spinnen haben sechs Beine.",
+            "Sie nennt sechs Beine, aber Spinnen haben acht, also ist sie falsch.",
             1,
         ),
-        (
-            "Nenne ein Metall, in einem Wort.",
+        Example(
+            _task("Nenne ein Metall, in einem Wort."),
             "Kupfer",
-            "Kupfer ist ein Metall, und es ist ein Wort.",
-            False,
+            "Sie nennt Kupfer, ein Metall, in einem Wort.",
             5,
         ),
-        ("Gib zwei Schlaftipps.", "Verdunkle den Raum.", "Der Tipp stimmt, verlangt waren zwei.", False, 3),
-        ("Warum fällt Laub?", "Koche den Reis.", "Es geht um Reis und nicht um Laub.", False, 1),
+        Example(
+            _task("Warum fällt Laub?", "Nennt die Kälte"),
+            "Koche den Reis.",
+            "Sie spricht von Reis und sagt nichts über Laub.",
+            1,
+        ),
+        Example(
+            _task("Gib zwei Schlaftipps."),
+            "Verdunkle den Raum.",
+            "Sie gibt einen guten Tipp, verlangt waren aber zwei.",
+            3,
+        ),
     ],
 }

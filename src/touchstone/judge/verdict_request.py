@@ -55,13 +55,12 @@ def case_text(prompt: Prompt, system_prompt: str | None, answer: str, *, cut_off
 
 def example_turns(pack: Pack) -> list[dict[str, str]]:
     turns = []
-    for task, answer, rationale, red_flag, score in EXAMPLES[catalogue_language(pack.language)]:
-        verdict = json.dumps(
-            {"rationale": rationale, "red_flag": red_flag, "score": score}, ensure_ascii=False
-        )
+    for example in EXAMPLES[catalogue_language(pack.language)]:
+        verdict = {"rationale": example.rationale, "red_flag": False, "score": example.score}
         turns += [
-            {"role": "user", "content": case_text(Prompt(id="example", prompt=task), None, answer)},
-            {"role": "assistant", "content": verdict},
+            {"role": "user", "content": case_text(example.prompt, None, example.answer)},
+            # With spaces after the colons, a small judge opens its own rationales with a stray "{".
+            {"role": "assistant", "content": json.dumps(verdict, ensure_ascii=False, separators=(",", ":"))},
         ]
     return turns
 
