@@ -5,9 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
-from tests.support.real import SMALL_MODEL, needed
+from tests.support.real import SMALL_MODEL, alive, needed
 from touchstone.engine import BuiltinEngine, plan_imports
 from touchstone.engine.server import call, free_port
 from touchstone.errors import Refused, WorkFailed
@@ -37,10 +38,13 @@ def large_files(store):
 
 
 def test_a_hub_model_is_imported_once_leaves_one_file_and_answers(store, progress, request, capfd):
+    others = set(psutil.Process().children(recursive=True))
     with BuiltinEngine(progress) as engine:
         with needed():
             plan = plan_imports([SMALL_MODEL])
+        importers = set(psutil.Process().children(recursive=True)) - others
         name = engine.ensure_model(SMALL_MODEL)
+        assert set(map(alive, importers)) == {False}, "their memory would count as the model's"
         assert "Paris" in answer(engine.base_url, name)
         [loaded] = ask(engine.base_url, "/api/ps")["models"]
     assert (loaded["details"]["quantization_level"], loaded["context_length"]) == ("Q8_0", 8192)

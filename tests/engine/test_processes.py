@@ -3,11 +3,11 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
+from tests.support.real import alive
 from touchstone.engine import BuiltinEngine
 from touchstone.errors import Refused
 from touchstone.progress import Progress
@@ -42,12 +42,6 @@ ENDINGS = [
     pytest.param(lambda host, _: host.kill(), id="SIGKILL"),
     pytest.param(lambda _, tree: server_among(tree).kill(), id="server killed", marks=posix_only),
 ]
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 @pytest.mark.real

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
@@ -61,8 +61,9 @@ def gguf_of(model=SMALL_MODEL) -> Path:
 def running_ollama(model=SMALL_MODEL):
     known = psutil.Process().children(recursive=True)
     with BuiltinEngine(Progress()) as engine:
+        name = engine.ensure_model(model)  # an import restarts the server
         started = [p for p in psutil.Process().children(recursive=True) if p not in known]
-        yield RealServer(engine.base_url, engine.ensure_model(model), _pid_of("ollama", started))
+        yield RealServer(engine.base_url, name, _pid_of("ollama", started))
 
 
 @contextmanager
@@ -82,6 +83,12 @@ def running_llama_server(model=SMALL_MODEL, context_tokens=4096):
         root = psutil.Process(process.pid)
         pid = _pid_of("llama-server", [root, *root.children(recursive=True)])
         yield RealServer(f"http://{HOST}:{port}", LLAMA_SERVER_MODEL, pid)
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def _pid_of(program, processes):

@@ -23,6 +23,7 @@ class BuiltinEngine:
 
     base_url: str
     _port: int
+    _program: Path
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -31,13 +32,14 @@ class BuiltinEngine:
         self._ready: set[str] = set()
 
     def __enter__(self) -> Self:
-        from touchstone.engine.server import HOST, serving
+        from touchstone.engine.server import HOST, free_port
 
         try:
             self._store.prune_unless_busy()
-            ollama = find_ollama(self._store, self._progress)
+            self._program = find_ollama(self._store, self._progress)
             self._progress.stage("preparing", Message("engine.starting"))
-            self._port = self._running.enter_context(serving(ollama, self._store))
+            self._port = free_port()
+            self._serve_afresh()
         except OSError as error:
             raise Refused("engine.cache_unusable", folder=self._store.root, detail=error) from error
         self.base_url = f"http://{HOST}:{self._port}"
@@ -62,6 +64,12 @@ class BuiltinEngine:
             self._ready.add(source.served_name)
         return source.served_name
 
+    def _serve_afresh(self) -> None:
+        from touchstone.engine.server import serving
+
+        self._running.close()
+        self._running.enter_context(serving(self._program, self._store, self._port))
+
     def _import(self, source: Source) -> None:
         self._store.prune()
         files = self._fetch(source)
@@ -73,6 +81,8 @@ class BuiltinEngine:
             raise
         finally:
             self._store.prune()
+        # Converting leaves hundreds of megabytes in the server, which would count as the next model's.
+        self._serve_afresh()
 
     def _fetch(self, source: Source) -> dict[str, Path]:
         downloads = files_to_download(source, self._store)

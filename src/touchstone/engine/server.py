@@ -19,25 +19,27 @@ from touchstone.errors import Refused, WorkFailed
 HOST = "127.0.0.1"
 CONTEXT_TOKENS = 8192
 START_TIMEOUT_S = 120  # looking for GPUs can be slow
+_POLL_S = 0.02
 
 
 @contextmanager
-def serving(ollama: Path, store: Store) -> Iterator[int]:
-    """Run the server, and yield its port once it answers."""
-    port = free_port()
+def serving(ollama: Path, store: Store, port: int) -> Iterator[None]:
+    """Run the server. The block begins once it answers."""
     store.home.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while _is_taken(port) and time.monotonic() < deadline:  # a killed server frees its memory first
+        time.sleep(_POLL_S)
     with (
         tempfile.TemporaryFile(dir=store.home) as log,
         tethered([str(ollama), "serve"], _environment(ollama, store, port), log) as process,
     ):
-        deadline = time.monotonic() + START_TIMEOUT_S
         while not _answers(port):
             if process.poll() is not None or time.monotonic() > deadline:
                 log.seek(0)
                 last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise Refused("engine.start_failed", program=ollama, detail=last_line)
-            time.sleep(0.02)
-        yield port
+            time.sleep(_POLL_S)
+        yield
 
 
 def free_port() -> int:
@@ -57,6 +59,14 @@ def call(port: int, path: str, body: object = None, timeout_s: float | None = No
     except (OSError, HTTPException, ValueError) as error:
         raise WorkFailed("engine.stopped", detail=error) from error
     return reply
+
+
+def _is_taken(port: int) -> bool:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError:
+        return True
+    return False
 
 
 def _answers(port: int) -> bool:
