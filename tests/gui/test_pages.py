@@ -45,6 +45,12 @@ def test_the_overview_is_searched_and_sorted(gui, runs):
         assert re.findall(r'<h2><a href="/result/(\w+)', gui.get(f"/?{query}").text) == found
 
 
+def test_an_unusable_judges_scores_do_not_lead_the_overview(gui, runs):
+    write_bundle(runs / "flattered", [Contender(dims=5)], rating="unusable")
+    write_bundle(runs / "sound", [Contender(dims=3)], rating="trusted")
+    assert re.findall(r'<h2><a href="/result/(\w+)', gui.get("/?sort=quality").text) == ["sound", "flattered"]
+
+
 def test_with_no_runs_the_example_is_offered_and_cannot_be_changed(tmp_path):
     example = worked_example(tmp_path / "shipped" / "demo")
     with running_gui(tmp_path / "runs", example.parent) as gui:

@@ -76,8 +76,13 @@ def _lowest(read: Callable[[Cell], float | None], sign: int = 1) -> Callable[[Ru
     return key
 
 
+def _by_quality(card: RunCard) -> float:
+    unusable = card.result is not None and card.result.rating == "unusable"
+    return _lowest(lambda cell: None if unusable else cell.quality_pct, -1)(card)
+
+
 _BY_FIGURE = {
-    "quality": _lowest(lambda cell: cell.quality_pct, -1),
+    "quality": _by_quality,
     "speed": _lowest(lambda cell: cell.cost.decode_tps.median, -1),
     "memory": _lowest(lambda cell: cell.cost.peak_server_mb or cell.cost.peak_sys_mb),
 }
