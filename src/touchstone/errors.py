@@ -1,6 +1,7 @@
 """Every error that a user may meet. Each says what is wrong and what to do about it."""
 
 from pathlib import Path
+from typing import TypeVar
 
 from touchstone.i18n import Message
 
@@ -36,3 +37,11 @@ class WorkFailed(TouchstoneError):
     """Work began and failed. What was finished is stored, and another try could mend the rest."""
 
     bundle: Path | None = None  # where it is stored
+
+
+Kind = TypeVar("Kind", bound=TouchstoneError)
+
+
+def recast(error: TouchstoneError, kind: type[Kind]) -> Kind:
+    """The same message, where the caller knows better whether there is anything to resume."""
+    return kind(error.message.key, **error.message.params)

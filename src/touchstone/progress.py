@@ -8,6 +8,11 @@ from touchstone.i18n import Message
 Phase = Literal["preparing", "downloading", "loading", "answering", "checking", "judging", "reporting"]
 
 
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
 class Progress:
     """Reports nothing; subclass it to show progress."""
 

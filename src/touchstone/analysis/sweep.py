@@ -6,8 +6,7 @@ from statistics import median_low
 from typing import Literal
 
 from touchstone.analysis.cost import Timeline
-from touchstone.analysis.verdict import some
-from touchstone.analysis.warnings import fitness, requests
+from touchstone.analysis.warnings import fitness, requests, storage
 from touchstone.bundle import Bundle, ModelEntry
 from touchstone.bundle.sweep_plan import keys_at, lengths_of
 from touchstone.errors import Refused
@@ -130,9 +129,7 @@ def _spread(values: Sequence[float], *, slow_share: float) -> Spread:
 
 
 def _warnings(bundle: Bundle, curves: Sequence[Curve], unasked: int) -> Iterator[Message]:
-    for file in dict.fromkeys(damage.file for damage in bundle.damage):
-        lines = [str(damage.line) for damage in bundle.damage if damage.file == file]
-        yield Message("warning.damaged_log", file=file, n=len(lines), lines=some(lines))
+    yield from storage.damaged_logs(bundle)
     if unasked:
         yield Message("sweep.interrupted", n=unasked)
     for curve in curves:

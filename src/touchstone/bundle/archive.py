@@ -12,7 +12,7 @@ from touchstone.bundle import layout
 from touchstone.bundle.files import write_failure, writing
 from touchstone.bundle.manifest import read_manifest
 from touchstone.bundle.reader import read_bundle
-from touchstone.errors import Refused
+from touchstone.errors import Refused, recast
 
 MOST_ENTRIES = 1000
 MOST_BYTES = 2 << 30
@@ -52,8 +52,7 @@ def save_zip(bundle_dir: Path, path: Path) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        failure = write_failure(path, error).message
-        raise Refused(failure.key, **failure.params) from error
+        raise recast(write_failure(path, error), Refused) from error
 
 
 def too_large(label: str) -> Refused:

@@ -31,7 +31,7 @@ class Damage:
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def _parse(kind: type[Row], line: bytes) -> Row:
+def parse_row(kind: type[Row], line: bytes) -> Row:
     adapter: TypeAdapter[Row] = _adapter(kind)
     try:
         return adapter.validate_json(line)
@@ -51,7 +51,7 @@ def read_log(path: Path, kind: type[Row], damage: list[Damage]) -> Iterator[tupl
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                yield offset, _parse(kind, line)
+                yield offset, parse_row(kind, line)
             except (ValueError, RecursionError):
                 if line.endswith(b"\n") and line.strip():
                     damage.append(Damage(path.name, number))
@@ -61,7 +61,7 @@ def read_log(path: Path, kind: type[Row], damage: list[Damage]) -> Iterator[tupl
 def read_row(path: Path, kind: type[Row], offset: int) -> Row:
     with path.open("rb") as file:
         file.seek(offset)
-        return _parse(kind, file.readline())
+        return parse_row(kind, file.readline())
 
 
 def _unfinished_line(file: BinaryIO) -> bytes:

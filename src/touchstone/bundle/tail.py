@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic
 
 from touchstone.bundle import layout
-from touchstone.bundle.log import Row, _parse
+from touchstone.bundle.log import Row, parse_row
 
 
 class Tail(Generic[Row]):
@@ -33,5 +33,5 @@ class Tail(Generic[Row]):
         self._offset = start + len(fresh) - len(unfinished)
         for line in lines[-self._most_rows :]:
             with suppress(ValueError, RecursionError):  # cut by a skip, or damage that the result reports
-                self._rows.append(_parse(self._kind, line))
+                self._rows.append(parse_row(self._kind, line))
         return list(self._rows)

@@ -23,6 +23,7 @@ CONTENDERS = {
     "SmolLM2-360M": "hf:HuggingFaceTB/SmolLM2-360M-Instruct",
 }
 JUDGE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+JUDGE_CONTEXT_TOKENS = 1600  # keeps long answers out of its reports: on two cores, 40 tokens take a second
 
 
 def _measure(runs: Path, judge: "JudgeConfig | None") -> tuple[Path, "Result"]:
@@ -104,7 +105,8 @@ def demo(
     no_gui: Annotated[bool, typer.Option("--no-gui", help=t("demo.no_gui"))] = False,
     no_open: Annotated[bool, typer.Option("--no-open", help=t("demo.no_open"))] = False,
 ) -> None:
-    config = None if quick else flags.chosen_judge(None, judge).model_copy(update={"holistic_passes": 1})
+    brief = {"holistic_passes": 1, "context_tokens": JUDGE_CONTEXT_TOKENS if judge == JUDGE else None}
+    config = None if quick else flags.chosen_judge(None, judge).model_copy(update=brief)
     bundle_dir, result = _measure(runs, config)
     if config:
         result = _judge(bundle_dir, config)

@@ -1,14 +1,13 @@
 """`touchstone pack`: list, check and write packs."""
 
 import shlex
-import sys
-from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from touchstone.cli.output import print_lines, warn
 from touchstone.i18n import Message, t
 
 if TYPE_CHECKING:
@@ -21,11 +20,6 @@ class SchemaKind(StrEnum):
     pack = "pack"
     config = "config"
     judge = "judge"
-
-
-def _warn(warnings: Iterable[Message]) -> None:
-    for warning in warnings:
-        print(t("cli_pack.warning", message=warning), file=sys.stderr)
 
 
 def _contents(pack: "Pack") -> list[Message]:
@@ -41,8 +35,7 @@ def _contents(pack: "Pack") -> list[Message]:
 def _print_advice(pack: "Pack") -> None:
     from touchstone.pack.advice import advise
 
-    for advice in advise(pack):
-        print(t("cli_pack.advice", message=advice))
+    print_lines(t("cli_pack.advice", message=advice) for advice in advise(pack))
 
 
 @app.command("list", help=t("cli_pack.list_help"))
@@ -61,8 +54,8 @@ def check(file: Annotated[str, typer.Argument(metavar="FILE", help=t("cli_pack.c
     from touchstone.pack import load_pack
 
     pack = load_pack(file)
-    _warn(pack.warnings)
-    print(t("cli_pack.valid", file=file, contents=_contents(pack)))
+    warn(pack.warnings)
+    print_lines([t("cli_pack.valid", file=file, contents=_contents(pack))])
     _print_advice(pack)
 
 
@@ -71,7 +64,7 @@ def new(file: Annotated[Path, typer.Argument(metavar="FILE", help=t("cli_pack.ne
     from touchstone.pack.writing import write_template
 
     write_template(file)
-    print(t("cli_pack.wrote_template", file=file, quoted=shlex.quote(file.as_posix())))
+    print_lines([t("cli_pack.wrote_template", file=file, quoted=shlex.quote(file.as_posix()))])
 
 
 @app.command("import", help=t("cli_pack.import_help"))
@@ -83,10 +76,10 @@ def import_(
     from touchstone.pack.tables import import_table
 
     pack, warnings = import_table(table, out, language)
-    _warn(warnings)
-    print(t("cli_pack.imported", file=out, contents=_contents(pack)))
+    warn(warnings)
+    print_lines([t("cli_pack.imported", file=out, contents=_contents(pack))])
     _print_advice(pack)
-    print(t("cli_pack.next", quoted=shlex.quote(out.as_posix())))
+    print_lines([t("cli_pack.next", quoted=shlex.quote(out.as_posix()))])
 
 
 @app.command(help=t("cli_pack.schema_help"))

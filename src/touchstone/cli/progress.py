@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from touchstone.cli.output import harmless, say
 from touchstone.i18n import Message, t
-from touchstone.progress import Phase, Progress, Stage
+from touchstone.progress import Phase, Progress, Stage, clock
 
 _LINE_EVERY_S = 15.0
 _DRAW_EVERY_S = 0.1
@@ -24,9 +24,7 @@ def _standing(stage: Stage) -> str:
     )
     if (left_s := stage.left_s) is None:
         return count
-    minutes, seconds = divmod(round(left_s), 60)
-    clock = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
-    return t("cli.time_left", count=count, clock=clock)
+    return t("cli.time_left", count=count, clock=clock(left_s))
 
 
 class _Lines(Progress):

@@ -15,14 +15,14 @@ from touchstone.errors import Refused
 from touchstone.gui.own_files import near
 from touchstone.gui.wishes import EvalWish, JudgeWish
 from touchstone.jobs.folders import DEFAULT_RUNS_DIR, new_bundle_dir
+from touchstone.run.session import SHORTEST_LOAD_DEADLINE_S
 
 # Between two steps a job may load a model, warm it up, and try a request again.
 _DEADLINES_OF_PATIENCE = 5
-_LOAD_DEADLINE_S = 600
 
 
 def _patience_s(deadline_s: float) -> float:
-    return _DEADLINES_OF_PATIENCE * max(_LOAD_DEADLINE_S, deadline_s)
+    return _DEADLINES_OF_PATIENCE * max(SHORTEST_LOAD_DEADLINE_S, deadline_s)
 
 
 def _flags(**values: object) -> list[str]:

@@ -1,6 +1,7 @@
 """What every route needs: the runs folder, and a template turned into a response."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
@@ -32,3 +33,8 @@ def run_page(request: Request, template: str, result: Result, /, **context: obje
     """A page that extends `run_base.html`."""
     card = card_of(result, example=_library(request).is_example(result.bundle.path))
     return page(request, template, result=result, run=card, **context)
+
+
+def saved_as(file_name: str) -> dict[str, str]:
+    """The header that makes a reply a download."""
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from touchstone.bundle import layout, read_manifest
 from touchstone.bundle.files import replace_file, writing
-from touchstone.errors import Refused, WorkFailed
+from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.jobs.reading import open_result
 
 FORMATS = (".html", ".md", ".csv", ".zip")
@@ -19,7 +19,7 @@ def save_export(path: Path, text: str | Iterable[str]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, text)
     except WorkFailed as failure:  # there is nothing to resume
-        raise Refused(failure.message.key, **failure.message.params) from failure
+        raise recast(failure, Refused) from failure
 
 
 def export_run(bundle_dir: Path, out: Path, judge: str | None = None) -> None:

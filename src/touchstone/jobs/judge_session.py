@@ -17,9 +17,7 @@ from touchstone.judge.probes import Form
 from touchstone.pack import Pack
 from touchstone.progress import Progress
 from touchstone.records import ProbeCall
-from touchstone.run.session import WARM_UP, WARM_UP_TOKENS
-
-_SHORTEST_LOAD_DEADLINE_S = 600
+from touchstone.run.session import SHORTEST_LOAD_DEADLINE_S, WARM_UP, WARM_UP_TOKENS
 
 
 class JudgeSession:
@@ -45,7 +43,7 @@ class JudgeSession:
 
     def _load(self) -> None:
         client = self._client
-        server, deadline_s = client.server, max(client.config.call_timeout_s, _SHORTEST_LOAD_DEADLINE_S)
+        server, deadline_s = client.server, max(client.config.call_timeout_s, SHORTEST_LOAD_DEADLINE_S)
         self._progress.stage("loading", Message("run.loading", model=client.name))
         for model in self._contenders:
             if (name := server.name_for(model)) and not same_model(name, client.model):

@@ -8,7 +8,7 @@ from touchstone.analysis import analyse
 from touchstone.bundle import Bundle, BundleWriter, layout, read_bundle, read_manifest
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Address
-from touchstone.errors import Refused, WorkFailed
+from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
 from touchstone.jobs.derived import finished_result, write_derived
 from touchstone.jobs.exclusive import exclusive_job, runs_dir_of
@@ -65,7 +65,7 @@ def judge_after_eval(
     try:
         return _judge(judge, servers, writer, progress, redo=False)
     except Refused as refusal:  # too late for a refusal: the answers are there
-        return WorkFailed(refusal.message.key, **refusal.message.params)
+        return recast(refusal, WorkFailed)
 
 
 def _judge(

@@ -12,7 +12,7 @@ from touchstone.bundle.files import writing
 from touchstone.bundle.shelving import TRASH_DIR, move_into
 from touchstone.bundle.signals import forget_latest_job
 from touchstone.bundle.sweep_plan import lengths_of
-from touchstone.errors import Refused, WorkFailed
+from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
 from touchstone.jobs.launching import unused
 
@@ -55,7 +55,7 @@ def import_zip(source: IO[bytes], label: str, runs_dir: Path) -> tuple[Path, lis
             _refuse_duplicate(bundle_dir, runs_dir, label)
             return move_into(bundle_dir, runs_dir), left_out
     except WorkFailed as failure:  # there is nothing to resume
-        raise Refused(failure.message.key, **failure.message.params) from failure
+        raise recast(failure, Refused) from failure
 
 
 def delete_run(bundle_dir: Path) -> Path:

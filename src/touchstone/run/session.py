@@ -17,7 +17,7 @@ from touchstone.run.prefill import SeenPrefixes, prefill_tps
 # Unlike any prompt, so that it leaves nothing useful in the cache.
 WARM_UP = [{"role": "user", "content": "Warm-up. Reply with OK."}]
 WARM_UP_TOKENS = 4
-_SHORTEST_LOAD_DEADLINE_S = 600
+SHORTEST_LOAD_DEADLINE_S = 600
 _MOST_REDOS = 3
 _RESOURCE_FIELDS = [field.name for field in fields(RequestResources) if field.name != "suspended"]
 
@@ -48,7 +48,7 @@ class ModelSession:
         self.was_loaded = server.is_loaded(self.name)
         used_before_mb = current_platform().memory().used_mb
         t_start, began = time.time(), time.perf_counter()
-        loaded_apart = server.load(self.name, max(deadline_s, _SHORTEST_LOAD_DEADLINE_S))
+        loaded_apart = server.load(self.name, max(deadline_s, SHORTEST_LOAD_DEADLINE_S))
         load_s = time.perf_counter() - began
         warm_up = server.chat(self._body(WARM_UP, {"max_tokens": WARM_UP_TOKENS}, capped=True), deadline_s)
         if warm_up.fault and (status := warm_up.fault.status or 0) in KEY_STATUSES:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from touchstone.bundle.launches import Launch
 from touchstone.i18n import t
-from touchstone.views.charts.lines import clock
+from touchstone.progress import clock
 from touchstone.views.rendering import when
 from touchstone.views.terminal.layout import BAD, GOOD, MIXED, OPEN, wrapped
 

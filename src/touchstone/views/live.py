@@ -10,10 +10,11 @@ from markupsafe import Markup
 from touchstone.bundle.lock import Job
 from touchstone.bundle.signals import Standing
 from touchstone.i18n import language, t
+from touchstone.progress import clock
 from touchstone.records import MB_PER_GB, EvalResponse, ResourceSample, Verdict
 from touchstone.views import figures
 from touchstone.views.cards import RunCard
-from touchstone.views.charts.lines import Point, Series, clock, line_chart, plain
+from touchstone.views.charts.lines import Point, Series, line_chart, plain
 from touchstone.views.charts.scale import Scale
 from touchstone.views.jobs import JobRow
 

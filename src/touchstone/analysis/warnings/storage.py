@@ -5,16 +5,21 @@ from collections.abc import Iterator
 
 from touchstone.analysis.result import Result
 from touchstone.analysis.verdict import some
+from touchstone.bundle import Bundle
 from touchstone.i18n import Message
 
 
-def warnings(result: Result) -> Iterator[Message]:
-    bundle = result.bundle
+def damaged_logs(bundle: Bundle) -> Iterator[Message]:
     lines = defaultdict(list)
     for damage in bundle.damage:
         lines[damage.file].append(str(damage.line))
     for file, numbers in lines.items():
         yield Message("warning.damaged_log", file=file, n=len(numbers), lines=some(numbers))
+
+
+def warnings(result: Result) -> Iterator[Message]:
+    bundle = result.bundle
+    yield from damaged_logs(bundle)
     if bundle.pack_is_substitute:
         yield Message("warning.pack_substitute", pack=bundle.manifest.pack_id)
     elif bundle.pack is None:

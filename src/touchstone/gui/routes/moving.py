@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
@@ -17,7 +17,7 @@ from touchstone.errors import Refused
 from touchstone.gui.forms import Posted
 from touchstone.gui.library import NotFound
 from touchstone.gui.own_files import near
-from touchstone.gui.pages import Runs, page
+from touchstone.gui.pages import Runs, page, saved_as
 from touchstone.jobs.moving import delete_run, import_zip
 from touchstone.views.links import Links
 
@@ -37,8 +37,9 @@ def _zipped(bundle_dir: Path) -> Iterator[bytes]:
 @router.get("/zip/{name}")
 def download(runs: Runs, name: str) -> Response:
     read_manifest(bundle_dir := runs.locate(name))
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(f'{name}.zip', safe='')}"}
-    return StreamingResponse(_zipped(bundle_dir), media_type="application/zip", headers=headers)
+    return StreamingResponse(
+        _zipped(bundle_dir), media_type="application/zip", headers=saved_as(f"{name}.zip")
+    )
 
 
 @router.get("/import")

@@ -3,14 +3,13 @@
 import shlex
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from touchstone.analysis import Result
 from touchstone.analysis.judges import compare_judges, review_agreement
-from touchstone.gui.pages import Runs, links_of, run_page
+from touchstone.gui.pages import Runs, links_of, run_page, saved_as
 from touchstone.records import UNNAMED_JUDGE
 from touchstone.views.as_json import result_json
 from touchstone.views.offline import export_html
@@ -52,8 +51,7 @@ def download(runs: Runs, name: str, kind: Literal["html", "md", "csv"], judge: s
         if kind == "csv"
         else {"html": export_html, "md": forum_markdown}[kind](result)
     )
-    disposition = f"attachment; filename*=UTF-8''{quote(f'{name}.{kind}', safe='')}"
-    return Response(text, media_type=_MEDIA_TYPES[kind], headers={"Content-Disposition": disposition})
+    return Response(text, media_type=_MEDIA_TYPES[kind], headers=saved_as(f"{name}.{kind}"))
 
 
 @router.get("/judges/{name}")

@@ -1,12 +1,11 @@
 """`/sweep/{name}` with its JSON twin and its downloads."""
 
 from typing import Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
-from touchstone.gui.pages import Runs, links_of
+from touchstone.gui.pages import Runs, links_of, saved_as
 from touchstone.jobs.sweep import export_sweep, open_sweep
 from touchstone.views.sweep_files import sweep_json
 from touchstone.views.sweep_page import sweep_html
@@ -28,9 +27,8 @@ def show_sweep(request: Request, runs: Runs, name: str) -> Response:
 
 @router.get("/sweep/{name}/export.{kind}")
 def download_sweep(runs: Runs, name: str, kind: Literal["html", "md", "csv"]) -> Response:
-    file_name = quote(f"{name}.{kind}", safe="")
     return Response(
         "".join(export_sweep(runs.locate(name), f".{kind}")),
         media_type=f"text/{'markdown' if kind == 'md' else kind}",
-        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{file_name}"},
+        headers=saved_as(f"{name}.{kind}"),
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from touchstone.i18n import number
+from touchstone.progress import clock
 from touchstone.views.charts.scale import Scale, clock_scale, round_scale
 from touchstone.views.rendering import render
 
@@ -44,11 +45,6 @@ class Rule(NamedTuple):
 
     y: float
     label: str
-
-
-def clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
 
 
 def plain(value: float) -> str:
