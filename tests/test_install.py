@@ -13,6 +13,7 @@ from tests.support.real import unavailable
 
 ROOT = Path(__file__).parents[1]
 PINS = ROOT / "requirements.txt"
+(EXAMPLE,) = (ROOT / "src" / "touchstone" / "example").iterdir()
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 
 pytestmark = pytest.mark.install
@@ -74,6 +75,7 @@ def test_an_installed_touchstone_evaluates_judges_and_serves_its_pages(tmp_path,
                 "/compare/r?lang=de": "Kopf-an-Kopf",
                 "/packs/packs/ndassist.yaml": "E1",
                 "/static/base.css": "{",
+                f"/result/{EXAMPLE.name}": "SmolLM2-360M",
             }
             for path, expected in pages.items():
                 with urllib.request.urlopen(url + path) as response:

@@ -1,0 +1,54 @@
+"""A bundle that the real demo wrote in format 1. Every release opens it, whole, with the same result."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import touchstone
+from tests.support.commands import codes
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
+JUDGE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+@pytest.fixture(autouse=True)
+def copied(work):
+    shutil.copytree(FIXTURE, work.bundle)
+
+
+def test_its_scorecard_stays_the_same(work):
+    shown = work.show()
+    assert (shown["status"], shown["judge"], shown["judge_rating"]) == ("judged", JUDGE, "unusable")
+    assert codes(shown) >= {"judge_unreliable", "prompt_cache", "judge_same_family"}
+    keys = ("model", "variant", "verdict", "quality_pct", "task_score", "checks_pct", "report_stale")
+    assert [tuple(cell[key] for key in keys) for cell in shown["cells"]] == [
+        ("SmolLM2-135M", "baseline", "no", pytest.approx(55), 2.5, 25, False),
+        ("SmolLM2-135M", "none", "no", pytest.approx(55), 2.625, 25, False),
+        ("SmolLM2-360M", "baseline", "incomplete", 60, 4.25, 100, False),
+        ("SmolLM2-360M", "none", "incomplete", 100, 5, 100, False),
+    ]
+    assert [cell["answers"]["scored"] for cell in shown["cells"]] == [8] * 4
+
+
+def test_its_costs_stay_the_same(work):
+    cell = work.show()["cells"][2]
+    costs = {"decode_tps": 70.332, "ttft_s": 0.1704, "load_s": 0.7113, "peak_server_mb": 835.6}
+    costs |= {"peak_sys_mb": 1414.3, "cpu_avg_pct": 90.56, "server_cpu_s_per_answer": 0.7419}
+    assert {key: cell[key] for key in costs} == pytest.approx(costs, rel=1e-3)
+
+
+def test_its_comparison_stays_the_same(work):
+    summary = json.loads(work.run("compare", "runs/run", "--json").out)["summary"]
+    assert "a lead of 75 percentage points" in summary
+    assert "ahead on 6 and behind on 0 of 8 prompts (p = 0.031)" in summary
+
+
+def test_every_answer_and_rationale_is_there_and_reading_changes_nothing(work):
+    stored = [json.loads(line) for line in (FIXTURE / "judgements.jsonl").read_text("utf-8").splitlines()]
+    answers = list(touchstone.open_bundle(work.bundle).answers())
+    assert all(answer.text for answer in answers)
+    assert sorted(answer.rationale for answer in answers) == sorted(row["rationale"] for row in stored)
+    work.run("export", "runs/run", "--out", "demo.html")
+    assert all(file.read_bytes() == (FIXTURE / file.name).read_bytes() for file in work.bundle.iterdir())
