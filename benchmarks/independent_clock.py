@@ -20,7 +20,8 @@ from touchstone.jobs.sweep_plan import SweepRequest
 from touchstone.progress import Progress
 from touchstone.run.sweep import ANSWER_TOKENS
 
-LENGTHS, REPEATS = (512, 2048), 3
+# llama-benchy's prompts run some 20 tokens over, which just past a batch of 512 would cost it another.
+LENGTHS, REPEATS = (400, 1850), 3
 
 
 def sweep_with_timings(server):

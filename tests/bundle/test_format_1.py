@@ -2,20 +2,19 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 import touchstone
+from tests.support.bundles import DEMO_RUN
 from tests.support.commands import codes
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 JUDGE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 @pytest.fixture(autouse=True)
 def copied(work):
-    shutil.copytree(FIXTURE, work.bundle)
+    shutil.copytree(DEMO_RUN, work.bundle)
 
 
 def test_its_scorecard_stays_the_same(work):
@@ -46,9 +45,9 @@ def test_its_comparison_stays_the_same(work):
 
 
 def test_every_answer_and_rationale_is_there_and_reading_changes_nothing(work):
-    stored = [json.loads(line) for line in (FIXTURE / "judgements.jsonl").read_text("utf-8").splitlines()]
+    stored = [json.loads(line) for line in (DEMO_RUN / "judgements.jsonl").read_text("utf-8").splitlines()]
     answers = list(touchstone.open_bundle(work.bundle).answers())
     assert all(answer.text for answer in answers)
     assert sorted(answer.rationale for answer in answers) == sorted(row["rationale"] for row in stored)
     work.run("export", "runs/run", "--out", "demo.html")
-    assert all(file.read_bytes() == (FIXTURE / file.name).read_bytes() for file in work.bundle.iterdir())
+    assert all(file.read_bytes() == (DEMO_RUN / file.name).read_bytes() for file in work.bundle.iterdir())

@@ -2,10 +2,18 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
-from tests.support.bundles import Contender, add_judge, worked_example, write_bundle, write_older_bundle
+from tests.support.bundles import (
+    DEMO_RUN,
+    Contender,
+    add_judge,
+    worked_example,
+    write_bundle,
+    write_older_bundle,
+)
 from tests.support.gui import text_of
 
 E1 = {"model": "m", "variant": "baseline", "prompt_id": "E1"}
@@ -22,6 +30,12 @@ def test_an_unusable_judge_is_named_and_greyed_wherever_it_scored(gui, runs, add
     assert 'class="rating unusable"' in page.text
     assert re.search(r'class="[^"]*doubted', page.text)
     assert "leads by" not in page.text
+
+
+@pytest.mark.parametrize("address", ["/", "/compare", "/result/demo"])
+def test_the_checks_stand_beside_an_unusable_judges_figures(gui, runs, address):
+    shutil.copytree(DEMO_RUN, runs / "demo")
+    assert re.search(r"Checks 25%|25% Checks", text_of(gui.get(address)))
 
 
 def test_a_failed_probe_shows_its_examples(gui, runs):

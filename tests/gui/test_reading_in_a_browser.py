@@ -144,7 +144,9 @@ def test_the_labels_of_eight_contenders_do_not_collide(page, visit, runs, width)
         "all => all.map(e => e.getBoundingClientRect())"
     )
     assert len(boxes) == 8
+    chart = page.locator(".scatter:visible").bounding_box()
     for n, a in enumerate(boxes):
+        assert chart["x"] <= a["left"] < a["right"] <= chart["x"] + chart["width"]
         for b in boxes[:n]:
             across = min(a["right"], b["right"]) - max(a["left"], b["left"])
             assert across <= 0 or min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) <= 1

@@ -12,6 +12,7 @@ from touchstone.bundle import FORMAT, BundleWriter, Manifest, planned_keys, read
 from touchstone.pack import parse_pack
 from touchstone.records import EvalResponse, JudgeEvent, ModelReport, ProbeCall, ResourceSample, Verdict
 
+DEMO_RUN = Path(__file__).parents[1] / "fixtures" / "format-1"
 VICUNA = Path(__file__).parents[3] / "shared" / "data" / "prometheus-vicuna"
 HOST = {"machine": "study-laptop", "chip": "Test CPU", "ram_gb": 16, "os": "Linux", "cores": 8}
 WEIGHTS = {"Q1": 3, "Q2": 2, "Q3": 2, "Q4": 2, "Q5": 3, "Q6": 3, "Q7": 1}

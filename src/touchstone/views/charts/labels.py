@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 LINE_PX = 15
-_CHARACTER_PX = 6.9  # a generous width at 12 px, since the reader's font is unknown
+# The reader's font is unknown, so these are of a wide one: DejaVu Sans Bold at 12 px.
+_CHARACTER_PX = dict.fromkeys(" .:/-·()fijlrtI", 5.2) | dict.fromkeys("mwMW…", 12.3)
+_OTHER_CHARACTER_PX = 8.5
 _DIRECTIONS = (0, 180, 90, 270, 35, 325, 145, 215, 65, 295, 115, 245)
 _DISTANCES_PX = (5, 18, 32, 48, 66, 86, 110, 140)
 
@@ -44,7 +46,8 @@ def shorten(text: str, most: int) -> str:
 
 
 def _candidates(spot: Spot) -> Iterator[Box]:
-    half_width, half_height = len(spot.text) * _CHARACTER_PX / 2, LINE_PX / 2
+    half_width = sum(_CHARACTER_PX.get(character, _OTHER_CHARACTER_PX) for character in spot.text) / 2
+    half_height = LINE_PX / 2
     for distance in _DISTANCES_PX:
         for degrees in _DIRECTIONS:
             dx, dy = (round(part(math.radians(degrees)), 6) for part in (math.cos, math.sin))
