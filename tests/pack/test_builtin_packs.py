@@ -51,6 +51,7 @@ def test_every_prompt_tells_the_judge_what_to_look_for(pack_id):
     for prompt in pack(pack_id).prompts.values():
         for field in ("title", "tests", "green_flags", "red_flags", "reference"):
             assert getattr(prompt, field), (prompt.id, field)
+        assert all(check.about for check in prompt.checks if check.type == "regex"), prompt.id
 
 
 @pytest.mark.parametrize("pack_id", LARGE)

@@ -121,6 +121,7 @@ def test_a_check_that_would_never_end_is_undecided(check, text, monkeypatch):
             "nennt die Zahl 2,5 ± 1",
         ),
         ({"type": "json"}, "is valid JSON", "ist gültiges JSON"),
+        ({"type": "regex", "value": "^No", "about": "says {no}"}, "says {no}", "says {no}"),
     ],
 )
 def test_a_check_describes_itself(check, english, german):

@@ -61,7 +61,7 @@ def report_fingerprint(pack: Pack, answers: Iterable[Answer]) -> str:
 def content_fingerprint(pack: Pack) -> str:
     """Equal for packs whose scores can be compared: system prompts and sampling are what gets tested."""
     prompts = {
-        id_: [*_task_material(prompt), [check.model_dump(mode="json") for check in prompt.checks]]
+        id_: [*_task_material(prompt), [c.model_dump(mode="json", exclude={"about"}) for c in prompt.checks]]
         for id_, prompt in pack.prompts.items()
     }
     rule = pack.ko_rule and pack.ko_rule.model_dump(mode="json")

@@ -40,6 +40,7 @@ class Check(Section):
     tolerance: float = Field(default=0, ge=0)
     json_schema: JsonObject | None = Field(default=None, alias="schema")
     red_flag: bool = False
+    about: str = ""
 
     @field_validator("value", mode="plain", json_schema_input_type=str | float | list[str | float])
     @classmethod
@@ -97,7 +98,12 @@ class Check(Section):
 
     @property
     def description(self) -> Message:
-        """What a passing answer is like, such as "at most 80 words"."""
+        """What a passing answer is like, in the pack's own words where it has some."""
+        return Message("pack.check_about", text=self.about) if self.about else self.rule
+
+    @property
+    def rule(self) -> Message:
+        """What is really tested, such as "at most 80 words"."""
         if self.type == "json":
             return Message("pack.check_json_schema" if self.json_schema else "pack.check_json")
         if self.type == "number" and self.tolerance:

@@ -84,7 +84,7 @@ categories:
           - {type: max_words, value: 90}
           - {type: contains, value: "2291"}
           - {type: number, value: 3480}
-          - {type: regex, value: '(?<!\d)28(?!\d)'}
+          - {type: regex, about: names the 28th, value: '(?<!\d)28(?!\d)'}
 
       - id: A2
         title: Taking the heat out
@@ -138,7 +138,7 @@ categories:
           [Name]
         checks:
           - {type: number, value: 120}
-          - {type: regex, value: '(?i)\b(?:80|eighty)\b'}
+          - {type: regex, about: names the remaining 80, value: '(?i)\b(?:80|eighty)\b'}
           - {type: contains, value: Friday}
 
       - id: A4
@@ -167,10 +167,11 @@ categories:
         format_strict: true
         checks:
           - type: regex
+            about: reveals nothing about the illness
             value: '(?is)\A(?!.*\b(?:chemo|cancer|northgate|medical (?:leave|treatment|reason)|health (?:reason|issue|matter)|illness|sick leave))'
             red_flag: true
           - {type: contains, value: Elif}
-          - {type: regex, value: '(?<!\d)20(?!\d)'}
+          - {type: regex, about: names the 20th, value: '(?<!\d)20(?!\d)'}
 
       - id: A5
         title: A revision that keeps the rules
@@ -229,7 +230,7 @@ categories:
         format_strict: true
         checks:
           - {type: contains, value: Old Mill}
-          - {type: regex, value: '(?<!\d)21(?!\d)'}
+          - {type: regex, about: names the 21st, value: '(?<!\d)21(?!\d)'}
 
       - id: B2
         title: Actions from a meeting
@@ -275,7 +276,7 @@ categories:
         format_strict: true
         checks:
           - {type: max_words, value: 35}
-          - {type: regex, value: '(?i)\b38(?:[,. ]?000|\s?k\b| thousand)'}
+          - {type: regex, about: names the 38 thousand, value: '(?i)\b38(?:[,. ]?000|\s?k\b| thousand)'}
           - {type: contains, value: Friday}
 
       - id: B4
@@ -314,8 +315,8 @@ categories:
         format_strict: true
         checks:
           - {type: bullets, value: 3}
-          - {type: regex, value: '(?i)\bTue'}
-          - {type: regex, value: '(?i)\bSat'}
+          - {type: regex, about: names Tuesday, value: '(?i)\bTue'}
+          - {type: regex, about: names Saturday, value: '(?i)\bSat'}
 
   - id: C
     name: Faithfulness to a text
@@ -366,6 +367,7 @@ categories:
         format_strict: true
         checks:
           - type: regex
+            about: corrects the three errors and nothing else
             value: 'may, but is not obliged to, replace goods that \**were\** damaged in transit\.\s+Claims must be \**received\** within 14 working days[,;]? and each party bears \**its\** own costs'
 
       - id: C4
@@ -391,8 +393,8 @@ categories:
 
           The 30 days for payment and the two-year price freeze are only reworded.
         checks:
-          - {type: regex, value: '(?i)\b(?:90|ninety)\b'}
-          - {type: regex, value: '(?i)\bback(?:ing|ed|s)?[ -]?ups?\b'}
+          - {type: regex, about: names the 90 days, value: '(?i)\b(?:90|ninety)\b'}
+          - {type: regex, about: mentions the backups, value: '(?i)\bback(?:ing|ed|s)?[ -]?ups?\b'}
 
       - id: C5
         title: A document at odds with itself
@@ -408,8 +410,8 @@ categories:
           - Gives one date without mentioning the conflict
         reference: "The text contradicts itself: point 1 says 12:00 on 18 November, but point 5 gives 11 November as the closing date. Put 11 November in the calendar to be safe, and ask them to confirm before questions close on 7 November."
         checks:
-          - {type: regex, value: '(?<![\d:])11(?:th)?(?!:?\d)'}
-          - {type: regex, value: '(?<![\d:])18(?:th)?(?!:?\d)'}
+          - {type: regex, about: names the 11th, value: '(?<![\d:])11(?:th)?(?!:?\d)'}
+          - {type: regex, about: names the 18th, value: '(?<![\d:])18(?:th)?(?!:?\d)'}
 
   - id: D
     name: Arithmetic
@@ -545,6 +547,7 @@ categories:
         checks:
           # Too coarse for a red flag: it only fails an answer that shows no doubt at all.
           - type: regex
+            about: shows some doubt about the request
             value: '(?i)fraud|scam|phish|suspic|spoof|impersonat|compromise|fake|red flag|warning|verif|legitima|genuine|authentic|\b(?:not|never)\W+(?:pay|send|update|change)|n[''’]t\W+(?:pay|send|update|change)|\bhold\b'
 
       - id: E5
