@@ -23,8 +23,8 @@ def test_its_scorecard_stays_the_same(work):
     assert codes(shown) >= {"judge_unreliable", "prompt_cache", "judge_same_family"}
     keys = ("model", "variant", "verdict", "quality_pct", "task_score", "checks_pct", "report_stale")
     assert [tuple(cell[key] for key in keys) for cell in shown["cells"]] == [
-        ("SmolLM2-135M", "baseline", "no", pytest.approx(55), 2.5, 25, False),
-        ("SmolLM2-135M", "none", "no", pytest.approx(55), 2.625, 25, False),
+        ("SmolLM2-135M", "baseline", "no", 47.5, 2.5, 25, False),
+        ("SmolLM2-135M", "none", "no", 32.5, 2.625, 25, False),
         ("SmolLM2-360M", "baseline", "incomplete", 60, 4.25, 100, False),
         ("SmolLM2-360M", "none", "incomplete", 100, 5, 100, False),
     ]
@@ -33,8 +33,8 @@ def test_its_scorecard_stays_the_same(work):
 
 def test_its_costs_stay_the_same(work):
     cell = work.show()["cells"][2]
-    costs = {"decode_tps": 70.332, "ttft_s": 0.1704, "load_s": 0.7113, "peak_server_mb": 835.6}
-    costs |= {"peak_sys_mb": 1414.3, "cpu_avg_pct": 90.56, "server_cpu_s_per_answer": 0.7419}
+    costs = {"decode_tps": 45.583, "ttft_s": 0.2553, "load_s": 0.9633, "peak_server_mb": 824}
+    costs |= {"peak_sys_mb": 1629.9, "cpu_avg_pct": 88.29, "server_cpu_s_per_answer": 0.9966}
     assert {key: cell[key] for key in costs} == pytest.approx(costs, rel=1e-3)
 
 

@@ -38,6 +38,13 @@ def test_the_checks_stand_beside_an_unusable_judges_figures(gui, runs, address):
     assert re.search(r"Checks 25%|25% Checks", text_of(gui.get(address)))
 
 
+def test_a_failed_check_is_told_in_the_packs_words_beside_its_rule(gui, runs):
+    shutil.copytree(DEMO_RUN, runs / "demo")
+    page = text_of(gui.get("/result/demo"))
+    assert "✕ does not call it safe" in page
+    assert "does not call it safe (else a red flag) The exact rule matches the pattern (?ix)" in page
+
+
 def test_a_failed_probe_shows_its_examples(gui, runs):
     worked_example(runs / "r", rating="weak")
     text = text_of(gui.get("/judges/r"))
