@@ -60,7 +60,7 @@ def test_each_kind_of_judge_fails_just_its_probes(work, server, name):
     assert found["rating"] == rating
     assert {probe["name"] for probe in found["probes"] if probe["passed"] is False} == failed
     assert all(probe["failures"] for probe in found["probes"] if probe["passed"] is False)
-    assert not any("Reference answer" in chat.text for chat in server.chats)
+    assert not any("Reference answer" in chat.last for chat in server.chats)
 
 
 def test_a_judge_that_answers_at_random_is_unusable(work, server):
