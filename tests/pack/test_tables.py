@@ -95,10 +95,15 @@ def test_every_column_reaches_the_pack(imported):
 
 @pytest.mark.parametrize(
     ("heading", "language", "name"),
-    [("Frage", None, "Richtigkeit"), ("prompt", "de", "Richtigkeit"), ("Frage", "en", "Correctness")],
+    [
+        ("Frage", None, "Richtigkeit"),
+        ("prompt", "de", "Richtigkeit"),
+        ("Frage", "en", "Correctness"),
+        ("prompt", None, "Correctness"),
+    ],
 )
 def test_the_rubric_follows_the_headings_unless_told(imported, heading, language, name):
-    assert imported(f"{heading}\na", language=language)[0].dimensions[0].name == name
+    assert imported(f"Nr;{heading}\n1;a", language=language)[0].dimensions[0].name == name
 
 
 def test_whatever_is_left_out_is_named(imported):

@@ -38,7 +38,7 @@ def _quality(result: Result, cell: Cell) -> list[str]:
     span, counts = cell.holistic.quality_range, cell.counts
     quality = figures.percent(cell.quality_pct)
     parts = [
-        t("text.over_passes", quality=quality, span=figures.span(span, ".4g"))
+        t("text.over_passes", quality=quality, span=figures.span(span, ".3g"))
         if span and span[0] < span[1]
         else quality,
         cell.task_score

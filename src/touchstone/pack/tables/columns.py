@@ -28,7 +28,7 @@ _HEADINGS = {
 }
 KEYS = tuple(_HEADINGS)
 _KEY_OF = {name: key for key, names in _HEADINGS.items() for name in " ".join(names).split()}
-_GERMAN = {name for _, german in _HEADINGS.values() for name in german.split()}
+_GERMAN = {name for _, german in _HEADINGS.values() for name in german.split()} - {"nr"}  # in any language
 
 
 @dataclass(frozen=True, slots=True)
