@@ -4,7 +4,8 @@ import io
 import json
 import socket
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
@@ -46,11 +47,12 @@ class _Expiring(io.RawIOBase):
         return self._sock.recv_into(buffer)
 
 
-def response_by(connection: HTTPConnection, deadline: float) -> HTTPResponse:
+@contextmanager
+def response_by(connection: HTTPConnection, deadline: float) -> Iterator[HTTPResponse]:
     """The reply to what was sent. Reading it past `deadline`, on `perf_counter`, raises TimeoutError."""
-    response = HTTPResponse(_Expiring(connection.sock, deadline))  # type: ignore[arg-type]
-    response.begin()
-    return response
+    with HTTPResponse(_Expiring(connection.sock, deadline)) as response:  # type: ignore[arg-type]
+        response.begin()
+        yield response
 
 
 def key_refusal(address: Address, status: int) -> Refused:
