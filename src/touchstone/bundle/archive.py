@@ -1,6 +1,5 @@
 """A bundle as a zip file. Only the files that a bundle is known to hold go in or come out."""
 
-import os
 import re
 import stat
 import zipfile
@@ -9,10 +8,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from touchstone.bundle import layout
-from touchstone.bundle.files import write_failure, writing
+from touchstone.bundle.files import replacing, writing
 from touchstone.bundle.manifest import read_manifest
 from touchstone.bundle.reader import read_bundle
-from touchstone.errors import Refused, recast
+from touchstone.errors import Refused, WorkFailed, recast
 
 MOST_ENTRIES = 1000
 MOST_BYTES = 2 << 30
@@ -42,17 +41,13 @@ def write_zip(bundle_dir: Path, out: IO[bytes]) -> None:
 
 def save_zip(bundle_dir: Path, path: Path) -> None:
     read_manifest(bundle_dir)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                write_zip(bundle_dir, file)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise recast(write_failure(path, error), Refused) from error
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft, draft.open("wb") as file:
+            write_zip(bundle_dir, file)
+    except WorkFailed as failure:  # there is nothing to resume
+        raise recast(failure, Refused) from failure
 
 
 def too_large(label: str) -> Refused:

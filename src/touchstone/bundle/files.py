@@ -25,16 +25,21 @@ def writing(path: Path) -> Iterator[None]:
         raise write_failure(path, error) from error
 
 
-def replace_file(path: Path, text: str | Iterable[str], *, durable: bool = True) -> None:
-    """Readers see the old file or the new one."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft to write. Readers see the old file or the new one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     with writing(path):
         try:
-            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                file.writelines([text] if isinstance(text, str) else text)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
+            yield draft
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, text: str | Iterable[str], *, durable: bool = True) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines([text] if isinstance(text, str) else text)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())

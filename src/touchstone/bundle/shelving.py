@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Container
 from pathlib import Path
 
 from touchstone.bundle.files import writing
@@ -9,10 +10,17 @@ from touchstone.bundle.files import writing
 TRASH_DIR = ".trash"  # a dot keeps it out of every list of runs
 
 
+def free_path(folder: Path, stem: str, reserved: Container[str] = ()) -> Path:
+    """Named `stem`, or else with -2, -3 and so on."""
+    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    return next(
+        folder / name for name in names if name not in reserved and not os.path.lexists(folder / name)
+    )
+
+
 def move_into(bundle_dir: Path, folder: Path) -> Path:
-    """In one step, under its own name or else with -2, -3 and so on."""
-    names = itertools.chain([bundle_dir.name], (f"{bundle_dir.name}-{n}" for n in itertools.count(2)))
-    target = next(folder / name for name in names if not os.path.lexists(folder / name))
+    """In one step, under its own name where that is free."""
+    target = free_path(folder, bundle_dir.name)
     with writing(target):
         folder.mkdir(exist_ok=True)
         return bundle_dir.rename(target)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import typer
 
 from touchstone.cli import flags
-from touchstone.cli.endings import conclude, resumable
+from touchstone.cli.endings import conclude, resumable, resume_arguments
 from touchstone.cli.output import command_line, print_lines, say
 from touchstone.i18n import t
 
@@ -41,9 +41,7 @@ def _measure(runs: Path, judge: "JudgeConfig | None") -> tuple[Path, "Result"]:
     job: EvalJob | None = None
 
     def again() -> list[object]:
-        if job is None or not job.has_begun:
-            return list(sys.argv[1:])
-        return ["eval", "--resume", job.bundle_dir, *flags.given(judge=judge and judge.model)]
+        return resume_arguments("eval", job, judge=judge and judge.model)
 
     with resumable(again), shown_progress() as progress:
         builtin_judge = [judge.model] if judge and not locate_judge(judge, None, Servers()).target else []

@@ -1,19 +1,36 @@
 """How a job's command ends: with its result, or with the command that resumes it as the last line."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
+from touchstone.cli.flags import given
 from touchstone.cli.output import command_line, print_lines, say
 from touchstone.errors import INTERRUPTED, WorkFailed
 from touchstone.i18n import t
 
 if TYPE_CHECKING:
+    from touchstone.jobs.evaluate import EvalJob
     from touchstone.jobs.outcome import Outcome
+    from touchstone.jobs.sweep import SweepJob
 
 Resume = Callable[[], Sequence[object]]  # the arguments, known only once the job has begun
+
+
+def resume_arguments(
+    command: str, job: "EvalJob | SweepJob | None", config: Path | None = None, **later: object
+) -> list[object]:
+    """The command as typed until the job has begun. Only an imported run needs its config named again."""
+    from touchstone.bundle import layout
+
+    if job is None or not job.has_begun:
+        return list(sys.argv[1:])
+    imported = (job.bundle_dir / layout.IMPORTED).exists()
+    return [command, "--resume", job.bundle_dir, *given(config=imported and config, **later)]
 
 
 def _end(exit_code: int, resume: Resume) -> NoReturn:

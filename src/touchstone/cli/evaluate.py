@@ -1,13 +1,12 @@
 """`touchstone eval`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from touchstone.cli import flags
-from touchstone.cli.endings import conclude, resumable
+from touchstone.cli.endings import conclude, resumable, resume_arguments
 from touchstone.cli.output import command_line, say
 from touchstone.errors import Refused
 from touchstone.i18n import t
@@ -30,7 +29,6 @@ def evaluate(
     judge_url: Annotated[str | None, typer.Option(metavar="URL", help=t("cli.judge_url"))] = None,
     judge_config: flags.JudgeConfigFile = None,
 ) -> None:
-    from touchstone.bundle import layout
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.eval_plan import EvalRequest
     from touchstone.jobs.evaluate import EvalJob
@@ -52,13 +50,9 @@ def evaluate(
     job: EvalJob | None = None
 
     def again() -> list[object]:
-        if job is None or not job.has_begun:
-            return list(sys.argv[1:])
-        imported = (job.bundle_dir / layout.IMPORTED).exists()
-        later = flags.given(
-            config=imported and config, judge=judge, judge_url=judge_url, judge_config=judge_config
+        return resume_arguments(
+            "eval", job, config, judge=judge, judge_url=judge_url, judge_config=judge_config
         )
-        return ["eval", "--resume", job.bundle_dir, *later]
 
     with resumable(again), shown_progress() as progress:
         job = EvalJob(request, progress)

@@ -1,13 +1,12 @@
 """`touchstone sweep`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from touchstone.cli import flags
-from touchstone.cli.endings import resumable
+from touchstone.cli.endings import resumable, resume_arguments
 from touchstone.cli.output import print_lines, say
 from touchstone.i18n import t
 
@@ -22,7 +21,6 @@ def sweep(
     contexts: Annotated[list[str] | None, typer.Option(metavar="LENGTHS", help=t("sweep.contexts"))] = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help=t("sweep.repeats"))] = None,
 ) -> None:
-    from touchstone.bundle import layout
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.sweep import SweepJob
     from touchstone.jobs.sweep_plan import SweepRequest, parse_lengths
@@ -39,10 +37,7 @@ def sweep(
     job: SweepJob | None = None
 
     def again() -> list[object]:
-        if job is None or not job.has_begun:
-            return list(sys.argv[1:])
-        imported = (job.bundle_dir / layout.IMPORTED).exists()
-        return ["sweep", "--resume", job.bundle_dir, *flags.given(config=imported and config)]
+        return resume_arguments("sweep", job, config)
 
     with resumable(again):
         with shown_progress() as progress:

@@ -1,6 +1,5 @@
 """Turns a wish into commands. Every value is joined to its flag with `=`, so none can become an option."""
 
-import itertools
 import json
 import shlex
 import sys
@@ -14,7 +13,7 @@ from touchstone.config import Config
 from touchstone.errors import Refused
 from touchstone.gui.own_files import near
 from touchstone.gui.wishes import EvalWish, JudgeWish
-from touchstone.jobs.folders import DEFAULT_RUNS_DIR, new_bundle_dir
+from touchstone.jobs.folders import default_runs_dir, new_bundle_dir
 from touchstone.run.session import SHORTEST_LOAD_DEADLINE_S
 
 # Between two steps a job may load a model, warm it up, and try a request again.
@@ -86,12 +85,7 @@ class Order:
 
     def _free_folder(self, suffix: str) -> Path:
         """A job that waits, or that was refused, has a name but no folder."""
-        first, taken = (
-            new_bundle_dir(self.runs_dir, suffix),
-            {x.bundle for x in Launches(self.runs_dir).all()},
-        )
-        others = (first.with_name(f"{first.name}-{n}") for n in itertools.count(2))
-        return next(p for p in itertools.chain([first], others) if p.name not in taken and not p.exists())
+        return new_bundle_dir(self.runs_dir, suffix, {x.bundle for x in Launches(self.runs_dir).all()})
 
     def _judge_file(self, token: str, judge: JudgeWish) -> Path | None:
         if judge.pick is None:
@@ -117,7 +111,7 @@ def equivalent(wish: EvalWish, judge: JudgeWish | None, runs_dir: Path) -> tuple
     else:
         words += [*_flags(url=next(iter(urls), None)), *(f"--model={p.model}" for p in wish.picks.values())]
     words += _scope(wish)
-    if (wish.config.output_dir if wish.config else DEFAULT_RUNS_DIR).resolve() != runs_dir:
+    if default_runs_dir(wish.config).resolve() != runs_dir:
         words += _flags(out=near(runs_dir))
     if judge and judge.pick:
         words += _flags(judge=judge.pick.model, judge_url=judge.pick.address and judge.pick.address.url)

@@ -38,14 +38,18 @@ def own_path(named: str, runs_dir: Path) -> Path:
     return path
 
 
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and path.is_file()
+
+
 def own_document(named: str, runs_dir: Path) -> Path | None:
     path = _find(named, runs_dir)
-    return path if path and path.suffix.lower() in _SUFFIXES and path.is_file() else None
+    return path if path and _is_document(path) else None
 
 
 def _document(named: str, runs_dir: Path) -> Path:
     path = own_path(named, runs_dir)
-    if not own_document(named, runs_dir):
+    if not _is_document(path):
         raise Refused("control.not_yaml", name=named)
     return path
 

@@ -1,9 +1,9 @@
 """What every route needs: the runs folder, and a template turned into a response."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
 from touchstone.analysis import Result
@@ -11,6 +11,9 @@ from touchstone.gui.library import Library
 from touchstone.views.cards import card_of
 from touchstone.views.links import Links
 from touchstone.views.rendering import render
+
+ExportKind = Literal["html", "md", "csv"]
+_MEDIA_TYPES = {"html": "text/html", "md": "text/markdown", "csv": "text/csv"}
 
 
 def _library(request: Request) -> Library:
@@ -38,3 +41,7 @@ def run_page(request: Request, template: str, result: Result, /, **context: obje
 def saved_as(file_name: str) -> dict[str, str]:
     """The header that makes a reply a download."""
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"}
+
+
+def exported(text: str, name: str, kind: ExportKind) -> Response:
+    return Response(text, media_type=_MEDIA_TYPES[kind], headers=saved_as(f"{name}.{kind}"))

@@ -7,12 +7,11 @@ from pathlib import Path
 from touchstone.bundle import layout, read_manifest
 from touchstone.config import JudgeConfig
 from touchstone.errors import Refused
-from touchstone.jobs.folders import DEFAULT_RUNS_DIR, new_bundle_dir, new_manifest, refuse_if_taken
-from touchstone.jobs.measuring import Plan, new_plan, refuse_changes, resumed_plan
+from touchstone.jobs.folders import default_runs_dir, new_bundle_dir, new_manifest, refuse_if_taken
+from touchstone.jobs.measuring import Plan, new_plan, refuse_bad_repeats, refuse_changes, resumed_plan
 from touchstone.jobs.models import ModelChoice
 from touchstone.jobs.servers import Servers
 from touchstone.pack import Pack, load_pack
-from touchstone.pack.prompts import MAX_REPEATS
 from touchstone.run.plan import pending_by_model
 
 
@@ -46,15 +45,14 @@ def _plan_new(request: EvalRequest, servers: Servers) -> tuple[Plan, Pack]:
     pack, config = request.pack, request.choice.config
     if pack is None:
         raise Refused("run.name_a_pack")
-    if request.repeats is not None and not 1 <= request.repeats <= MAX_REPEATS:
-        raise Refused("run.bad_repeats", most=MAX_REPEATS)
+    refuse_bad_repeats(request.repeats)
     manifest = new_manifest("eval", config)
     manifest.pack_id, manifest.pack_version = pack.id, pack.version
     manifest.pack_path, manifest.pack_sha256 = pack.source, pack.sha256
     manifest.sampling, manifest.repeats = pack.sampling.model_dump(), request.repeats
     manifest.variants = _known("variant", request.variants, list(pack.variants), pack) or list(pack.variants)
     manifest.only = _known("prompt", request.only, list(pack.prompts), pack) or None
-    runs_dir = request.runs_dir or (config.output_dir if config else DEFAULT_RUNS_DIR)
+    runs_dir = request.runs_dir or default_runs_dir(config)
     bundle_dir = request.run_dir or new_bundle_dir(runs_dir, f"eval_{pack.id}")
     refuse_if_taken(bundle_dir, pack)
     return new_plan(bundle_dir, manifest, request.choice, servers), pack

@@ -1,28 +1,29 @@
 """Where a new bundle goes, and the manifest that it begins with."""
 
-import itertools
-import os
 import re
+from collections.abc import Container
 from datetime import datetime
 from pathlib import Path
 
 from touchstone.bundle import FORMAT, Host, Manifest, layout
+from touchstone.bundle.shelving import free_path
 from touchstone.config import Config
 from touchstone.errors import Refused
 from touchstone.machine import detect_host
 from touchstone.pack import Pack
 from touchstone.version import __version__
 
-DEFAULT_RUNS_DIR = Path("runs")
 _NAME_CHARS = 60
 
 
-def new_bundle_dir(runs_dir: Path, suffix: str) -> Path:
+def default_runs_dir(config: Config | None) -> Path:
+    return (config or Config()).output_dir
+
+
+def new_bundle_dir(runs_dir: Path, suffix: str, reserved: Container[str] = ()) -> Path:
     """`suffix` is made safe for every file system."""
     safe = re.sub(r"[^\w.-]+", "-", suffix)[:_NAME_CHARS].rstrip(".-")
-    stem = f"{datetime.now():%Y-%m-%d_%H%M%S}_{safe}"
-    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    return next(runs_dir / name for name in names if not os.path.lexists(runs_dir / name))
+    return free_path(runs_dir, f"{datetime.now():%Y-%m-%d_%H%M%S}_{safe}", reserved)
 
 
 def refuse_if_taken(bundle_dir: Path, pack: Pack | None) -> None:

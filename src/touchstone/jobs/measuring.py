@@ -11,6 +11,7 @@ from touchstone.jobs.models import ModelChoice, locate_again, locate_new, refuse
 from touchstone.jobs.servers import Servers
 from touchstone.machine import detect_host
 from touchstone.pack import Pack
+from touchstone.pack.prompts import MAX_REPEATS
 from touchstone.progress import Progress
 from touchstone.run.session import Target
 
@@ -60,6 +61,11 @@ def new_plan(bundle_dir: Path, manifest: Manifest, choice: ModelChoice, servers:
     located = [locate_new(model, choice, servers) for model in choice.configured]
     manifest.models = [entry for entry, _ in located]
     return Plan(bundle_dir, manifest, {entry.label: target for entry, target in located})
+
+
+def refuse_bad_repeats(repeats: int | None) -> None:
+    if repeats is not None and not 1 <= repeats <= MAX_REPEATS:
+        raise Refused("run.bad_repeats", most=MAX_REPEATS)
 
 
 def refuse_changes(differs: Mapping[str, object]) -> None:

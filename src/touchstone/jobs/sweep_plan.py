@@ -10,8 +10,8 @@ from touchstone.analysis.sweep import analyse_sweep
 from touchstone.bundle import layout, read_bundle, read_manifest
 from touchstone.bundle.sweep_plan import KIND, VARIANT, lengths_of
 from touchstone.errors import Refused
-from touchstone.jobs.folders import DEFAULT_RUNS_DIR, new_bundle_dir, new_manifest, refuse_if_taken
-from touchstone.jobs.measuring import Plan, new_plan, refuse_changes, resumed_plan
+from touchstone.jobs.folders import default_runs_dir, new_bundle_dir, new_manifest, refuse_if_taken
+from touchstone.jobs.measuring import Plan, new_plan, refuse_bad_repeats, refuse_changes, resumed_plan
 from touchstone.jobs.models import ModelChoice
 from touchstone.jobs.servers import Servers
 from touchstone.records import AnswerKey
@@ -19,7 +19,7 @@ from touchstone.run.sweep import ANSWER_TOKENS
 
 DEFAULT_LENGTHS = (512, 1024, 2048, 4096)
 DEFAULT_REPEATS = 6  # the fewest that give a median its interval
-SHORTEST, LONGEST, MOST_LENGTHS, MOST_REPEATS = 32, 1 << 21, 64, 1000
+SHORTEST, LONGEST, MOST_LENGTHS = 32, 1 << 21, 64
 _LENGTH = re.compile(r"([1-9][0-9]{0,8})(k?)")
 
 
@@ -54,14 +54,13 @@ def pending_by_model(bundle_dir: Path) -> dict[str, list[AnswerKey]]:
 
 
 def plan_sweep(request: SweepRequest, servers: Servers) -> Plan:
-    if request.repeats is not None and not 1 <= request.repeats <= MOST_REPEATS:
-        raise Refused("run.bad_repeats", most=MOST_REPEATS)
+    refuse_bad_repeats(request.repeats)
     if request.resume:
         return _plan_resume(request, request.resume, servers)
     if request.run_dir and os.path.lexists(request.run_dir / layout.MANIFEST):
         return _plan_resume(request, request.run_dir, servers)
     choice = request.choice
-    runs_dir = request.runs_dir or (choice.config.output_dir if choice.config else DEFAULT_RUNS_DIR)
+    runs_dir = request.runs_dir or default_runs_dir(choice.config)
     bundle_dir = request.run_dir or new_bundle_dir(runs_dir, KIND)
     refuse_if_taken(bundle_dir, None)
     settings = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.compare import Comparison, compare_runs
-from touchstone.i18n import t
+from touchstone.i18n import Message, t
 from touchstone.views import figures, phrases
 
 # An underscore inside a word is no markup, and model names are full of them.
@@ -52,10 +52,10 @@ def _opening(result: Result) -> Iterator[str]:
     yield markdown_table(head, rows)
 
 
-def _warnings(result: Result) -> Iterator[str]:
-    if result.warnings:
+def warning_blocks(warnings: Sequence[Message]) -> Iterator[str]:
+    if warnings:
         yield f"## {t('term.warnings')}"
-        yield "\n".join(f"- {as_plain(warning)}" for warning in result.warnings)
+        yield "\n".join(f"- {as_plain(warning)}" for warning in warnings)
 
 
 def _cell(result: Result, cell: Cell) -> Iterator[str]:
@@ -92,8 +92,13 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
 
 def scorecard_markdown(result: Result) -> str:
     cells = (block for cell in result.cells for block in _cell(result, cell))
-    return "\n\n".join([*_opening(result), *_warnings(result), *cells]) + "\n"
+    return "\n\n".join([*_opening(result), *warning_blocks(result.warnings), *cells]) + "\n"
 
 
 def forum_markdown(result: Result) -> str:
-    return "\n\n".join([*_opening(result), *_comparison(compare_runs([result])), *_warnings(result)]) + "\n"
+    return (
+        "\n\n".join(
+            [*_opening(result), *_comparison(compare_runs([result])), *warning_blocks(result.warnings)]
+        )
+        + "\n"
+    )

@@ -8,7 +8,7 @@ from touchstone.analysis.sweep import Step, Sweep
 from touchstone.i18n import t
 from touchstone.records import EvalResponse
 from touchstone.views.as_json import warnings_json
-from touchstone.views.markdown import as_plain, bullets, markdown_table
+from touchstone.views.markdown import as_plain, bullets, markdown_table, warning_blocks
 from touchstone.views.sweep_table import details_of, provenance, table_of
 from touchstone.views.tables import csv_lines
 
@@ -100,7 +100,5 @@ def sweep_markdown(sweep: Sweep) -> str:
             as_plain(details_of(curve)),
             markdown_table(head, rows),
         ]
-    blocks.append(t("sweep.reading"))
-    if sweep.warnings:
-        blocks += [f"## {t('term.warnings')}", "\n".join(f"- {as_plain(text)}" for text in sweep.warnings)]
+    blocks += [t("sweep.reading"), *warning_blocks(sweep.warnings)]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -22,9 +22,8 @@ _SIDE_ROOM = 1.12
 Reading = Callable[[Step], Spread | float | None]
 
 
-def _x_scale(sweep: Sweep) -> Scale:
+def _x_scale(steps: list[Step]) -> Scale:
     """Logarithmic, since lengths usually double."""
-    steps = [step for curve in sweep.curves for step in curve.steps if step.requests]
     lengths = sorted({step.length for step in steps})
     reach = [*lengths, *(step.prompt_tokens for step in steps if step.prompt_tokens)]
     ticks = lengths[:: math.ceil(len(lengths) / _MOST_TICKS)]
@@ -53,13 +52,14 @@ def _charts(sweep: Sweep) -> list[Markup]:
     steps = [step for curve in sweep.curves for step in curve.steps if step.requests]
     if not steps:
         return []
+    x_scale = _x_scale(steps)
 
     def chart(title: str, note: str, series: list[Series], unit: str = "") -> Markup:
         return line_chart(
             title,
             series,
             note=note,
-            x_scale=_x_scale(sweep),
+            x_scale=x_scale,
             x_label=figures.count,
             x_title=t("sweep.axis"),
             y_label=lambda value: plain(round(value, 3)) + unit,

@@ -50,9 +50,10 @@ def _choices(fields: Fields) -> dict[str, Any]:
 @router.get("/config")
 def configure(request: Request, runs: Runs, fields: Asked) -> Response:
     fields = fields.with_default("pack_path", FIRST_PACK)
-    names = [*listed_files().packs, FIRST_PACK, *builtin_packs(), fields.one("pack_path")]
+    choices = _choices(fields)
+    names = [*choices["files"].packs, FIRST_PACK, *builtin_packs(), fields.one("pack_path")]
     packs = {named: _pack_or_none(named, runs.runs_dir) for named in dict.fromkeys(names)}
-    return page(request, "config.html", packs=packs, **_choices(fields), **_plan(fields, runs.runs_dir))
+    return page(request, "config.html", packs=packs, **choices, **_plan(fields, runs.runs_dir))
 
 
 @router.get("/config/plan")

@@ -2,14 +2,13 @@
 
 import shlex
 from pathlib import Path
-from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from touchstone.analysis import Result
 from touchstone.analysis.judges import compare_judges, review_agreement
-from touchstone.gui.pages import Runs, links_of, run_page, saved_as
+from touchstone.gui.pages import ExportKind, Runs, exported, links_of, run_page
 from touchstone.records import UNNAMED_JUDGE
 from touchstone.views.as_json import result_json
 from touchstone.views.offline import export_html
@@ -17,8 +16,6 @@ from touchstone.views.result_view import ResultView
 from touchstone.views.sheet import Filter
 
 router = APIRouter()
-
-_MEDIA_TYPES = {"html": "text/html", "md": "text/markdown", "csv": "text/csv"}
 
 
 def _judge_command(result: Result) -> str:
@@ -41,7 +38,7 @@ def show_result(request: Request, runs: Runs, name: str, judge: str = "", show: 
 
 
 @router.get("/result/{name}/export.{kind}")
-def download(runs: Runs, name: str, kind: Literal["html", "md", "csv"], judge: str = "") -> Response:
+def download(runs: Runs, name: str, kind: ExportKind, judge: str = "") -> Response:
     from touchstone.views.markdown import forum_markdown
     from touchstone.views.tables import scores_csv
 
@@ -51,7 +48,7 @@ def download(runs: Runs, name: str, kind: Literal["html", "md", "csv"], judge: s
         if kind == "csv"
         else {"html": export_html, "md": forum_markdown}[kind](result)
     )
-    return Response(text, media_type=_MEDIA_TYPES[kind], headers=saved_as(f"{name}.{kind}"))
+    return exported(text, name, kind)
 
 
 @router.get("/judges/{name}")

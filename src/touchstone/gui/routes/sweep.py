@@ -1,11 +1,9 @@
 """`/sweep/{name}` with its JSON twin and its downloads."""
 
-from typing import Literal
-
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
-from touchstone.gui.pages import Runs, links_of, saved_as
+from touchstone.gui.pages import ExportKind, Runs, exported, links_of
 from touchstone.jobs.sweep import export_sweep, open_sweep
 from touchstone.views.sweep_files import sweep_json
 from touchstone.views.sweep_page import sweep_html
@@ -22,13 +20,9 @@ def show_sweep(request: Request, runs: Runs, name: str) -> Response:
     sweep = open_sweep(runs.locate(name))
     if as_json:
         return JSONResponse(sweep_json(sweep))
-    return HTMLResponse(sweep_html(sweep, links).encode(errors="replace"))
+    return HTMLResponse(sweep_html(sweep, links))
 
 
 @router.get("/sweep/{name}/export.{kind}")
-def download_sweep(runs: Runs, name: str, kind: Literal["html", "md", "csv"]) -> Response:
-    return Response(
-        "".join(export_sweep(runs.locate(name), f".{kind}")),
-        media_type=f"text/{'markdown' if kind == 'md' else kind}",
-        headers=saved_as(f"{name}.{kind}"),
-    )
+def download_sweep(runs: Runs, name: str, kind: ExportKind) -> Response:
+    return exported("".join(export_sweep(runs.locate(name), f".{kind}")), name, kind)
