@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 pytest_plugins = ["tests.support.commands", "tests.support.real"]
@@ -8,3 +10,12 @@ def english_and_no_servers(monkeypatch):
     """No test depends on the machine's locale or looks at the usual ports."""
     monkeypatch.setenv("TOUCHSTONE_LANG", "en")
     monkeypatch.setenv("TOUCHSTONE_SERVERS", "")
+
+
+@pytest.fixture
+def shared():
+    """The folder of outside data beside the clone. None of it may be copied into the project."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip(f"needs the outside data in {folder}")
+    return folder

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.server import DONE, Json, delta, error, finish
-from touchstone.endpoint import Address, Completion, ModelFacts, Server, connect
+from touchstone.endpoint import Address, ModelFacts, Reply, Server, connect
 from touchstone.errors import Refused
 
 PROPS = {
@@ -76,7 +76,7 @@ def test_an_unload_waits_until_the_model_is_gone(ollama):
     ],
 )
 def test_a_cut_prompt_is_told_from_one_that_fits(server, messages, reported, context, cut):
-    assert reach(server).cut_the_prompt("small", messages, Completion(prompt_tokens=reported), context) is cut
+    assert reach(server).cut_the_prompt("small", messages, Reply(prompt_tokens=reported), context) is cut
 
 
 @pytest.mark.parametrize("text", ["Donaudampfer " * 900, "1234567890" * 450], ids=["prose", "digits"])
@@ -84,7 +84,7 @@ def test_a_cut_prompt_is_told_from_one_that_fits(server, messages, reported, con
 def test_ollama_is_asked_exactly_where_the_count_leaves_doubt(ollama, text, cut):
     refusal = Json({"error": "the input length exceeds the context length"}, 400)
     ollama.routes["/api/chat"] = lambda sent: refusal if cut and sent["truncate"] is False else Json({})
-    reply = Completion(prompt_tokens=3000)
+    reply = Reply(prompt_tokens=3000)
     assert reach(ollama).cut_the_prompt("small", after_a_dropped_turn(text), reply, 4096) is cut
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.server import DONE, delta, event, finish, usage
-from touchstone.endpoint import Completion
+from touchstone.endpoint import Reply
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.reasoning import split_reasoning
 from touchstone.endpoint.timing import read_completion
@@ -16,7 +16,7 @@ from touchstone.endpoint.timing import read_completion
 
 def read(*script, counts_end_token=False):
     """Numbers in the script are milliseconds after the request."""
-    events, completion, at, pieces = Events(), Completion(), 0.0, []
+    events, completion, at, pieces = Events(), Reply(), 0.0, []
     for step in script:
         if isinstance(step, bytes):
             pieces.append((at, step))

@@ -7,8 +7,8 @@ from tests.support.commands import eventually
 from tests.support.control import Gate, form, gui_process, runs, settle, states  # noqa: F401
 from tests.support.gui import gui, running_gui, text_of  # noqa: F401
 from tests.support.server import error
-from touchstone.bundle.launches import Launch, Launches, new_token
 from touchstone.bundle.lock import running_job
+from touchstone.supervisor.job_records import Launch, Launches, new_token
 
 
 def queued(work, runs, server, name, **fields):

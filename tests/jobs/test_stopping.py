@@ -8,16 +8,16 @@ import pytest
 
 from tests.support.commands import eventually
 from touchstone.bundle.lock import Job, hold_runs_folder, running_job
-from touchstone.bundle.signals import StopRequest, standing_of
 from touchstone.errors import Busy
 from touchstone.i18n import Message
-from touchstone.jobs import stopping
-from touchstone.jobs.exclusive import exclusive_job
 from touchstone.progress import Progress
+from touchstone.supervisor import stopping
+from touchstone.supervisor.exclusive import exclusive_job
+from touchstone.supervisor.job_signals import StopRequest, standing_of
 
 DEAF_JOB = """
 import pathlib, signal, sys
-from touchstone.jobs.exclusive import exclusive_job, Progress
+from touchstone.supervisor.exclusive import exclusive_job, Progress
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 with exclusive_job(pathlib.Path(sys.argv[1]), "eval", None, Progress()):
     sys.stdin.read()

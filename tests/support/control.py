@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from tests.support.commands import eventually
-from touchstone.bundle.launches import Launches
 from touchstone.bundle.lock import running_job, side_lock
-from touchstone.jobs.queue import withdraw
+from touchstone.supervisor.job_records import Launches
+from touchstone.supervisor.queue import withdraw
 
 
 class Gate:

@@ -12,11 +12,11 @@ import psutil
 import pytest
 
 from touchstone.engine import BuiltinEngine
+from touchstone.engine.child_process import child_process
 from touchstone.engine.provision import provide
 from touchstone.engine.server import HOST, START_TIMEOUT_S, free_port
 from touchstone.engine.source import parse_source
 from touchstone.engine.store import Store
-from touchstone.engine.tether import tethered
 from touchstone.errors import TouchstoneError
 from touchstone.progress import Progress
 
@@ -73,7 +73,7 @@ def running_llama_server(model=SMALL_MODEL, context_tokens=4096):
     port = free_port()
     options = f"--host {HOST} --port {port} --alias {LLAMA_SERVER_MODEL} -c {context_tokens} --parallel 1"
     command = [str(program), "--model", str(gguf_of(model)), *options.split()]
-    with tempfile.TemporaryFile() as log, tethered(command, os.environ, log) as process:
+    with tempfile.TemporaryFile() as log, child_process(command, os.environ, log) as process:
         deadline = time.monotonic() + START_TIMEOUT_S
         while not _healthy(port):
             if process.poll() is not None or time.monotonic() > deadline:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from touchstone.bundle.files import write_failure, writing
 
-Row = TypeVar("Row")
+Stored = TypeVar("Stored")
 
 _SYNC_EVERY_S = 1.0
 _TAIL_BLOCK_BYTES = 1 << 16
@@ -31,8 +31,8 @@ class Damage:
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def parse_row(kind: type[Row], line: bytes) -> Row:
-    adapter: TypeAdapter[Row] = _adapter(kind)
+def parse_row(kind: type[Stored], line: bytes) -> Stored:
+    adapter: TypeAdapter[Stored] = _adapter(kind)
     try:
         return adapter.validate_json(line)
     except ValidationError:
@@ -43,7 +43,7 @@ def parse_row(kind: type[Row], line: bytes) -> Row:
         return adapter.validate_python({name: value for name, value in fields.items() if value is not None})
 
 
-def read_log(path: Path, kind: type[Row], damage: list[Damage]) -> Iterator[tuple[int, Row]]:
+def read_log(path: Path, kind: type[Stored], damage: list[Damage]) -> Iterator[tuple[int, Stored]]:
     """Each row with its offset. A half-written last line is skipped; other bad lines go to `damage`."""
     if not path.exists():
         return
@@ -58,7 +58,7 @@ def read_log(path: Path, kind: type[Row], damage: list[Damage]) -> Iterator[tupl
             offset += len(line)
 
 
-def read_row(path: Path, kind: type[Row], offset: int) -> Row:
+def read_row(path: Path, kind: type[Stored], offset: int) -> Stored:
     with path.open("rb") as file:
         file.seek(offset)
         return parse_row(kind, file.readline())

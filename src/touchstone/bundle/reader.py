@@ -9,7 +9,7 @@ from typing import Any
 from touchstone.bundle import layout, older
 from touchstone.bundle.contents import Bundle, Outcome, StoredAnswer, StoredVerdict
 from touchstone.bundle.lock import running_job
-from touchstone.bundle.log import Row, read_log
+from touchstone.bundle.log import Stored, read_log
 from touchstone.bundle.manifest import read_manifest
 from touchstone.errors import Refused
 from touchstone.pack import Pack, parse_pack, run_checks
@@ -62,7 +62,7 @@ def _read(path: Path) -> Bundle:
     return bundle
 
 
-def _rows(bundle: Bundle, kind: type[Row]) -> Iterator[tuple[int, Row]]:
+def _rows(bundle: Bundle, kind: type[Stored]) -> Iterator[tuple[int, Stored]]:
     return read_log(bundle.path / layout.LOGS[kind], kind, bundle.damage)
 
 

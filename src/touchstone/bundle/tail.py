@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Generic
 
 from touchstone.bundle import layout
-from touchstone.bundle.log import Row, parse_row
+from touchstone.bundle.log import Stored, parse_row
 
 
-class Tail(Generic[Row]):
-    def __init__(self, bundle_dir: Path, kind: type[Row], rows: int, most_bytes: int) -> None:
+class Tail(Generic[Stored]):
+    def __init__(self, bundle_dir: Path, kind: type[Stored], rows: int, most_bytes: int) -> None:
         """A look that is more than `most_bytes` behind skips ahead."""
         self._path, self._kind = bundle_dir / layout.LOGS[kind], kind
         self._most_rows, self._most_bytes = rows, most_bytes
-        self._rows: deque[Row] = deque(maxlen=rows)
+        self._rows: deque[Stored] = deque(maxlen=rows)
         self._inode = self._offset = 0
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[Stored]:
         try:
             with self._path.open("rb") as file:
                 stat = os.fstat(file.fileno())

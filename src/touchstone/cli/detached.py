@@ -5,11 +5,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from touchstone.bundle.launches import Launches, State
 from touchstone.bundle.lock import Job
 from touchstone.cli import main
 from touchstone.errors import INTERRUPTED, Busy, Refused
-from touchstone.jobs.exclusive import hold_ahead
+from touchstone.supervisor.exclusive import hold_ahead
+from touchstone.supervisor.job_records import Launches, State
 
 _STATES: dict[object, State] = {0: "done", Refused.exit_code: "refused", INTERRUPTED: "stopped"}
 

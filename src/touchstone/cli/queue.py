@@ -24,7 +24,7 @@ def show_queue(context: typer.Context, runs: flags.RunsDir = Path("runs")) -> No
 @app.command(help=t("control.work_help"))
 def work(runs: flags.RunsDir = Path("runs")) -> None:
     from touchstone.errors import Refused
-    from touchstone.jobs import queue
+    from touchstone.supervisor import queue
 
     if not runs.is_dir():
         raise Refused("run.no_runs_folder", path=runs)

@@ -9,7 +9,6 @@ from typing import Any
 
 from touchstone.endpoint.address import Address
 from touchstone.endpoint.arrivals import arrivals
-from touchstone.endpoint.completion import Completion, Fault
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.http import (
     NETWORK_ERRORS,
@@ -19,6 +18,7 @@ from touchstone.endpoint.http import (
     open_connection,
     response_by,
 )
+from touchstone.endpoint.reply import Fault, Reply
 from touchstone.endpoint.timing import read_completion
 
 CONNECT_TIMEOUT_S = 10
@@ -33,9 +33,9 @@ def request_chat(
     *,
     counts_end_token: bool = False,
     streams_loading_state: bool = False,
-) -> Completion:
+) -> Reply:
     """Never raises for the server's sake, and never retries: a failure is the completion's `fault`."""
-    completion, events = Completion(t_start=time.time()), Events()
+    completion, events = Reply(t_start=time.time()), Events()
     events.drops_anonymous_reasoning = streams_loading_state
     payload, headers = json.dumps(body).encode(), headers_for(address)
     sent_at, fault = time.perf_counter(), None

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from touchstone.endpoint.completion import Fault
 from touchstone.endpoint.http import json_object, objects_in, text_in
+from touchstone.endpoint.reply import Fault
 
 MOST_ANSWER_BYTES = 4 << 20
 # JSON can spell one byte of text in six.

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from itertools import accumulate
 
-from touchstone.endpoint.completion import Completion
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.http import count_in
 from touchstone.endpoint.reasoning import split_reasoning
+from touchstone.endpoint.reply import Reply
 
 FEWEST_CHUNKS = 3
 SHORTEST_SPAN_S = 0.005
@@ -21,9 +21,7 @@ def _whole(parts: list[str]) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def read_completion(
-    completion: Completion, events: Events, sent_at: float, *, counts_end_token: bool
-) -> None:
+def read_completion(completion: Reply, events: Events, sent_at: float, *, counts_end_token: bool) -> None:
     content = _whole(events.content)
     split = split_reasoning(content)
     completion.text = split.answer
@@ -45,7 +43,7 @@ def read_completion(
         _read_decode_rate(completion, events, counts_end_token=counts_end_token)
 
 
-def _read_counts(completion: Completion, events: Events) -> None:
+def _read_counts(completion: Reply, events: Events) -> None:
     usage, timings = events.usage, events.timings
     cached = count_in(usage, "prompt_tokens_details", "cached_tokens")
     completion.cached_tokens = count_in(timings, "cache_n") if cached is None else cached
@@ -56,7 +54,7 @@ def _read_counts(completion: Completion, events: Events) -> None:
         completion.prompt_tokens = evaluated + (completion.cached_tokens or 0)
 
 
-def _read_decode_rate(completion: Completion, events: Events, *, counts_end_token: bool) -> None:
+def _read_decode_rate(completion: Reply, events: Events, *, counts_end_token: bool) -> None:
     times = events.token_times
     if len(times) < FEWEST_CHUNKS:
         return

@@ -12,8 +12,8 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
+from touchstone.engine.child_process import child_process
 from touchstone.engine.store import Store
-from touchstone.engine.tether import tethered
 from touchstone.errors import Refused, WorkFailed
 
 HOST = "127.0.0.1"
@@ -31,7 +31,7 @@ def serving(ollama: Path, store: Store, port: int) -> Iterator[None]:
         time.sleep(_POLL_S)
     with (
         tempfile.TemporaryFile(dir=store.home) as log,
-        tethered([str(ollama), "serve"], _environment(ollama, store, port), log) as process,
+        child_process([str(ollama), "serve"], _environment(ollama, store, port), log) as process,
     ):
         while not _answers(port):
             if process.poll() is not None or time.monotonic() > deadline:

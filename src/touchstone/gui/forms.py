@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.datastructures import ImmutableMultiDict
 
-from touchstone.gui.wishes import Fields
+from touchstone.gui.job_forms import Fields
 
 
 async def _posted(request: Request) -> Fields:

@@ -5,13 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from touchstone.bundle import locate_run, read_manifest
-from touchstone.bundle.launches import Launch, Launches
 from touchstone.bundle.lock import running_job
-from touchstone.bundle.signals import latest_token, standing_of
 from touchstone.bundle.tail import Tail
 from touchstone.gui.library import Library, NotFound
 from touchstone.jobs.history import row_of
 from touchstone.records import EvalResponse, ResourceSample, Verdict
+from touchstone.supervisor.job_records import Launch, Launches
+from touchstone.supervisor.job_signals import latest_token, standing_of
 from touchstone.views.cards import RunCard, card_of
 from touchstone.views.live import LiveView, Recent
 

@@ -6,7 +6,6 @@ from touchstone.bundle import BundleWriter, layout
 from touchstone.errors import WorkFailed
 from touchstone.jobs.derived import finished_result, write_derived
 from touchstone.jobs.eval_plan import EvalRequest, plan_eval
-from touchstone.jobs.exclusive import exclusive_job, runs_dir_of
 from touchstone.jobs.judges import Judge, locate_judge
 from touchstone.jobs.models import stored_addresses
 from touchstone.jobs.outcome import Outcome
@@ -14,6 +13,7 @@ from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.progress import Progress
 from touchstone.run.execute import Evaluation
 from touchstone.run.plan import pending_by_model
+from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
 
 
 class EvalJob:

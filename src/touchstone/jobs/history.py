@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from touchstone.bundle import locate_run
-from touchstone.bundle.launches import Launch, Launches
-from touchstone.jobs.launching import error_of
+from touchstone.supervisor.job_records import Launch, Launches
+from touchstone.supervisor.launching import error_of
 from touchstone.views.jobs import JobRow
 
 

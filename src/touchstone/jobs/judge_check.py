@@ -8,13 +8,13 @@ from touchstone.bundle import BundleWriter, read_bundle
 from touchstone.config import JudgeConfig
 from touchstone.errors import Refused
 from touchstone.jobs.derived import refresh_derived
-from touchstone.jobs.exclusive import exclusive_job, runs_dir_of
 from touchstone.jobs.judge_session import judge_session
 from touchstone.jobs.judging import judge_for, own_pack
 from touchstone.jobs.servers import Servers
 from touchstone.judge.probes import builtin_anchors
 from touchstone.pack import Pack
 from touchstone.progress import Progress
+from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
 
 
 def check_judge_job(

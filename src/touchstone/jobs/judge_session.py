@@ -6,7 +6,7 @@ from pathlib import Path
 
 from touchstone.analysis.trust import JudgeCheck, latest_check, rate_judge
 from touchstone.bundle import Bundle, BundleWriter
-from touchstone.bundle.kept_checks import KeptChecks
+from touchstone.bundle.judge_check_cache import JudgeCheckCache
 from touchstone.endpoint.names import same_model
 from touchstone.i18n import Message
 from touchstone.jobs.judges import Judge
@@ -62,7 +62,7 @@ class JudgeSession:
     ) -> JudgeCheck:
         """The full form always runs; the short one only where no rating is kept for judge and pack."""
         key = check_key(self._client, pack, self._url)
-        kept = KeptChecks(runs_dir, key)
+        kept = JudgeCheckCache(runs_dir, key)
         in_bundle = [call for call in into[0].probe_calls if call.check_id.startswith(key)] if into else []
         stored = {(call.check_id, call.anchor, call.case) for call in in_bundle}
 

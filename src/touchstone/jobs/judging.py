@@ -11,7 +11,6 @@ from touchstone.endpoint import Address
 from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
 from touchstone.jobs.derived import finished_result, write_derived
-from touchstone.jobs.exclusive import exclusive_job, runs_dir_of
 from touchstone.jobs.judge_session import JudgeSession, judge_session
 from touchstone.jobs.judges import Judge, locate_judge
 from touchstone.jobs.models import stored_addresses
@@ -23,6 +22,7 @@ from touchstone.judge.verdicts import AnswerJudge, pending_answers
 from touchstone.pack import Pack
 from touchstone.progress import Progress
 from touchstone.records import JudgeEvent
+from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
 
 
 def own_pack(bundle: Bundle) -> Pack:

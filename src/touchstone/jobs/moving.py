@@ -9,12 +9,12 @@ from touchstone.analysis import analyse
 from touchstone.bundle import layout, list_runs, read_bundle
 from touchstone.bundle.archive import FILES, unpack
 from touchstone.bundle.files import writing
-from touchstone.bundle.shelving import TRASH_DIR, move_into
-from touchstone.bundle.signals import forget_latest_job
 from touchstone.bundle.sweep_plan import lengths_of
+from touchstone.bundle.trash import TRASH_DIR, move_into
 from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
-from touchstone.jobs.launching import unused
+from touchstone.supervisor.job_signals import forget_latest_job
+from touchstone.supervisor.launching import unused
 
 
 def _refuse_unreadable(bundle_dir: Path, label: str) -> None:

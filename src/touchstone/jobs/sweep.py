@@ -9,11 +9,11 @@ from touchstone.bundle import BundleWriter, layout, read_bundle, read_manifest
 from touchstone.bundle.sweep_plan import KIND
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import speaking
-from touchstone.jobs.exclusive import exclusive_job, runs_dir_of
 from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.jobs.sweep_plan import SweepRequest, pending_by_model, plan_sweep
 from touchstone.progress import Progress
 from touchstone.run.sweep import Sweeping
+from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
 from touchstone.views.sweep_files import requests_csv, steps_csv, sweep_markdown
 
 

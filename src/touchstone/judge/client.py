@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from touchstone.config import JudgeConfig
-from touchstone.endpoint import Completion, Fault, Server
+from touchstone.endpoint import Fault, Reply, Server
 from touchstone.endpoint.context import most_prompt_tokens
 from touchstone.errors import Refused, TouchstoneError, WorkFailed
 from touchstone.judge.dialect import Dialect
@@ -110,9 +110,7 @@ class JudgeClient:
         room = self.context_tokens - most_prompt_tokens(request) if self.context_tokens else wanted
         return max(min(wanted, room), max_tokens or 1)
 
-    def _call(
-        self, request: Request, name: str, schema: dict[str, Any], max_tokens: int | None
-    ) -> Completion:
+    def _call(self, request: Request, name: str, schema: dict[str, Any], max_tokens: int | None) -> Reply:
         waited = 0
         while True:
             body = self._dialect.body(request, name, schema, max_tokens)
@@ -125,7 +123,7 @@ class JudgeClient:
                 time.sleep(wait_s)
                 waited += 1
 
-    def _fault_of(self, request: Request, reply: Completion) -> Fault | None:
+    def _fault_of(self, request: Request, reply: Reply) -> Fault | None:
         fault = reply.fault
         if fault and fault.kind == "incomplete" and reply.text.strip():
             fault = None  # Ollama stops a padded reply with no reason; the parser takes only a whole object
@@ -158,7 +156,7 @@ def _wait_s(fault: Fault, waited: int) -> float | None:
     return waits[waited] if fault.retry_after_s is None else fault.retry_after_s
 
 
-def _as_sent(reply: Completion) -> str:
+def _as_sent(reply: Reply) -> str:
     if reply.raw_text is not None or not reply.reasoning:
         return reply.raw_text or reply.text
     return f"<think>{reply.reasoning}</think>\n{reply.text}"

@@ -1,6 +1,6 @@
 """Prefill speed, which a prompt cache can inflate a hundredfold."""
 
-from touchstone.endpoint import Completion, Messages
+from touchstone.endpoint import Messages, Reply
 
 _SHORTEST_PREFIX_CHARS = 16
 _HARMLESS_SHARE = 8  # a shared beginning under an eighth of the prompt is like the chat template's
@@ -27,7 +27,7 @@ class SeenPrefixes:
         return seen
 
 
-def prefill_tps(reply: Completion, *, may_be_cached: bool) -> float | None:
+def prefill_tps(reply: Reply, *, may_be_cached: bool) -> float | None:
     if not reply.prompt_tokens or not reply.ttft_s or (reply.cached_tokens is None and may_be_cached):
         return None
     return max(0, reply.prompt_tokens - (reply.cached_tokens or 0)) / reply.ttft_s or None

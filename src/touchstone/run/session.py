@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from touchstone.bundle import Manifest, ModelEntry
-from touchstone.endpoint import Completion, Messages, ModelFacts, Server
+from touchstone.endpoint import Messages, ModelFacts, Reply, Server
 from touchstone.endpoint.http import KEY_STATUSES, key_refusal
 from touchstone.endpoint.names import same_model
 from touchstone.errors import Refused
@@ -97,7 +97,7 @@ class ModelSession:
             row.warnings += self._doubts(messages, reply, may_be_cached=may_be_cached)
         return row
 
-    def _doubts(self, messages: Messages, reply: Completion, *, may_be_cached: bool) -> tuple[str, ...]:
+    def _doubts(self, messages: Messages, reply: Reply, *, may_be_cached: bool) -> tuple[str, ...]:
         context = self.facts.context_tokens
         cut = self.server.cut_the_prompt(self.name, messages, reply, context)
         used = (reply.prompt_tokens or 0) + (reply.completion_tokens or 0)
@@ -130,7 +130,7 @@ class ModelSession:
             "stream_options": {"include_usage": True},
         }
 
-    def _row(self, key: AnswerKey, reply: Completion, resources: RequestResources) -> EvalResponse:
+    def _row(self, key: AnswerKey, reply: Reply, resources: RequestResources) -> EvalResponse:
         manifest, fault = self._manifest, reply.fault
         return EvalResponse(
             **key._asdict(),

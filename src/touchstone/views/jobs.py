@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from touchstone.bundle.launches import Launch
 from touchstone.i18n import t
 from touchstone.progress import clock
+from touchstone.supervisor.job_records import Launch
 from touchstone.views.rendering import when
 from touchstone.views.terminal.layout import BAD, GOOD, MIXED, OPEN, wrapped
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from touchstone.bundle.lock import Job
-from touchstone.bundle.signals import Standing
 from touchstone.i18n import language, t
 from touchstone.progress import clock
 from touchstone.records import MB_PER_GB, EvalResponse, ResourceSample, Verdict
+from touchstone.supervisor.job_signals import Standing
 from touchstone.views import figures
 from touchstone.views.cards import RunCard
 from touchstone.views.charts.lines import Point, Series, line_chart, plain

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from touchstone import i18n
 from touchstone.version import __version__
 from touchstone.views import figures
-from touchstone.views.kept import kept
+from touchstone.views.fragment_cache import cached_fragment
 from touchstone.views.links import answer_anchor, fragment
 
 STATIC_DIR = Path(__file__).parent / "static"
@@ -58,7 +58,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash, kept)
+    helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash, cached_fragment)
     environment.globals.update({helper.__name__: helper for helper in (*helpers, answer_anchor, fragment)})
     environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES)
     return environment

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 from touchstone.endpoint.address import Address
 from touchstone.endpoint.chat import request_chat
-from touchstone.endpoint.completion import Completion, Fault
 from touchstone.endpoint.context import looks_cut
 from touchstone.endpoint.http import NETWORK_ERRORS, JsonReply, call, count_in, objects_in, text_in
 from touchstone.endpoint.names import listed_as, same_model
+from touchstone.endpoint.reply import Fault, Reply
 
 Messages = Sequence[dict[str, str]]
 
@@ -89,7 +89,7 @@ class Server:
     def without_thinking(self) -> dict[str, Any]:
         return {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 
-    def chat(self, body: dict[str, Any], deadline_s: float) -> Completion:
+    def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
         completion = request_chat(
             self.address,
             body,
@@ -108,7 +108,7 @@ class Server:
         return completion
 
     def cut_the_prompt(
-        self, model: str, messages: Messages, reply: Completion, context_tokens: int | None
+        self, model: str, messages: Messages, reply: Reply, context_tokens: int | None
     ) -> bool:
         """Call it after the timed request: an adapter's exact test may warm the cache."""
         return looks_cut(messages, reply.prompt_tokens, context_tokens)

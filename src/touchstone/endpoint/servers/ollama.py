@@ -1,10 +1,10 @@
 import re
 from typing import Any
 
-from touchstone.endpoint.completion import Completion, Fault
 from touchstone.endpoint.context import most_tokens_with_digits
 from touchstone.endpoint.http import count_in, objects_in, text_in
 from touchstone.endpoint.names import listed_as
+from touchstone.endpoint.reply import Fault, Reply
 from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, Messages, ModelFacts, Server
 
 _EXACT_TEST_TIMEOUT_S = 300
@@ -54,7 +54,7 @@ class Ollama(Server):
         return {"reasoning_effort": "none"}
 
     def cut_the_prompt(
-        self, model: str, messages: Messages, reply: Completion, context_tokens: int | None
+        self, model: str, messages: Messages, reply: Reply, context_tokens: int | None
     ) -> bool:
         if super().cut_the_prompt(model, messages, reply, context_tokens):
             return True

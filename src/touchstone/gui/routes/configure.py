@@ -8,11 +8,11 @@ from fastapi import APIRouter, Request, Response
 from touchstone.bundle.lock import running_job
 from touchstone.errors import Refused
 from touchstone.gui.forms import Asked
-from touchstone.gui.found import look_around
-from touchstone.gui.orders import equivalent
+from touchstone.gui.job_commands import equivalent
+from touchstone.gui.job_forms import FILE_PREFIX, Fields, eval_wish, judge_wish
 from touchstone.gui.own_files import listed_files, pack_named
 from touchstone.gui.pages import Runs, page
-from touchstone.gui.wishes import FILE_PREFIX, Fields, eval_wish, judge_wish
+from touchstone.gui.server_choices import look_around
 from touchstone.pack import Pack, builtin_packs
 
 router = APIRouter()

@@ -10,16 +10,16 @@ from touchstone.bundle import read_manifest
 from touchstone.bundle.lock import busy, running_job, side_lock
 from touchstone.errors import Refused
 from touchstone.gui.forms import Posted
-from touchstone.gui.found import refuse_unserved
+from touchstone.gui.job_commands import Order
+from touchstone.gui.job_forms import Fields, config_wish, eval_wish, judge_wish
 from touchstone.gui.library import Library
-from touchstone.gui.orders import Order
 from touchstone.gui.pages import Runs, page
 from touchstone.gui.routes import configure, live, moving
+from touchstone.gui.server_choices import refuse_unserved
 from touchstone.gui.watching import Watcher
-from touchstone.gui.wishes import Fields, config_wish, eval_wish, judge_wish
-from touchstone.jobs import launching, queue
 from touchstone.jobs.history import history
-from touchstone.jobs.stopping import stop_job
+from touchstone.supervisor import launching, queue
+from touchstone.supervisor.stopping import stop_job
 from touchstone.views.links import Links
 
 

@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 
 from touchstone.bundle import list_runs, locate_run, read_manifest
 from touchstone.bundle.archive import MOST_BYTES, too_large, write_zip
-from touchstone.bundle.shelving import TRASH_DIR, move_into
+from touchstone.bundle.trash import TRASH_DIR, move_into
 from touchstone.errors import Refused
 from touchstone.gui.forms import Posted
 from touchstone.gui.library import NotFound

@@ -26,7 +26,7 @@ if sys.platform == "win32":
         return result
 
     @contextmanager
-    def tethered(
+    def child_process(
         command: Sequence[str], env: Mapping[str, str], log: IO[bytes]
     ) -> Iterator[subprocess.Popen[bytes]]:
         """Windows ends a job object's processes when the last handle to it closes, and we hold that."""
@@ -66,7 +66,7 @@ read -r line
 kill -s KILL 0"""
 
     @contextmanager
-    def tethered(
+    def child_process(
         command: Sequence[str], env: Mapping[str, str], log: IO[bytes]
     ) -> Iterator[subprocess.Popen[bytes]]:
         """Yields the watcher, which lives as long as the command does."""

@@ -9,7 +9,7 @@ from touchstone.bundle.log import AppendLog, read_log
 from touchstone.records import ProbeCall
 
 
-class KeptChecks:
+class JudgeCheckCache:
     """Those of one judge on one pack."""
 
     def __init__(self, runs_dir: Path, key: str) -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 from filelock import Timeout
 
 from touchstone.bundle.files import writing
-from touchstone.bundle.launches import Launch, Launches
 from touchstone.bundle.lock import busy, running_job, side_lock
 from touchstone.errors import Busy, Refused, TouchstoneError, WorkFailed
 from touchstone.i18n import speaking, t
+from touchstone.supervisor.job_records import Launch, Launches
 
 _BEGIN_WAIT_S = 120
 _POLL_S = 0.01

@@ -8,13 +8,13 @@ from pathlib import Path
 from subprocess import list2cmdline
 
 from touchstone.bundle import layout, read_manifest
-from touchstone.bundle.launches import Launch, Launches, new_token
 from touchstone.config import Config
 from touchstone.errors import Refused
+from touchstone.gui.job_forms import EvalWish, JudgeWish
 from touchstone.gui.own_files import near
-from touchstone.gui.wishes import EvalWish, JudgeWish
 from touchstone.jobs.folders import default_runs_dir, new_bundle_dir
 from touchstone.run.session import SHORTEST_LOAD_DEADLINE_S
+from touchstone.supervisor.job_records import Launch, Launches, new_token
 
 # Between two steps a job may load a model, warm it up, and try a request again.
 _DEADLINES_OF_PATIENCE = 5

@@ -7,8 +7,8 @@ from starlette.datastructures import ImmutableMultiDict
 
 from touchstone.config import Config, JudgeConfig, load_config, load_judge_config
 from touchstone.errors import Refused
-from touchstone.gui.found import Pick, builtin_pick, labelled, served_pick
 from touchstone.gui.own_files import config_file, pack_named
+from touchstone.gui.server_choices import Pick, builtin_pick, labelled, served_pick
 from touchstone.pack import Pack
 from touchstone.pack.prompts import MAX_REPEATS
 

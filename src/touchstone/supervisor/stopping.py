@@ -7,11 +7,11 @@ from typing import Literal
 
 import psutil
 
-from touchstone.bundle.launches import Launches
 from touchstone.bundle.lock import Job, running_job
-from touchstone.bundle.signals import StopRequest
 from touchstone.errors import Busy
-from touchstone.jobs.beacon import GRACE_S
+from touchstone.supervisor.job_records import Launches
+from touchstone.supervisor.job_signals import StopRequest
+from touchstone.supervisor.progress_publisher import GRACE_S
 
 _POLL_S = 0.05
 _SAME_MOMENT_S = 1.0  # a creation time is reckoned from the boot time, which wavers by a second

@@ -8,13 +8,13 @@ from pathlib import Path
 from filelock import Timeout
 
 from touchstone.bundle import layout
-from touchstone.bundle.launches import Launch, Launches
 from touchstone.bundle.lock import Job, running_job, side_lock
-from touchstone.bundle.signals import standing_of
 from touchstone.errors import Busy, WorkFailed
 from touchstone.i18n import speaking, t
-from touchstone.jobs.launching import run_detached, spawn, turn_to_start
-from touchstone.jobs.stopping import stop_job
+from touchstone.supervisor.job_records import Launch, Launches
+from touchstone.supervisor.job_signals import standing_of
+from touchstone.supervisor.launching import run_detached, spawn, turn_to_start
+from touchstone.supervisor.stopping import stop_job
 
 _POLL_S = 1.0
 

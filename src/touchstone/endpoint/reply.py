@@ -48,7 +48,7 @@ class Fault:
 
 
 @dataclass(slots=True)
-class Completion:
+class Reply:
     t_start: float = 0.0  # epoch seconds
     t_end: float = 0.0
     text: str = ""

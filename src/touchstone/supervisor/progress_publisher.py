@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Self
 
 from touchstone.bundle.lock import Job
-from touchstone.bundle.signals import Standing, StopRequest, Texts, publish
 from touchstone.errors import INTERRUPTED, WorkFailed
 from touchstone.i18n import LANGUAGES, Message, speaking
 from touchstone.progress import Phase, Progress, Stage
+from touchstone.supervisor.job_signals import Standing, StopRequest, Texts, publish
 
 GRACE_S = 3.0
 _TICK_S = 0.5
@@ -35,7 +35,7 @@ def _interrupt_main_thread() -> None:
         signal.pthread_kill(ident, signal.SIGINT)
 
 
-class Beacon(Progress):
+class ProgressPublisher(Progress):
     """The job's own thread only counts. Files are written by another, and only after a change."""
 
     def __init__(self, runs_dir: Path, job: Job) -> None:
@@ -49,7 +49,7 @@ class Beacon(Progress):
         self._owns_process = threading.current_thread() is threading.main_thread()
         self._stop_at_next_step = False
         self._ended = threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="touchstone-beacon", daemon=True)
+        self._thread = threading.Thread(target=self._watch, name="touchstone-publisher", daemon=True)
 
     def __enter__(self) -> Self:
         self._publish()

@@ -13,8 +13,8 @@ _parts: OrderedDict[Hashable, str] = OrderedDict()
 _turn = threading.Lock()
 
 
-def kept(owner: object, *variant: Hashable, caller: Callable[[], str]) -> str:
-    """For `{% call kept(result, …) %}`. The block may depend on nothing but these and the language."""
+def cached_fragment(owner: object, *variant: Hashable, caller: Callable[[], str]) -> str:
+    """For `{% call %}`. The block may depend on nothing but these arguments and the language."""
     key = (weakref.ref(owner), language(), *variant)
     with _turn:
         part = _parts.pop(key, None)

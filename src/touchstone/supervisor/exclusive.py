@@ -8,12 +8,12 @@ from pathlib import Path
 import psutil
 
 from touchstone.bundle.lock import Job, hold_runs_folder
-from touchstone.bundle.signals import note_latest_job
-from touchstone.jobs.beacon import Beacon
 from touchstone.machine import keep_awake
 from touchstone.progress import Progress
+from touchstone.supervisor.job_signals import note_latest_job
+from touchstone.supervisor.progress_publisher import ProgressPublisher
 
-_held_ahead: dict[Path, Beacon] = {}
+_held_ahead: dict[Path, ProgressPublisher] = {}
 
 
 def runs_dir_of(bundle_dir: Path) -> Path:
@@ -21,18 +21,18 @@ def runs_dir_of(bundle_dir: Path) -> Path:
 
 
 @contextmanager
-def _holding(runs_dir: Path, job: Job) -> Iterator[Beacon]:
+def _holding(runs_dir: Path, job: Job) -> Iterator[ProgressPublisher]:
     job = replace(job, pid_created_ts=psutil.Process().create_time())
-    with hold_runs_folder(runs_dir, job), Beacon(runs_dir, job) as beacon:
+    with hold_runs_folder(runs_dir, job), ProgressPublisher(runs_dir, job) as publisher:
         note_latest_job(runs_dir, job)
-        yield beacon
+        yield publisher
 
 
 @contextmanager
 def hold_ahead(runs_dir: Path, job: Job) -> Iterator[None]:
     """Takes the lock before the job is even planned. The `exclusive_job` inside goes on under it."""
-    with _holding(runs_dir, job) as beacon:
-        _held_ahead[runs_dir.resolve()] = beacon
+    with _holding(runs_dir, job) as publisher:
+        _held_ahead[runs_dir.resolve()] = publisher
         try:
             yield
         finally:
@@ -46,7 +46,7 @@ def exclusive_job(
     """Holds the runs folder's lock and keeps the machine awake. Report through what it yields."""
     job = Job(kind, bundle_dir.resolve().name if bundle_dir else None)
     with ExitStack() as stack:
-        beacon = _held_ahead.get(runs_dir.resolve()) or stack.enter_context(_holding(runs_dir, job))
-        beacon.shown = progress
+        publisher = _held_ahead.get(runs_dir.resolve()) or stack.enter_context(_holding(runs_dir, job))
+        publisher.shown = progress
         stack.enter_context(keep_awake())
-        yield beacon
+        yield publisher

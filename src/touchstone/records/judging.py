@@ -1,0 +1,93 @@
+"""The rows that scoring leaves, by a judge or by a person."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from touchstone.records.answers import AnswerKey, AnswerRow, Record
+
+# Older bundles do not say who judged them.
+UNNAMED_JUDGE = "unknown"
+
+
+@dataclass(slots=True, kw_only=True)
+class JudgeRow(Record):
+    """A row that a judge's reply stands behind."""
+
+    judge: str = UNNAMED_JUDGE
+    ts: float | None = None
+    shown_sha256: str | None = None
+    request: list[dict[str, str]] | None = None
+    raw_reply: str | None = None
+    rejected_replies: tuple[str, ...] = ()  # earlier tries that could not be read
+    error: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Verdict(JudgeRow):
+    """A judge's score for one answer, before checks and overrides."""
+
+    model: str
+    variant: str
+    prompt_id: str
+    repeat: int = 0
+    category: str | None = None
+    score: float | None = None
+    red_flag: bool | None = None
+    rationale: str = ""
+    unscored: bool = False
+    unscored_reason: str | None = None
+
+    @property
+    def key(self) -> AnswerKey:
+        return AnswerKey(self.model, self.variant, self.prompt_id, self.repeat)
+
+
+@dataclass(slots=True, kw_only=True)
+class ModelReport(JudgeRow):
+    """A judge's holistic scores for one cell in one pass. A failed one has an `error` and no scores."""
+
+    model: str
+    variant: str
+    pass_index: int = 0
+    dim_scores: dict[str, float | None] = field(default_factory=dict)
+    dim_rationales: dict[str, str | None] = field(default_factory=dict)
+    saw: dict[str, int] | None = None  # how many `verdicts`, `rationales` and `answers`, `of` how many
+
+
+@dataclass(slots=True, kw_only=True)
+class Override(AnswerRow):
+    """A person's score, or without one an undo. A blind score measures the judge and replaces nothing."""
+
+    score: int | None = None
+    red_flag: bool | None = None
+    note: str = ""
+    blind: bool = False
+    answer_sha256: str | None = None
+    ts: float | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class JudgeEvent(Record):
+    """A judge began or finished with a bundle."""
+
+    judge: str
+    event: Literal["started", "finished"]
+    ts: float
+    redo: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True, kw_only=True)
+class ProbeCall(JudgeRow):
+    """One call of a judge's check. The check is complete once all its `planned` calls have a row."""
+
+    check_id: str
+    form: Literal["short", "full"]
+    planned: int
+    anchor: str
+    case: str  # what was done to the anchor: "good", "other", "padded" and so on
+    task: str = ""
+    answer: str = ""
+    score: float | None = None
+    red_flag: bool | None = None
+    rationale: str = ""

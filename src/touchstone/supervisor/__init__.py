@@ -1,0 +1,1 @@
+"""Starts, queues, watches and stops the processes that jobs run in. It knows nothing of their work."""
