@@ -6,7 +6,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from touchstone.endpoint.http import json_object, objects_in, text_in
-from touchstone.endpoint.reply import Fault
+from touchstone.endpoint.reply import Fault, TokenLogprobs
+from touchstone.endpoint.tool_calls import ToolCallFragments
 
 MOST_ANSWER_BYTES = 4 << 20
 # JSON can spell one byte of text in six.
@@ -22,6 +23,8 @@ class Events:
         self.content: list[str] = []
         self.content_times: list[float] = []
         self.reasoning: list[str] = []
+        self.tool_calls = ToolCallFragments()
+        self.logprobs: list[TokenLogprobs] = []
         self.token_times: list[float] = []  # of every delta with content, reasoning or a tool call
         self.finish_reason: str | None = None
         self.finish_time: float | None = None
@@ -69,7 +72,7 @@ class Events:
     def _check_size(self) -> None:
         if any(
             len("".join(parts).encode(errors="replace")) > MOST_ANSWER_BYTES
-            for parts in (self.content, self.reasoning)
+            for parts in (self.content, self.reasoning, self.tool_calls.texts)
         ):
             self.fault = Fault("too_large", TOO_LARGE)
 
@@ -107,6 +110,8 @@ class Events:
             return
         if type(delta := choice.get(part)) is dict:
             self._read_delta(delta, at, event)
+        if logprobs := choice.get("logprobs"):
+            self.logprobs += map(_token_logprobs, objects_in(logprobs, "content"))
         if (reason := choice.get("finish_reason")) and (reason := text_in(reason)):
             self.finish_reason, self.finish_time = reason, at
         if choice.get("error") or reason in ("error", "abort"):
@@ -129,5 +134,16 @@ class Events:
             self.content_times.append(at)
         if thought:
             self.reasoning.append(str(thought))
-        if content or thought or delta.get("tool_calls"):
+        if calls := delta.get("tool_calls"):
+            self.tool_calls.add(objects_in(calls))
+        if content or thought or calls:
             self.token_times.append(at)
+
+
+def _token_logprobs(entry: dict[str, Any]) -> TokenLogprobs:
+    top = (
+        (text_in(option, "token") or "", float(logprob))
+        for option in objects_in(entry, "top_logprobs")
+        if isinstance(logprob := option.get("logprob"), int | float) and -1e300 < logprob < 1  # so no NaN
+    )
+    return TokenLogprobs(text_in(entry, "token") or "", tuple(top))

@@ -3,9 +3,10 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from touchstone.endpoint.http import count_in, dig, text_in
+from touchstone.exchange import ToolCall
 
 FaultKind = Literal[
     "connection", "deadline", "http", "context", "stream_error", "incomplete", "too_large", "wrong_model"
@@ -17,6 +18,12 @@ _CONTEXT_OVERFLOW = re.compile(
     r"|context (length|size|window)|prompt is too long",
     re.IGNORECASE,
 )
+
+
+def joined(fragments: list[str]) -> str:
+    """A surrogate pair may have been split between two events."""
+    text = "".join(fragments)
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @dataclass(slots=True)
@@ -47,6 +54,13 @@ class Fault:
         self.detail = " ".join(self.detail[:_DETAIL_CHARS].encode(errors="replace").decode().split())
 
 
+class TokenLogprobs(NamedTuple):
+    """A generated token, and the likeliest ones in its place with their natural log probabilities."""
+
+    token: str
+    top: tuple[tuple[str, float], ...]
+
+
 @dataclass(slots=True)
 class Reply:
     t_start: float = 0.0  # epoch seconds
@@ -54,6 +68,8 @@ class Reply:
     text: str = ""
     reasoning: str = ""
     raw_text: str | None = None  # the content as sent, where reasoning was split off it
+    tool_calls: tuple[ToolCall, ...] = ()
+    logprobs: tuple[TokenLogprobs, ...] = ()  # empty unless they were asked for and the server gives them
     finish_reason: str | None = None
     served_model: str | None = None
     fault: Fault | None = None

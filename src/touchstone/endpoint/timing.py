@@ -6,7 +6,7 @@ from itertools import accumulate
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.http import count_in
 from touchstone.endpoint.reasoning import split_reasoning
-from touchstone.endpoint.reply import Reply
+from touchstone.endpoint.reply import Reply, joined
 
 FEWEST_CHUNKS = 3
 SHORTEST_SPAN_S = 0.005
@@ -15,18 +15,13 @@ _SAME_INSTANT_S = 0.001
 _LARGEST_NATURAL_BURST = 8  # speculative decoding sends a few tokens at once
 
 
-def _whole(parts: list[str]) -> str:
-    """A surrogate pair may have been split between two events."""
-    text = "".join(parts)
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def read_completion(completion: Reply, events: Events, sent_at: float, *, counts_end_token: bool) -> None:
-    content = _whole(events.content)
+    content = joined(events.content)
     split = split_reasoning(content)
     completion.text = split.answer
-    completion.reasoning = _whole(events.reasoning) + split.reasoning
+    completion.reasoning = joined(events.reasoning) + split.reasoning
     completion.raw_text = content if split.answer != content else None
+    completion.tool_calls, completion.logprobs = events.tool_calls.assembled(), tuple(events.logprobs)
     completion.finish_reason, completion.served_model = events.finish_reason, events.model
     completion.loaded_meanwhile = events.saw_loading
     _read_counts(completion, events)

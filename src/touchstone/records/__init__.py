@@ -3,7 +3,7 @@
 Times named `ts`, `t_start` and `t_end` are epoch seconds. MB is 2^20 bytes.
 """
 
-from touchstone.records.answers import AnswerKey, AnswerRow, EvalResponse, ModelLoad, Record
+from touchstone.records.answers import AnswerKey, AnswerRow, DriftProbe, EvalResponse, ModelLoad, Record, Step
 from touchstone.records.judging import (
     UNNAMED_JUDGE,
     JudgeEvent,
@@ -21,6 +21,7 @@ __all__ = [
     "UNNAMED_JUDGE",
     "AnswerKey",
     "AnswerRow",
+    "DriftProbe",
     "EvalResponse",
     "JudgeEvent",
     "JudgeRow",
@@ -31,5 +32,6 @@ __all__ = [
     "ProbeCall",
     "Record",
     "ResourceSample",
+    "Step",
     "Verdict",
 ]

@@ -1,7 +1,9 @@
 """The rows that asking a contender leaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, NamedTuple
+
+from touchstone.exchange import ToolCall
 
 
 class AnswerKey(NamedTuple):
@@ -31,8 +33,31 @@ class AnswerRow(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class Step(Record):
+    """One request of an exchange, with its own timings."""
+
+    follow_up: str | None = None  # the user's later turn that it answers
+    text: str = ""
+    reasoning_text: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    finish_reason: str | None = None
+    t_start: float | None = None
+    t_end: float | None = None
+    ttft_s: float | None = None
+    e2e_s: float | None = None
+    decode_tps: float | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+@dataclass(slots=True, kw_only=True)
 class EvalResponse(AnswerRow):
-    """One request to a contender, and what it cost."""
+    """One exchange with a contender, and what it cost.
+
+    Over several steps the text is the last one's; `ttft_s`, `prefill_tps` and the prompt's counts are the
+    first one's; `e2e_s` and `completion_tokens` are sums.
+    """
 
     pack_id: str | None = None
     pack_version: int | str | None = None
@@ -42,6 +67,9 @@ class EvalResponse(AnswerRow):
     engine_version: str | None = None
     category: str | None = None
     seed: int | None = None
+    request_sha256: str | None = None
+    reused_from: str | None = None  # the name of the run that asked for it
+    concurrency: int | None = None  # how many requests were kept in flight, if more than one
 
     ok: bool = True
     error: str | None = None
@@ -54,6 +82,9 @@ class EvalResponse(AnswerRow):
     reasoning_chars: int = 0
     finish_reason: str | None = None
     served_model: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()  # of all steps, in order
+    steps: tuple[Step, ...] = ()  # empty where the exchange was one request
+    ending: str | None = None  # "answer", "tool_call" (one with no scripted result) or "max_steps"
 
     t_start: float | None = None
     t_end: float | None = None
@@ -77,6 +108,23 @@ class EvalResponse(AnswerRow):
     throttled: bool | None = None
     power_source: str | None = None  # "ac" or "battery"
 
+    @property
+    def transcript(self) -> tuple[Step, ...]:
+        """What followed the prompt, as steps however many there were."""
+        if self.steps:
+            return self.steps
+        shared = {f.name: getattr(self, f.name) for f in fields(Step) if hasattr(self, f.name)}
+        return (Step(text=self.response_text, **shared),)
+
+
+@dataclass(slots=True, kw_only=True)
+class DriftProbe(AnswerRow):
+    """The speed of an answer that was asked again at the end of a job. It is never scored."""
+
+    t_start: float
+    first_decode_tps: float  # of the stored answer
+    decode_tps: float
+
 
 @dataclass(slots=True, kw_only=True)
 class ModelLoad(Record):
@@ -89,6 +137,7 @@ class ModelLoad(Record):
     engine: str | None = None
     engine_version: str | None = None
     quant: str | None = None
+    weights: dict[str, str] | None = None  # what the server tells of them: digest, size, file
     context_tokens: int | None = None
     sys_used_before_mb: float | None = None
     gpu_share: float | None = None  # of the model's bytes, 0 to 1
