@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import shlex
 import sys
 from collections.abc import Iterable
@@ -12,9 +11,8 @@ from pathlib import Path
 import typer
 
 from touchstone.i18n import Message, t
+from touchstone.views.plain_text import harmless
 
-# A model's answer must not be able to move the cursor or retitle the window.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"✓ ": "green", "◐ ": "yellow", "✗ ": "red", "! ": "yellow", "○ ": None, "» ": None}
 
 
@@ -22,10 +20,6 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-
-
-def harmless(text: object) -> str:
-    return _CONTROLS.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -7,6 +7,7 @@ from touchstone.analysis import Cell, Result
 from touchstone.analysis.compare import Comparison, compare_runs
 from touchstone.i18n import Message, t
 from touchstone.views import figures, phrases
+from touchstone.views.plain_text import harmless
 
 # An underscore inside a word is no markup, and model names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
@@ -15,7 +16,7 @@ _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def as_plain(text: object) -> str:
     """Text from models, judges and packs stays text, on one line."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split())).translate(_HTML)
+    return _MARKUP.sub(r"\\\g<0>", harmless(" ".join(str(text).split()))).translate(_HTML)
 
 
 def markdown_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -9,6 +9,7 @@ from dataclasses import fields
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.aggregate import Group
 from touchstone.records import MB_PER_GB, EvalResponse
+from touchstone.views.plain_text import harmless
 
 Row = Mapping[str, object]
 
@@ -47,7 +48,9 @@ def _as_text(value: object) -> object:
         value = " ".join(value)
     if isinstance(value, float):
         return round(value, 6)
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if isinstance(value, str):
+        return "'" * bool(_FORMULA.match(value)) + harmless(value)
+    return value
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
