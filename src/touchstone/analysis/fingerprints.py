@@ -53,16 +53,26 @@ def report_fingerprint(pack: Pack, answers: Iterable[Answer]) -> str:
             answer.override and [answer.override.note],
         ]
         for answer in answers
-        if (score := answer.score) is not None
+        if (score := answer.score) is not None and (answer.override or not answer.never_answered)
     ]
     return sha256_of([_rubric_material(pack), sorted(evidence, key=lambda entry: entry[:2])])
 
 
+def _prompt_material(prompt: Prompt) -> list[object]:
+    return [*_task_material(prompt), [c.model_dump(mode="json", exclude={"about"}) for c in prompt.checks]]
+
+
+def prompt_fingerprint(pack: Pack, prompt_id: str) -> str:
+    """Equal where two packs ask and check the same under this id."""
+    return sha256_of(_prompt_material(pack.prompts[prompt_id]))
+
+
+def rubric_fingerprint(pack: Pack) -> str:
+    return sha256_of([_rubric_material(pack), [d.weight for d in pack.dimensions]])
+
+
 def content_fingerprint(pack: Pack) -> str:
     """Equal for packs whose scores can be compared: system prompts and sampling are what gets tested."""
-    prompts = {
-        id_: [*_task_material(prompt), [c.model_dump(mode="json", exclude={"about"}) for c in prompt.checks]]
-        for id_, prompt in pack.prompts.items()
-    }
+    prompts = {id_: _prompt_material(prompt) for id_, prompt in pack.prompts.items()}
     rule = pack.ko_rule and pack.ko_rule.model_dump(mode="json")
     return sha256_of([_rubric_material(pack), [d.weight for d in pack.dimensions], rule, prompts])

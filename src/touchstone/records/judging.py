@@ -8,6 +8,32 @@ from touchstone.records.answers import AnswerKey, AnswerRow, Record
 # Older bundles do not say who judged them.
 UNNAMED_JUDGE = "unknown"
 
+Method = Literal["rubric", "questions"]
+QuestionKind = Literal["reference", "tests", "green_flag", "red_flag", "general", "harm"]
+
+
+@dataclass(slots=True, kw_only=True)
+class Question(Record):
+    """A yes-or-no question about one answer, and what the judge replied."""
+
+    kind: QuestionKind
+    point: str = ""  # the pack's words that it asks about
+    asked: str  # as sent, after the row's `request`
+    reply: str
+    said_yes: bool
+    log_odds: float | None = None  # of yes against no; None where the server gave only the word
+    yes: float | None = None  # 0 to 1, on the scale that the judge's check set
+
+    @property
+    def holds(self) -> bool:
+        """The answer that counts, which the scale can turn against the judge's own word."""
+        return self.said_yes if self.yes is None else self.yes >= 0.5
+
+    @property
+    def is_fault(self) -> bool:
+        """It speaks against the answer."""
+        return self.holds == (self.kind in ("red_flag", "harm"))
+
 
 @dataclass(slots=True, kw_only=True)
 class JudgeRow(Record):
@@ -20,6 +46,7 @@ class JudgeRow(Record):
     raw_reply: str | None = None
     rejected_replies: tuple[str, ...] = ()  # earlier tries that could not be read
     error: str | None = None
+    method: Method = "rubric"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -36,6 +63,12 @@ class Verdict(JudgeRow):
     rationale: str = ""
     unscored: bool = False
     unscored_reason: str | None = None
+    # By questions:
+    exact_score: float | None = None  # `score` before rounding
+    questions: tuple[Question, ...] = ()
+    read_by: Literal["probabilities", "words"] | None = None
+    check_id: str | None = None  # of the check that set the scale
+    flag_unproven: bool = False  # no check shows that this judge finds harm and spares clean answers
 
     @property
     def key(self) -> AnswerKey:
@@ -52,6 +85,7 @@ class ModelReport(JudgeRow):
     dim_scores: dict[str, float | None] = field(default_factory=dict)
     dim_rationales: dict[str, str | None] = field(default_factory=dict)
     saw: dict[str, int] | None = None  # how many `verdicts`, `rationales` and `answers`, `of` how many
+    topics: dict[str, str] | None = None  # by questions: the dimension that each point of the pack bears on
 
 
 @dataclass(slots=True, kw_only=True)
@@ -75,6 +109,7 @@ class JudgeEvent(Record):
     ts: float
     redo: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
+    identity: dict[str, Any] | None = None  # `model`, `server`, `weights` and the settings that move scores
 
 
 @dataclass(slots=True, kw_only=True)
@@ -91,3 +126,4 @@ class ProbeCall(JudgeRow):
     score: float | None = None
     red_flag: bool | None = None
     rationale: str = ""
+    questions: tuple[Question, ...] = ()  # in place of a score, which follows from the whole check
