@@ -55,6 +55,7 @@ class ModelEntry(_Stored):
     engine: str | None = None
     engine_version: str | None = None
     context_tokens: int | None = None
+    weights: dict[str, str] = Field(default_factory=dict)  # what the server tells of them: digest, size, file
 
     @model_validator(mode="before")
     @classmethod
@@ -78,8 +79,14 @@ class Manifest(_Stored):
     models: list[ModelEntry] = Field(default_factory=list)
     variants: list[str] = Field(default_factory=list)
     sampling: dict[str, Any] = Field(default_factory=dict)
+    sampling_flags: dict[str, Any] = Field(default_factory=dict)  # they beat a model's and a prompt's own
+    added_variants: list[str] = Field(default_factory=list)  # written into the pack from --system-prompt
     only: list[str] | None = None
+    limit: int | None = None  # `only` is then a sample of this size
     repeats: int | None = None
+    concurrency: int = 1
+    from_run: str | None = None  # the path of the run whose answers are reused
+    images: dict[str, str] = Field(default_factory=dict)  # the pack's path to the file's name in `images/`
     config_path: str | None = None
     server_process_match: str | None = None
     request_timeout_s: float = 600

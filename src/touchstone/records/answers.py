@@ -137,7 +137,6 @@ class ModelLoad(Record):
     engine: str | None = None
     engine_version: str | None = None
     quant: str | None = None
-    weights: dict[str, str] | None = None  # what the server tells of them: digest, size, file
     context_tokens: int | None = None
     sys_used_before_mb: float | None = None
     gpu_share: float | None = None  # of the model's bytes, 0 to 1
