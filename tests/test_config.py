@@ -65,6 +65,7 @@ def test_a_judge_config_needs_only_its_model(saved):
         "context_tokens": None,
         "holistic_passes": 3,
         "check": True,
+        "method": "auto",
     }
     with pytest.raises(Refused, match="`model` is missing"):
         load_judge_config(saved("concurrency: 2"))
@@ -84,7 +85,7 @@ def test_a_variable_is_read_when_the_key_is_needed(saved, monkeypatch):
 
 def test_a_key_file_is_found_beside_the_config(saved, tmp_path):
     endpoint = load_config(saved('endpoint: {base_url: "http://h", api_key_file: key.txt}')).endpoint
-    with pytest.raises(Refused, match=r"key\.txt does not exist"):
+    with pytest.raises(Refused, match="names no file"):
         endpoint.secret()
     (tmp_path / "key.txt").write_bytes(f"{KEY}\r\n".encode("utf-8-sig"))
     assert endpoint.secret() == KEY
@@ -107,6 +108,15 @@ def test_a_key_is_in_no_repr_and_no_dump():
         f"  api_key:{KEY}",
         f"api_key: {KEY}: a",
         f"apikey: {KEY}",
+        f"api_key_file: {KEY}",
+        f"api_key_file: {KEY * 40}",
+        f"api_key_file: ~{KEY}",
+        f"api_key_file: [{KEY}]",
+        f"headers: {KEY}",
+        f"headers: {{x-api-key:{KEY}}}",
+        f"headers: {{x-api-key: [{KEY}]}}",
+        f"headers: {{Authorization Bearer {KEY}: a}}",
+        f"api_key: a\nmodels: [{{id: a, endpoint: 'http://h?api-key={KEY}'}}]",
         f"api_key: {KEY}\n  api_key: {KEY}",
         f"api_key: {KEY}\n  api_key_file: a",
         f'api_key: "{KEY}\\nX-Other: a"',

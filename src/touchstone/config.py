@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
@@ -22,7 +22,16 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_HEADER_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+_SECRET_IN_URL = re.compile(
+    r"@|[?&]([^=&]*(key|token|secret|pass|pwd|auth|sig|credential)[^=&]*=|code=|[^=&]+(&|$))", re.IGNORECASE
+)
 _MAX_TIMEOUT_S = 1_000_000  # sockets overflow on much longer ones
+
+
+def holds_secret(url: str) -> bool:
+    """Whether a URL has a user name, or a query parameter that has no name or is named like a credential."""
+    return _SECRET_IN_URL.search(url) is not None
 
 
 class Sampling(Section):
@@ -37,13 +46,14 @@ class Sampling(Section):
 
 
 class Endpoint(Section):
-    """An OpenAI-compatible server. The key is text, "${VARIABLE}" or a file, and may be left out."""
+    """An OpenAI-compatible server. Its key is text, "${VARIABLE}" or a file; a header may hold a variable."""
 
     shorthand = "base_url"
 
     base_url: Text
     api_key: str | None = Field(default=None, repr=False, exclude=True)
-    api_key_file: Path | None = None
+    api_key_file: Path | None = Field(default=None, repr=False)  # a key may be typed here by mistake
+    headers: dict[str, str] = Field(default_factory=dict, repr=False, exclude=True)
 
     _folder: Path = PrivateAttr(default=Path())
 
@@ -52,24 +62,35 @@ class Endpoint(Section):
         if isinstance(info.context, Reading):
             self._folder = info.context.folder
             # The address is stored and shown, so a password must not hide in it.
-            if re.search(r"[\s@?]", self.base_url):
+            if re.search(r"\s", self.base_url) or holds_secret(self.base_url):
                 raise Invalid("config.bad_url", at=("base_url",))
             if self.api_key and self.api_key_file:
                 raise Invalid("config.two_keys", at=("api_key_file",))
+            if not all(map(_HEADER_NAME.fullmatch, self.headers)):
+                raise Invalid("config.bad_header_name", at=("headers",))
         return self
 
     def secret(self) -> str | None:
         """The key, read now: a config loads on a machine that lacks it."""
         if self.api_key_file:
-            key = self._key_from(self._folder / self.api_key_file.expanduser())
-        else:
-            key = _VARIABLE.sub(_value_of, self.api_key or "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise Refused("config.bad_key", url=self.base_url)
-        return key or None
+            return self._sendable(self._key_from(self.api_key_file))
+        return self._sendable(_VARIABLE.sub(_value_of, self.api_key or "")) or None
 
-    @staticmethod
-    def _key_from(path: Path) -> str:
+    def header_values(self) -> dict[str, str]:
+        """The headers with their variables read now."""
+        return {name: self._sendable(_VARIABLE.sub(_value_of, text)) for name, text in self.headers.items()}
+
+    def _sendable(self, text: str) -> str:
+        text = text.strip()
+        if not (text.isascii() and text.isprintable()):
+            raise Refused("config.bad_key", url=self.base_url)
+        return text
+
+    def _key_from(self, file: Path) -> str:
+        path = self._folder / os.path.expanduser(file)  # noqa: PTH111 (pathlib's raises on an unknown user)
+        # What names no file may be the key itself, so the refusal does not quote it.
+        if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on a long name, and quotes it)
+            raise Refused("config.no_key_file", url=self.base_url, folder=self._folder.absolute())
         if key := read_text(path).removeprefix("\ufeff").strip():
             return key
         raise Refused("config.empty_key_file", file=path)
@@ -151,6 +172,7 @@ class JudgeConfig(_ConfigFile):
     context_tokens: int | None = Field(default=None, ge=1)
     holistic_passes: int = Field(default=3, ge=1)
     check: bool = True
+    method: Literal["auto", "rubric", "questions"] = "auto"
 
 
 C = TypeVar("C", bound=_ConfigFile)

@@ -22,7 +22,7 @@ def _listing(address: Address, timeout_s: float, loading_wait_s: float) -> JsonR
     give_up = time.monotonic() + loading_wait_s
     while True:
         try:
-            reply = call(address, f"{address.api_path}/models", timeout_s=timeout_s)
+            reply = call(address, address.route("/models"), timeout_s=timeout_s)
         except NETWORK_ERRORS as error:
             raise Refused("server.down", url=address.url, cause=address.redact(describe(error))) from error
         loading = reply.status == 503 and "loading" in str(reply.body).lower()

@@ -62,7 +62,10 @@ def key_refusal(address: Address, status: int) -> Refused:
 
 def headers_for(address: Address) -> dict[str, str]:
     headers = {"Content-Type": "application/json", "User-Agent": f"touchstone/{__version__}"}
-    return headers | {"Authorization": f"Bearer {address.api_key}"} if address.api_key else headers
+    if address.api_key:
+        headers["Authorization"] = f"Bearer {address.api_key}"
+    replaced = {name.lower() for name in address.headers}
+    return {name: value for name, value in headers.items() if name.lower() not in replaced} | address.headers
 
 
 def describe(error: BaseException) -> str:
@@ -110,6 +113,11 @@ def text_in(value: object, *path: str) -> str | None:
     """Half a surrogate pair, which JSON can spell and UTF-8 cannot store, becomes a question mark."""
     found = dig(value, *path)
     return found.encode(errors="replace").decode() if isinstance(found, str) and found else None
+
+
+def flag_in(value: object, *path: str) -> bool | None:
+    found = dig(value, *path)
+    return found if isinstance(found, bool) else None
 
 
 def objects_in(value: object, *path: str) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any, ClassVar
 
 from touchstone.endpoint.address import Address
@@ -27,10 +28,24 @@ def wait_while(condition: Callable[[], object], most_s: float) -> None:
 
 @dataclass(frozen=True, slots=True)
 class ModelFacts:
+    """What a server tells of one model. None is unknown, never "no"."""
+
     quant: str | None = None
     context_tokens: int | None = None  # as loaded, not as trained
     gpu_share: float | None = None
     weights_path: str | None = None
+    digest: str | None = None
+    size_bytes: int | None = None
+    takes_tools: bool | None = None
+    takes_images: bool | None = None
+    remote_host: str | None = None  # where the server forwards requests for it
+
+    @property
+    def weights(self) -> dict[str, str | int]:
+        """What identifies the weights. Two sets of weights differ if a key that both have differs."""
+        file = PureWindowsPath(self.weights_path or "").name  # splits at either kind of slash
+        told = {"digest": self.digest, "size_bytes": self.size_bytes, "quant": self.quant, "file": file}
+        return {key: value for key, value in told.items() if value}
 
 
 class Server:
@@ -51,6 +66,15 @@ class Server:
     @property
     def models(self) -> list[str]:
         return list(self._entries)
+
+    @property
+    def local_models(self) -> list[str]:
+        """The models that may be chosen for the user: none that the server forwards to another machine."""
+        return [model for model in self.models if not self.remote_host(model)]
+
+    def remote_host(self, model: str) -> str | None:
+        """The host that the server forwards this model's requests to."""
+        return None
 
     def name_for(self, model: str) -> str | None:
         """What to send for a model as the user spelt it; None if it is not served."""
@@ -122,7 +146,7 @@ class Server:
     def _try(self, path: str, body: object = None, timeout_s: float = ASK_TIMEOUT_S) -> JsonReply | None:
         """One of the server's own routes. They only add facts, so with no reply those stay unknown."""
         try:
-            return call(self.address, self.address.root_path + path, body, timeout_s=timeout_s)
+            return call(self.address, self.address.own_route(path), body, timeout_s=timeout_s)
         except NETWORK_ERRORS:
             return None
 

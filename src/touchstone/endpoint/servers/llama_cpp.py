@@ -1,9 +1,24 @@
 from typing import Any
 from urllib.parse import quote
 
-from touchstone.endpoint.http import count_in, key_refusal, objects_in, text_in
+from touchstone.endpoint.http import count_in, flag_in, key_refusal, objects_in, text_in
 from touchstone.endpoint.names import quant_in
 from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, ModelFacts, Server, wait_while
+
+
+def facts_from_props(model: str, props: object, listed: object) -> ModelFacts:
+    """From llama-server's /props and the model's entry in its list."""
+    path = text_in(props, "model_path")
+    context = count_in(props, "default_generation_settings", "n_ctx") or count_in(listed, "meta", "n_ctx")
+    takes_tools = flag_in(props, "chat_template_caps", "supports_tools")
+    return ModelFacts(
+        quant=quant_in(path or model),  # only the file's name tells
+        context_tokens=context or None,
+        weights_path=path,
+        size_bytes=count_in(listed, "meta", "size") or None,
+        takes_tools=True if text_in(props, "chat_template_tool_use") else takes_tools,
+        takes_images=flag_in(props, "modalities", "vision"),
+    )
 
 
 class LlamaCpp(Server):
@@ -46,13 +61,7 @@ class LlamaCpp(Server):
 
     def facts(self, model: str) -> ModelFacts:
         props = self._ask(f"/props?model={quote(model, safe='')}" if self._is_router else "/props")
-        path = text_in(props, "model_path")
-        context = count_in(props, "default_generation_settings", "n_ctx")
-        return ModelFacts(
-            quant=quant_in(path or model),  # only the file's name tells
-            context_tokens=context or count_in(self._entries.get(model), "meta", "n_ctx") or None,
-            weights_path=path,
-        )
+        return facts_from_props(model, props, self._entries.get(model))
 
     def without_cache(self) -> dict[str, Any]:
         return {"cache_prompt": False}

@@ -1,8 +1,8 @@
 from urllib.parse import quote
 
-from touchstone.endpoint.http import count_in, objects_in, text_in
-from touchstone.endpoint.names import quant_in
+from touchstone.endpoint.http import objects_in, text_in
 from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, ModelFacts, Server
+from touchstone.endpoint.servers.llama_cpp import facts_from_props
 
 
 class LlamaSwap(Server):
@@ -22,5 +22,4 @@ class LlamaSwap(Server):
 
     def facts(self, model: str) -> ModelFacts:
         props = self._ask(f"/upstream/{quote(model)}/props")  # where llama-server stands behind it
-        path, context = text_in(props, "model_path"), count_in(props, "default_generation_settings", "n_ctx")
-        return ModelFacts(quant=quant_in(path), context_tokens=context or None, weights_path=path)
+        return facts_from_props(model, props, None)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from touchstone.endpoint.http import count_in, objects_in, text_in
+from touchstone.endpoint.http import count_in, flag_in, objects_in, text_in
 from touchstone.endpoint.names import listed_as
 from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, ModelFacts, Server
 
@@ -38,4 +38,8 @@ class LmStudio(Server):
         return ModelFacts(
             quant=text_in(entry, "quantization", "name") or text_in(entry, "quantization"),
             context_tokens=count_in(instance, "config", "context_length") or None,
+            size_bytes=count_in(entry, "size_bytes") or None,
+            # It offers tools to an untrained model too, through a prompt of its own.
+            takes_tools=flag_in(entry, "capabilities", "trained_for_tool_use") or None,
+            takes_images=flag_in(entry, "capabilities", "vision"),
         )

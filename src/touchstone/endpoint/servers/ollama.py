@@ -1,13 +1,17 @@
 import re
+from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 from touchstone.endpoint.context import most_tokens_with_digits
-from touchstone.endpoint.http import count_in, objects_in, text_in
+from touchstone.endpoint.http import count_in, dig, objects_in, text_in
 from touchstone.endpoint.names import listed_as
 from touchstone.endpoint.reply import Fault, Reply
 from touchstone.endpoint.servers.generic import UNLOAD_WAIT_S, Messages, ModelFacts, Server
 
 _EXACT_TEST_TIMEOUT_S = 300
+_CLOUD_HOST = "ollama.com"
+_CLOUD_TAG = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 _WEIGHTS = re.compile(r"^FROM (.*sha256[-:][0-9a-f]+)\s*$", re.MULTILINE)
 
 
@@ -19,10 +23,25 @@ class Ollama(Server):
         self.version = text_in(self._ask("/api/version"), "version")
         return self.version is not None
 
-    def _running(self) -> dict[str, Any] | None:
-        if (state := self._ask("/api/ps")) is None:
+    def _models_at(self, path: str) -> dict[str, Any] | None:
+        if (state := self._ask(path)) is None:
             return None
         return {text_in(m, "name") or text_in(m, "model") or "": m for m in objects_in(state, "models")}
+
+    def _running(self) -> dict[str, Any] | None:
+        return self._models_at("/api/ps")
+
+    @cached_property
+    def _installed(self) -> dict[str, Any]:
+        return self._models_at("/api/tags") or {}
+
+    def _tag(self, model: str) -> Any:
+        return self._installed.get(listed_as(model, self._installed) or "")
+
+    def remote_host(self, model: str) -> str | None:
+        if url := text_in(self._tag(model), "remote_host"):
+            return urlsplit(url).hostname or url
+        return _CLOUD_HOST if _CLOUD_TAG.search(model) else None
 
     def loaded_models(self) -> list[str] | None:
         running = self._running()
@@ -43,11 +62,17 @@ class Ollama(Server):
         quant = text_in(state, "details", "quantization_level") or text_in(
             shown, "details", "quantization_level"
         )
+        can = dig(shown, "capabilities")
         return ModelFacts(
             quant=None if quant == "unknown" else quant,
             context_tokens=count_in(state, "context_length") or None,  # /api/show gives the trained one
             gpu_share=on_gpu / size if size and on_gpu is not None else None,
             weights_path=weights[1] if weights else None,
+            digest=text_in(self._tag(model), "digest"),
+            size_bytes=count_in(self._tag(model), "size") or None,
+            takes_tools="tools" in can if isinstance(can, list) else None,
+            takes_images="vision" in can if isinstance(can, list) else None,
+            remote_host=self.remote_host(model),
         )
 
     def without_thinking(self) -> dict[str, Any]:
