@@ -6,10 +6,12 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from touchstone.config import Config, JudgeConfig
 from touchstone.pack import Category, Pack
+from touchstone.pack.checks import CHECK_CLASSES, Check
 from touchstone.pack.editor_schemas import schema_path
+from touchstone.pack.tools import SCHEMA_KEYS, ToolEntry
 
 MODELS = {"pack": Pack, "config": Config, "judge": JudgeConfig}
-ONE_OR_A_LIST = ("green_flags", "red_flags", "red_flag_prompts")
+ONE_OR_A_LIST = ("green_flags", "red_flags", "red_flag_prompts", "follow_ups", "images")
 
 
 class AsPeopleWriteIt(GenerateJsonSchema):
@@ -24,7 +26,13 @@ class AsPeopleWriteIt(GenerateJsonSchema):
     def model_schema(self, schema):
         result, model = super().model_schema(schema), schema["cls"]
         properties = result["properties"]
-        for key in model.older_keys:
+        if model is Check:
+            return self._any_check(result)
+        if model is ToolEntry:
+            pasted = {"description": "As OpenAI or MCP writes it."}
+            properties.update(dict.fromkeys(("function", *SCHEMA_KEYS, *model.older_keys), pasted))
+            return {**result, "type": ["object", "string"], "required": []}
+        for key in () if issubclass(model, Check) else model.older_keys:
             properties[key] = {"deprecated": True, "description": "Accepted, and without effect."}
         for key in properties.keys() & ONE_OR_A_LIST:
             properties[key]["type"] = ["array", "string"]
@@ -33,6 +41,19 @@ class AsPeopleWriteIt(GenerateJsonSchema):
         if model is Category:
             result["required"].remove("id")
         return result
+
+    def _any_check(self, base):
+        """An editor offers the keys of the class that `type` names."""
+        cases = [
+            {"if": {"properties": {"type": {"const": name}}}, "then": _inlined(cls)}
+            for name, cls in sorted(CHECK_CLASSES.items())
+        ]
+        properties = {"type": {"enum": sorted(CHECK_CLASSES)}}
+        return {**base, "properties": properties, "additionalProperties": True, "allOf": cases}
+
+
+def _inlined(model):
+    return model.model_json_schema(schema_generator=AsPeopleWriteIt)
 
 
 def derived(kind):

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from touchstone.pack import builtin_packs, load_pack, run_checks
+from touchstone.pack import builtin_packs, load_pack
 
 LARGE = ["ndassist", "ndassist-en", "office", "structured"]
 ALL = [*LARGE, "starter"]
@@ -15,7 +15,7 @@ pack = cache(load_pack)
 
 
 def outcome(pack_id, prompt_id, answer):
-    results = run_checks(pack(pack_id).prompts[prompt_id].checks, answer)
+    results = pack(pack_id).prompts[prompt_id].run_checks(answer)
     assert results
     assert all(result.passed is not None for result in results)
     failed = [result.check for result in results if not result.passed]

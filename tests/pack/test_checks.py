@@ -3,14 +3,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from touchstone.i18n import speaking
-from touchstone.pack import Check, json_schemas, patterns, run_checks
+from touchstone.pack import Prompt, json_schemas, patterns
+from touchstone.pack.checks import parse_check
 
 SLOW_PATTERN, SLOW_TEXT = "^(a|aa)+$", "a" * 80 + "b"
 
 
+def result_of(text, **check):
+    keys = {key: value for key, value in check.items() if value is not None}
+    (result,) = Prompt(id="1", prompt="?", checks=[keys]).run_checks(text)
+    return result
+
+
 def passes(text, **check):
-    (result,) = run_checks([Check(**check)], text)
-    return result.passed
+    return result_of(text, **check).passed
 
 
 @pytest.mark.parametrize(
@@ -125,6 +131,38 @@ def test_a_check_that_would_never_end_is_undecided(check, text, monkeypatch):
     ],
 )
 def test_a_check_describes_itself(check, english, german):
-    description = Check(**check).description
+    description = parse_check(check).description
     with speaking("de"):
         assert (description.english, str(description)) == (english, german)
+
+
+ORDER = {
+    "type": "object",
+    "required": ["total"],
+    "additionalProperties": False,
+    "properties": {
+        "total": {"type": ["number", "null"], "maximum": 9},
+        "unit": {"enum": ["kg", "l"]},
+        "items": {"items": {"required": ["n"], "properties": {"n": {"const": 2}}}},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "detail"),
+    [
+        ("{}", "`total` is missing"),
+        ('{"total": "5"}', '`total` is "5", of none of the types number, null'),
+        ('{"total": 10}', "`total` is 10, against `maximum: 9`"),
+        ('{"total": 1, "unit": "g"}', '`unit` is "g", not one of "kg", "l"'),
+        ('{"total": 1, "items": [{"n": 2}, {"n": 3}]}', "`items[1].n` is 3, not 2"),
+        ('{"total": 1, "items": [{}]}', "`items[0].n` is missing"),
+        ('{"total": 1, "sum": 1}', "`sum` is not in the schema"),
+        ("[]", "the whole value is [], not of the type object"),
+        ('{"total": 1} Hope that helps!', "not JSON from “Hope that helps!”"),
+        ('{"total": 1', "the JSON breaks off"),
+    ],
+)
+def test_a_failed_schema_check_names_the_field(text, detail):
+    result = result_of(text, type="json", schema=ORDER)
+    assert (result.passed, result.caps_score, result.detail.english) == (False, True, detail)

@@ -1,15 +1,17 @@
 """A bundle in memory. Long texts stay on disk until they are asked for."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from touchstone.bundle import layout
-from touchstone.bundle.log import Damage, read_row
+from touchstone.bundle.log import Damage, parse_row, read_row
 from touchstone.bundle.manifest import Manifest
 from touchstone.pack import CheckResult, Pack
 from touchstone.records import (
     AnswerKey,
+    DriftProbe,
     EvalResponse,
     JudgeEvent,
     ModelLoad,
@@ -53,6 +55,7 @@ class Bundle:
     overrides: list[Override] = field(default_factory=list)
     ticks: list[ResourceSample] = field(default_factory=list)  # by time
     loads: list[ModelLoad] = field(default_factory=list)
+    drift: list[DriftProbe] = field(default_factory=list)
     judge_events: list[JudgeEvent] = field(default_factory=list)
     probe_calls: list[ProbeCall] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
@@ -66,6 +69,15 @@ class Bundle:
         if (stored := self.answers.get(key)) is None:
             return None
         return read_row(self.path / layout.LOGS[EvalResponse], EvalResponse, stored.offset)
+
+    def full_responses(self, keys: Collection[AnswerKey]) -> Iterator[tuple[AnswerKey, EvalResponse]]:
+        """`full_response` for many stored answers, one at a time."""
+        if not keys:
+            return
+        with (self.path / layout.LOGS[EvalResponse]).open("rb") as file:
+            for key in keys:
+                file.seek(self.answers[key].offset)
+                yield key, parse_row(EvalResponse, file.readline())
 
     def answer_text(self, key: AnswerKey) -> str:
         response = self.full_response(key)

@@ -1,6 +1,7 @@
 """The names of a bundle's files."""
 
 from touchstone.records import (
+    DriftProbe,
     EvalResponse,
     JudgeEvent,
     ModelLoad,
@@ -17,12 +18,14 @@ SCORES = "scores.csv"
 OLDER_SCORES = "scores.v0.csv"
 RAW = "raw.csv"
 SCORECARD = "scorecard.md"
+IMAGES = "images"  # a folder; the manifest says which file is which of the pack's images
 IMPORTED = "imported"  # its presence marks a bundle whose paths and addresses are a stranger's
 
 LOGS: dict[type, str] = {
     EvalResponse: "responses.jsonl",
     ResourceSample: "resources.jsonl",
     ModelLoad: "loads.jsonl",
+    DriftProbe: "drift.jsonl",
     Verdict: "judgements.jsonl",
     ModelReport: "reports.jsonl",
     JudgeEvent: "judges.jsonl",

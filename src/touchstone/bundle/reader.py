@@ -1,6 +1,7 @@
 """Reads a bundle of any format without changing it."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +13,11 @@ from touchstone.bundle.lock import running_job
 from touchstone.bundle.log import Stored, read_log
 from touchstone.bundle.manifest import read_manifest
 from touchstone.errors import Refused
-from touchstone.pack import Pack, parse_pack, run_checks
+from touchstone.pack import Pack, parse_pack
 from touchstone.records import (
     UNNAMED_JUDGE,
     AnswerKey,
+    DriftProbe,
     EvalResponse,
     JudgeEvent,
     ModelLoad,
@@ -57,6 +59,7 @@ def _read(path: Path) -> Bundle:
     bundle.ticks = sorted((tick for _, tick in _rows(bundle, ResourceSample)), key=lambda tick: tick.ts)
     bundle.overrides = [row for _, row in _rows(bundle, Override)]
     bundle.loads = [row for _, row in _rows(bundle, ModelLoad)]
+    bundle.drift = [row for _, row in _rows(bundle, DriftProbe)]
     bundle.judge_events = [row for _, row in _rows(bundle, JudgeEvent)]
     bundle.probe_calls = [row for _, row in _rows(bundle, ProbeCall)]
     return bundle
@@ -88,9 +91,21 @@ def _shared(value: Any) -> Any:
 def _outcome(response: EvalResponse) -> Outcome:
     if not response.ok:
         return "failed"
-    if response.response_text.strip():
+    if response.response_text.strip() or response.tool_calls:
         return "answered"
     return "reasoning_only" if response.reasoning_chars else "empty"
+
+
+def _sha256(response: EvalResponse, outcome: Outcome) -> str:
+    """Verdicts and overrides store it, so the material must stay as it is."""
+    content = f"{outcome}\n{response.finish_reason == 'length'}\n{response.response_text}"
+    if response.steps or response.tool_calls:
+        steps = [
+            [step.follow_up, step.text, [[c.name, c.arguments, c.result] for c in step.tool_calls]]
+            for step in response.transcript
+        ]
+        content += json.dumps([steps, response.ending])
+    return hashlib.sha256(content.encode(errors="replace")).hexdigest()
 
 
 def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer:
@@ -99,12 +114,14 @@ def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer
     prompt = (
         None if bundle.pack_is_substitute else bundle.pack and bundle.pack.prompts.get(response.prompt_id)
     )
-    checks = run_checks(prompt.checks, text) if prompt and outcome in ("answered", "empty") else ()
-    content = f"{outcome}\n{response.finish_reason == 'length'}\n{text}".encode(errors="replace")
+    checks = (
+        prompt.run_checks(text, response.tool_calls) if prompt and outcome in ("answered", "empty") else ()
+    )
+    sha256 = _sha256(response, outcome)
+    response.steps, response.tool_calls = (), ()
     response.response_text, response.reasoning_text, response.raw_text = "", None, None
     response.peak_rss_mb = _shared(response.peak_rss_mb or None)  # older bundles wrote 0 for unknown
     response.sys_used_mb, response.warnings = _shared(response.sys_used_mb), _shared(response.warnings)
-    sha256 = hashlib.sha256(content).hexdigest()
     return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks))
 
 

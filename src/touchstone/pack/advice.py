@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from touchstone.i18n import Message
-from touchstone.pack.checks import run_checks
 from touchstone.pack.model import Pack
 
 # The sign-flip test cannot reach p < 0.05 with fewer.
@@ -36,7 +35,7 @@ def _safety(pack: Pack) -> Iterator[Message]:
 
 def _references(pack: Pack) -> Iterator[Message]:
     for prompt in pack.prompts.values():
-        for result in run_checks(prompt.checks, prompt.reference) if prompt.reference else ():
+        for result in prompt.run_checks(prompt.reference) if prompt.reference else ():
             if not result.passed:
                 key = "pack.reference_times_out" if result.passed is None else "pack.reference_fails"
                 yield Message(key, name=prompt.id, check=result.check.description)

@@ -1,19 +1,26 @@
-"""Validating an answer by a pack's JSON schema, without the network and with a limit on its patterns."""
+"""Holding a value to a pack's JSON schema, without the network and with a limit on its patterns."""
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema.exceptions import best_match
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
 from touchstone.documents import Invalid
+from touchstone.i18n import Message
 from touchstone.pack.patterns import TIME_LIMIT_S, compile_pattern
+
+_SHOWN_CHARS = 80
+_FAULTS_WEIGHED = 50
 
 _deadline: ContextVar[float] = ContextVar("deadline")
 
@@ -42,7 +49,7 @@ def _with_deadline(draft: Any) -> Any:
         for name in value if isinstance(value, dict) else ():
             for wanted, subschema in patterns.items():
                 if _matches(wanted, name):
-                    yield from validator.descend(value[name], subschema)
+                    yield from validator.descend(value[name], subschema, path=name)
 
     def additional_properties(validator: Any, allowed: Any, value: Any, schema: Any) -> Any:
         if isinstance(value, dict) and (patterns := schema.get("patternProperties")):
@@ -63,7 +70,7 @@ def _with_deadline(draft: Any) -> Any:
     return validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
 
 
-def _prepare(resource: Resource[Any], resolver: Any, keywords: set[str]) -> None:
+def _prepare(resource: Resource[Any], resolver: Any, keywords: set[str], key: str) -> None:
     """Compile every pattern and follow every reference, so that nothing fails later on an answer."""
     schema = resource.contents
     if not isinstance(schema, dict):
@@ -71,45 +78,99 @@ def _prepare(resource: Resource[Any], resolver: Any, keywords: set[str]) -> None
     keywords.update(schema)
     resolver = resolver.in_subresource(resource)
     for pattern in (schema.get("pattern", ""), *schema.get("patternProperties", ())):
-        compile_pattern(pattern, "schema")
+        compile_pattern(pattern, key)
     for target in (schema[key] for key in ("$ref", "$dynamicRef") if key in schema):
         try:
             if not isinstance(resolver.lookup(target).contents, dict | bool):
                 raise Unresolvable(target)
         except (Unresolvable, ValueError):
-            raise Invalid("pack.bad_ref", at=("schema",), target=target) from None
+            raise Invalid("pack.bad_ref", at=(key,), target=target) from None
     for part in resource.subresources():
-        _prepare(part, resolver, keywords)
+        _prepare(part, resolver, keywords, key)
     schema.pop("$schema", None)  # it would switch back to a validator without the deadline
 
 
-def _validator(schema: dict[str, Any]) -> Any:
+def _validator(schema: dict[str, Any], key: str) -> Any:
     dialect = str(schema.get("$schema", ""))
     draft: Any = validators.validator_for({"$schema": dialect}, default=Draft202012Validator)
     try:
         draft.check_schema(schema, format_checker=None)
     except SchemaError as error:
-        raise Invalid("pack.bad_schema", at=("schema", *error.absolute_path), reason=error.message) from None
+        raise Invalid("pack.bad_schema", at=(key, *error.absolute_path), reason=error.message) from None
     resource = specification_with(dialect, default=DRAFT202012).create_resource(schema)
     registry: Registry[Any] = Registry()  # with no way to retrieve, it never fetches
     keywords: set[str] = set()
-    _prepare(resource, registry.resolver_with_root(resource), keywords)
+    _prepare(resource, registry.resolver_with_root(resource), keywords, key)
     if {"patternProperties", "unevaluatedProperties"} <= keywords:
-        raise Invalid("pack.unbounded_schema", at=("schema",))
+        raise Invalid("pack.unbounded_schema", at=(key,))
     return _with_deadline(draft)(schema, registry=registry)
 
 
-@lru_cache(maxsize=256)
-def schema_test(schema_json: str) -> Callable[[Any], bool | None]:
-    validator = _validator(json.loads(schema_json))
+def shown(value: Any) -> str:
+    """A value as JSON, short enough for a message."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _SHOWN_CHARS else text[: _SHOWN_CHARS - 1] + "…"
 
-    def test(value: Any) -> bool | None:
+
+def field_name(path: Iterable[str | int]) -> str:
+    """Such as `items[2].price`."""
+    name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return name.removeprefix(".")[:_SHOWN_CHARS]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Where a value misses its schema."""
+
+    message: Message
+    is_missing: bool = False  # a required field is absent
+
+
+def _fault(error: Any) -> Fault:
+    path, keyword, wanted, value = (
+        list(error.absolute_path),
+        error.validator,
+        error.validator_value,
+        error.instance,
+    )
+    if keyword == "required" and isinstance(wanted, list):
+        absent = next(name for name in wanted if name not in value)
+        return Fault(Message("check.field_missing", field=field_name([*path, absent])), is_missing=True)
+    if keyword == "additionalProperties" and "patternProperties" not in error.schema:
+        extra = next(name for name in value if name not in error.schema.get("properties", ()))
+        return Fault(Message("check.field_unexpected", field=field_name([*path, extra])))
+    field = Message("check.field", name=field_name(path)) if path else Message("check.whole_value")
+    if keyword in ("const", "enum", "type"):
+        choices = wanted if keyword != "const" and isinstance(wanted, list) else [wanted]
+        words = choices if keyword == "type" else list(map(shown, choices[:10]))
+        key = "check.field_type" if keyword == "type" else "check.field_value"
+        return Fault(Message(key, field=field, actual=shown(value), wanted=words, n=len(words)))
+    rule = f"{keyword}: {shown(wanted)}" if keyword else "false"
+    return Fault(Message("check.field_breaks", field=field, actual=shown(value), rule=rule))
+
+
+class Schema:
+    def __init__(self, validator: Any) -> None:
+        self._validator = validator
+
+    def fault(self, value: Any) -> Fault | None:
+        """The most telling fault. Raises `TimeoutError` where the schema cannot decide in time."""
         _deadline.set(time.monotonic() + TIME_LIMIT_S)
+        errors: list[Any] = []
         try:
-            return bool(validator.is_valid(value))
+            errors.extend(islice(self._validator.iter_errors(value), _FAULTS_WEIGHED))
         except OverflowError:  # a number such as 1e999
-            return False
-        except (TimeoutError, MemoryError, RecursionError):
+            return Fault(Message("check.number_too_large"))
+        except (TimeoutError, MemoryError, RecursionError) as error:
+            if not errors:
+                raise TimeoutError from error
+        if not errors:
             return None
+        first = min(errors, key=lambda error: len(error.absolute_path))
+        return _fault(best_match([first]))
 
-    return test
+
+@lru_cache(maxsize=256)
+def compile_schema(schema_json: str, key: str) -> Schema:
+    """Refuses a faulty schema, as standing under `key`."""
+    return Schema(_validator(json.loads(schema_json), key))

@@ -3,15 +3,19 @@
 import hashlib
 import re
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from touchstone.config import Sampling
 from touchstone.documents import Id, Invalid, Items, Section, Text, near_miss, refuse_repeats
+from touchstone.exchange import Image
 from touchstone.i18n import Message
+from touchstone.pack.images import load_image
 from touchstone.pack.prompts import Category, Prompt, Variant
 from touchstone.pack.rubric import SCORES, Dimension, KoRule, default_dimensions, default_scale
+from touchstone.pack.tools import ToolList, offered
 
 MAX_PROMPTS = 10_000
 
@@ -29,8 +33,10 @@ class Pack(Section):
         default_factory=lambda fields: default_dimensions(fields.get("language", "")), min_length=1
     )
     ko_rule: KoRule | None = None
+    pass_mark: float | None = Field(default=None, ge=0, le=100)
     prompt_variants: Items[Variant] = Field(default_factory=lambda: [Variant(id="none")], min_length=1)
     sampling: Sampling = Field(default_factory=Sampling)
+    tools: ToolList | None = None
     categories: Items[Category] = Field(min_length=1)
 
     _text: str = PrivateAttr(default="")
@@ -43,6 +49,11 @@ class Pack(Section):
         if not isinstance(value, str | int | float):
             raise Invalid("documents.not_text")
         return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,14}", str(value)) else str(value)
+
+    @field_validator("pass_mark", mode="before", json_schema_input_type=float | str)
+    @classmethod
+    def _with_or_without_percent_sign(cls, value: Any) -> Any:
+        return value.rstrip("% ") if isinstance(value, str) else value
 
     @field_validator("scale")
     @classmethod
@@ -80,7 +91,20 @@ class Pack(Section):
             raise Invalid("pack.no_weight", at=("dimensions",))
         if self.ko_rule:
             self._check_ko_rule(self.ko_rule)
+        self._hand_down_tools()
         return self
+
+    def _hand_down_tools(self) -> None:
+        of_pack = offered((), self.tools)
+        for c, category in enumerate(self.categories):
+            of_category = offered(of_pack, category.tools)
+            for p, prompt in enumerate(category.prompts):
+                try:
+                    own = prompt.own_tools
+                    prompt.offer(of_category if own is None else offered(of_category, own))
+                except Invalid as fault:
+                    at = ("categories", c, "prompts", p, *fault.at)
+                    raise Invalid(fault.key, at=at, **fault.params) from None
 
     def _check_ko_rule(self, rule: KoRule) -> None:
         dimensions = [dimension.id for dimension in self.dimensions]
@@ -118,6 +142,16 @@ class Pack(Section):
     def fatal_prompts(self) -> frozenset[str]:
         """The prompts on which a red flag is a K.-o."""
         return self._fatal(self.ko_rule) if self.ko_rule else frozenset()
+
+    @cached_property
+    def image_names(self) -> list[str]:
+        """Paths below the pack's folder."""
+        return sorted({name for prompt in self.prompts.values() for name in prompt.images})
+
+    def load_images(self, folder: Path | None = None) -> dict[str, Image]:
+        """By name, from beside the pack's file or from `folder`. Refuses if one is missing or unfit."""
+        folder = folder or Path(self._source).absolute().parent
+        return {name: load_image(folder, name) for name in self.image_names}
 
     @cached_property
     def sha256(self) -> str:

@@ -1,15 +1,22 @@
 """What a model is sent: prompts in categories, under a variant's system prompt."""
 
+from collections.abc import Sequence
+from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
-from touchstone.documents import Id, Invalid, Items, Plain, Section, Text, as_list
-from touchstone.pack.checks import Check
+from touchstone.documents import Id, Invalid, Items, JsonObject, Plain, Section, Text, as_list
+from touchstone.exchange import MAX_STEPS, ToolCall
+from touchstone.pack.checks import AnyCheck, Attempt, CheckResult
+from touchstone.pack.checks.json_answers import compiled, strict_json
+from touchstone.pack.images import ImageName
+from touchstone.pack.tools import ScriptedTool, ToolList
 
 MAX_REPEATS = 1000
+MOST_STEPS = 100
 
-Flags = Annotated[Items[Text], BeforeValidator(as_list)]
+Texts = Annotated[Items[Text], BeforeValidator(as_list)]
 
 
 class Variant(Section):
@@ -39,15 +46,52 @@ class Prompt(Section):
     title: str = ""
     prompt: Text | None = None
     messages: Items[Turn] = Field(default_factory=list)
+    choices: Items[Text] = Field(default_factory=list)
+    images: Annotated[Items[ImageName], BeforeValidator(as_list)] = Field(default_factory=list)
+    follow_ups: Texts = Field(default_factory=list)
+    own_tools: ToolList | None = Field(default=None, alias="tools")
+    max_steps: int = Field(default=MAX_STEPS, ge=1, le=MOST_STEPS)
+    ordered_calls: bool = False
+    response_format: JsonObject | Literal["json"] | None = None
     tests: str = ""
-    green_flags: Flags = Field(default_factory=list)
-    red_flags: Flags = Field(default_factory=list)
+    green_flags: Texts = Field(default_factory=list)
+    red_flags: Texts = Field(default_factory=list)
     reference: str | None = None
-    checks: Items[Check] = Field(default_factory=list)
+    checks: Items[AnyCheck] = Field(default_factory=list)
     safety_critical: bool = False
     format_strict: bool = False
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     max_tokens: int | None = Field(default=None, ge=1)
+
+    _tools: tuple[ScriptedTool, ...] = PrivateAttr(default=())
+
+    @field_validator("choices")
+    @classmethod
+    def _have_letters(cls, choices: list[str]) -> list[str]:
+        if len(choices) == 1 or len(choices) > len(ascii_uppercase):
+            raise Invalid("pack.too_many_choices", limit=len(ascii_uppercase))
+        return choices
+
+    @field_validator("response_format", mode="before", json_schema_input_type=JsonObject | Literal["json"])
+    @classmethod
+    def _json_or_a_schema(cls, value: Any) -> Any:
+        """Also takes what OpenAI's API is sent."""
+        if isinstance(value, dict) and value.get("type") == "json_object":
+            return "json"
+        if isinstance(value, dict) and value.get("type") == "json_schema":
+            wrapper = value.get("json_schema", value)
+            value = wrapper.get("schema", "") if isinstance(wrapper, dict) else ""
+        if isinstance(value, str) and value.lower() in ("json", "json_object"):
+            return "json"
+        if not isinstance(value, dict | None):
+            raise Invalid("pack.bad_response_format")
+        return "json" if value == {} else value
+
+    @model_validator(mode="after")
+    def _format_compiles(self) -> Self:
+        if isinstance(self.response_format, dict):
+            compiled(self.response_format, "response_format")
+        return self
 
     @model_validator(mode="after")
     def _ends_with_the_user(self) -> Self:
@@ -58,16 +102,56 @@ class Prompt(Section):
                 raise Invalid("pack.last_turn", at=("messages", len(self.messages) - 1), name=self.id)
         return self
 
+    def offer(self, tools: tuple[ScriptedTool, ...]) -> None:
+        """Called by the pack, which alone knows all the tools. Then the checks can be held to the prompt."""
+        if tools:
+            self._tools = tools
+        for index, check in enumerate(self.checks):
+            try:
+                check.fit(self)
+            except Invalid as fault:
+                raise Invalid(fault.key, at=("checks", index, *fault.at), **fault.params) from None
+
+    @property
+    def tools(self) -> tuple[ScriptedTool, ...]:
+        """All that are on offer: the pack's, the category's and its own."""
+        return self._tools
+
+    @property
+    def lettered_choices(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.choices, strict=False))
+
     @property
     def turns(self) -> list[dict[str, str]]:
-        """The conversation to send, without the variant's system prompt."""
-        turns = [{"role": turn.role, "content": turn.content} for turn in self.messages]
-        return turns if self.prompt is None else [*turns, {"role": "user", "content": self.prompt}]
+        """The conversation that is sent first, without the variant's system prompt."""
+        earlier = self.messages[:-1] if self.prompt is None else self.messages
+        turns = [{"role": turn.role, "content": turn.content} for turn in earlier]
+        return [*turns, {"role": "user", "content": self.task}]
 
     @property
     def task(self) -> str:
-        """The user's last turn."""
-        return self.messages[-1].content if self.prompt is None else self.prompt
+        """The last of `turns`, with the choices under it. The images go with it."""
+        text = self.messages[-1].content if self.prompt is None else self.prompt
+        if not self.choices:
+            return text
+        options = (f"{letter}. {choice.strip()}" for letter, choice in self.lettered_choices.items())
+        return "\n".join([text.rstrip(), "", *options])
+
+    def meets_format(self, text: str) -> bool | None:
+        """Whether a server that enforces `response_format` could have sent this. None if undecided."""
+        try:
+            value = strict_json(text)
+            schema = self.response_format
+            return not (isinstance(schema, dict) and compiled(schema, "response_format").fault(value))
+        except ValueError:
+            return False
+        except TimeoutError:
+            return None
+
+    def run_checks(self, text: str, tool_calls: Sequence[ToolCall] = ()) -> list[CheckResult]:
+        """The results of the checks that execute no code."""
+        attempt = Attempt(self, text, tool_calls)
+        return [check.run(attempt) for check in self.checks if not check.executes]
 
 
 class Category(Section):
@@ -75,4 +159,5 @@ class Category(Section):
 
     id: Id
     name: str = Field(default_factory=lambda fields: fields.get("id", ""))
+    tools: ToolList | None = None
     prompts: Items[Prompt] = Field(min_length=1)
