@@ -178,15 +178,24 @@ class JudgeConfig(_ConfigFile):
 C = TypeVar("C", bound=_ConfigFile)
 
 
-def _load(model: type[C], path: Path) -> C:
-    config, warnings = parse_document(model, read_text(path), str(path))
-    config._source, config._warnings = path, warnings
+def _parse(model: type[C], text: str, source: Path | None, name: str) -> C:
+    config, warnings = parse_document(model, text, str(source or name))
+    config._source, config._warnings = source, warnings
     return config
 
 
+def parse_config(text: str, source: Path | None) -> Config:
+    """A config from its text. `source` is the file that it stands for, beside which key files are found."""
+    return _parse(Config, text, source, "config.yaml")
+
+
+def parse_judge_config(text: str, source: Path | None) -> JudgeConfig:
+    return _parse(JudgeConfig, text, source, "judge.yaml")
+
+
 def load_config(path: str | Path) -> Config:
-    return _load(Config, Path(path))
+    return parse_config(read_text(Path(path)), Path(path))
 
 
 def load_judge_config(path: str | Path) -> JudgeConfig:
-    return _load(JudgeConfig, Path(path))
+    return parse_judge_config(read_text(Path(path)), Path(path))

@@ -86,11 +86,17 @@ class Address:
         """Parses back to the same routes, so a path with no version in it keeps a whole route."""
         return self.origin + self.route("" if _VERSIONED.search(self.api_path) else "/chat/completions")
 
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """The key, and what could be one in the headers."""
+        words = (word for value in self.headers.values() for word in value.split())
+        in_headers = (word for word in words if len(word) >= _SHORTEST_SECRET_HEADER)
+        return (self.api_key, *in_headers) if self.api_key else tuple(in_headers)
+
     def redact(self, text: str) -> str:
         """Servers quote a refused key in their errors."""
-        words = (word for value in self.headers.values() for word in value.split())
-        for secret in (self.api_key, *(word for word in words if len(word) >= _SHORTEST_SECRET_HEADER)):
-            text = text.replace(secret, "***") if secret else text
+        for secret in self.secrets:
+            text = text.replace(secret, "***")
         return text
 
     def _with_query(self, target: str) -> str:

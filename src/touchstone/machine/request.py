@@ -47,7 +47,7 @@ class Request:
         self._began_s = self._awake_s = time.monotonic()
         self._began_ts = time.time()
 
-    def forget_cpu_start(self) -> None:
+    def forget_start(self) -> None:
         self._first = None
 
     def observe(self, server: Usage | None, conditions: Conditions) -> None:

@@ -42,7 +42,7 @@ class Sampler:
         self._tree: Tree | None = None
         self._server: Usage | None = None
         self._server_read_s = 0.0
-        self._request: Request | None = None
+        self._requests: list[Request] = []
         self._failure: Exception | None = None
         self._power_source: str | None = None
         self._power_due_s = 0.0
@@ -66,24 +66,29 @@ class Sampler:
         with self._lock:
             self._tree = Tree(server, self._platform) if server else None
             # The old tree's CPU time says nothing about the new one's.
-            if self._request:
-                self._request.forget_cpu_start()
+            for request in self._requests:
+                request.forget_start()
             if self._thread.is_alive():
                 self._counters = self._counters._replace(server=None)
                 self._conditions = self._read_conditions(self._read_server())
 
-    def begin(self) -> None:
+    def begin(self) -> Request:
+        """Start watching a request. Several may be in flight, from any thread."""
         with self._lock:
             is_fresh = time.monotonic() - self._server_read_s < FRESH_S
-            self._request = Request(self._server if is_fresh else self._read_server())
+            request = Request(self._server if is_fresh else self._read_server())
+            self._requests.append(request)
+            if len(self._requests) > 1:  # the server's CPU time cannot be split among them
+                for each in self._requests:
+                    each.forget_start()
+            return request
 
-    def end(self) -> RequestResources:
-        """What was seen since `begin`. Raises what a tick has raised meanwhile."""
+    def end(self, request: Request | None = None) -> RequestResources:
+        """What was seen since `begin` returned `request`. Raises what a tick has raised meanwhile."""
         with self._lock:
-            request, self._request = self._request, None
+            request = request or self._requests[0]
+            self._requests.remove(request)
             self._raise_failure()
-            if request is None:
-                raise RuntimeError("end() without begin()")
             return request.finish(self._read_server(), self._conditions)
 
     def _raise_failure(self) -> None:
@@ -112,8 +117,8 @@ class Sampler:
         before, self._counters = self._counters, self._read_counters()
         server = self._counters.server
         self._conditions = now = self._read_conditions(server)
-        if self._request:
-            self._request.observe(server, now)
+        for request in self._requests:
+            request.observe(server, now)
         cpu_pct, other_cpu_pct = _cpu_shares(before, self._counters)
         return ResourceSample(
             ts=time.time(),

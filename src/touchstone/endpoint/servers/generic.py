@@ -41,11 +41,11 @@ class ModelFacts:
     remote_host: str | None = None  # where the server forwards requests for it
 
     @property
-    def weights(self) -> dict[str, str | int]:
+    def weights(self) -> dict[str, str]:
         """What identifies the weights. Two sets of weights differ if a key that both have differs."""
         file = PureWindowsPath(self.weights_path or "").name  # splits at either kind of slash
         told = {"digest": self.digest, "size_bytes": self.size_bytes, "quant": self.quant, "file": file}
-        return {key: value for key, value in told.items() if value}
+        return {key: str(value) for key, value in told.items() if value}
 
 
 class Server:
@@ -105,6 +105,16 @@ class Server:
         return ModelFacts(
             context_tokens=count_in(entry, "max_model_len") or count_in(entry, "context_length")
         )
+
+    def weights(self, model: str) -> dict[str, str]:
+        """`ModelFacts.weights`, as far as the server tells without loading the model."""
+        if self.loads_to_tell_facts and not self.is_loaded(model):
+            return {}
+        return self.facts(model).weights
+
+    @property
+    def loads_to_tell_facts(self) -> bool:
+        return self.is_proxy
 
     def without_cache(self) -> dict[str, Any]:
         """Request fields that keep the prompt cache out of a timing; empty where there are none."""

@@ -40,6 +40,10 @@ class LlamaCpp(Server):
     def _is_router(self) -> bool:
         return any("status" in entry for entry in self._entries.values())
 
+    @property
+    def loads_to_tell_facts(self) -> bool:
+        return self._is_router
+
     def _in_state(self, *states: str) -> list[str] | None:
         if not self._is_router or (listing := self._ask("/v1/models")) is None:
             return None
