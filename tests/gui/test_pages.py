@@ -55,7 +55,7 @@ def test_with_no_runs_the_example_is_offered_and_cannot_be_changed(tmp_path):
     example = worked_example(tmp_path / "shipped" / "demo")
     with running_gui(tmp_path / "runs", example.parent) as gui:
         assert re.search("No runs yet.*touchstone demo.*demo Example", text_of(gui.get("/")))
-        assert "<form" not in gui.get("/result/demo").raise_for_status().text
+        assert 'method="post"' not in gui.get("/result/demo").raise_for_status().text
         change = {"model": "m", "variant": "none", "prompt_id": "A1", "score": 5}
         assert gui.post("/result/demo/override", data=change).status_code == 422
         worked_example(tmp_path / "runs" / "own")
@@ -89,7 +89,7 @@ def test_an_ordinary_result_holds_all_its_evidence(gui, runs):
 def test_a_large_result_links_to_its_answers(gui, runs):
     worked_example(runs / "r", pack=make_pack(["A1", "E1"], {"A1": {"repeats": 301}}))
     page = gui.get("/result/r")
-    assert "Answer of m" not in page.text
+    assert "Answer of m with baseline" not in page.text
     link = unescape(re.findall(r'class="load" href="(.*?)"', page.text)[1])
     assert "Answer of m with none to E1." in text_of(gui.get(link))
 

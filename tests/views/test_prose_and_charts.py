@@ -1,15 +1,20 @@
 import re
+from html import unescape
 from html.parser import HTMLParser
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markupsafe import Markup
 
 from tests.support.bundles import Contender, write_bundle
+from tests.support.showcase import LONG_NAMES
 from touchstone.analysis.citations import CitationFinder
 from touchstone.bundle import read_bundle
 from touchstone.views.charts.scale import round_scale
 from touchstone.views.charts.usage import usage_charts
 from touchstone.views.prose import markdown, with_citations
+from touchstone.views.short_names import short_names
 
 TEXT_TAGS = {"p", "br", "hr", "em", "strong", "s", "code", "pre", "blockquote", "ul", "ol", "li", "a"}
 PIECES = ["<img src=x>", "<script>", "![a](", "[a](", "javascript:x", "data:,x", "//h/p", "https://h/p", ")"]
@@ -59,3 +64,35 @@ def test_a_long_line_is_thinned_but_keeps_its_peak(tmp_path):
     heights = re.findall(r",(\d+)", line)
     assert len(heights) < 1000
     assert heights.count("0") == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*3*4 and 2**3 or 4**5",
+        "__name__ and _private_",
+        "(a)*y + x*(b)",
+        r"\(x\) and C:\new\*.txt",
+        "&lt;b&gt; &amp;",
+        "first\n    second",
+        "class A:\n    # a comment\n\n    x = 1",
+        '{\n  "a": [1]\n}',
+        "| a | b |\n|-|-|\n| 1 | 2 | 3 |",
+        "x = 1\n=====",
+    ],
+)
+def test_formatting_swallows_nothing(text):
+    assert unescape(re.sub("<[^>]+>", "", markdown(text).replace(Markup("<br>"), "\n"))).strip() == text
+
+
+def test_a_list_keeps_its_own_numbers():
+    assert re.findall(r'value="(\d)"', markdown("1. a\n1. b\n7. c")) == ["1", "1", "7"]
+
+
+@pytest.mark.parametrize("most", [12, 18, 30])
+def test_shortened_names_keep_what_differs(most):
+    names = [*LONG_NAMES, LONG_NAMES[1].replace("8B", "70B")]
+    short = short_names(names, most)
+    assert len(set(short)) == len(names)
+    assert ("Q5_K_M" in short[0], "8B" in short[1], "70B" in short[-1]) == (True, True, True)
+    assert max(map(len, short)) <= most

@@ -25,7 +25,7 @@ Runs = Annotated[Library, Depends(_library)]
 
 
 def links_of(request: Request) -> Links:
-    return Links(tuple(request.query_params.multi_items()))
+    return Links(tuple(request.query_params.multi_items()), path=quote(request.scope["path"]))
 
 
 def page(request: Request, template: str, status_code: int = 200, /, **context: object) -> HTMLResponse:

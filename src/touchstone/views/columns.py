@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from touchstone.analysis import Cell, Result
 from touchstone.views.rendering import colour, letter
+from touchstone.views.short_names import short_names
+
+_HEAD_CHARACTERS = 18
 
 
 @dataclass(frozen=True)
@@ -12,8 +15,8 @@ class Column:
     index: int  # gives the letter and the colour
     result: Result
     cell: Cell
-    name: str
-    detail: str  # what else tells it from its neighbours
+    parts: tuple[str, ...]  # those of its model, variant and run that tell it from its neighbours
+    short_parts: tuple[str, ...]  # the same, for a narrow head or a chart
 
     @property
     def position(self) -> int:
@@ -29,18 +32,32 @@ class Column:
         return colour(self.index) + (" doubted" if self.result.rating == "unusable" else "")
 
     @property
+    def name(self) -> str:
+        return self.parts[0]
+
+    @property
+    def detail(self) -> str:
+        return " · ".join(self.parts[1:])
+
+    @property
+    def full_name(self) -> str:
+        return " · ".join(self.parts)
+
+    @property
     def short_name(self) -> str:
-        return " · ".join(filter(None, (self.name, self.detail.removesuffix(self.result.name).strip(" ·"))))
+        return " · ".join(self.short_parts)
 
 
 def columns_of(picks: Sequence[tuple[Result, Cell]]) -> list[Column]:
     across = len({result for result, _ in picks}) > 1
-    one_model = len({cell.model for _, cell in picks}) == 1
-    one_variant = len({cell.variant for _, cell in picks}) == 1
-    columns = []
-    for n, (result, cell) in enumerate(picks):
-        names = [cell.model] if one_variant else [cell.variant] if one_model else [cell.model, cell.variant]
-        name, *details = [*names, result.name] if across else names
-        index = n if across else result.cells.index(cell)
-        columns.append(Column(index, result, cell, name, " · ".join(details)))
-    return columns
+    models, variants = [cell.model for _, cell in picks], [cell.variant for _, cell in picks]
+    told = (
+        [models] if len(set(variants)) == 1 else [variants] if len(set(models)) == 1 else [models, variants]
+    )
+    told += [[result.name for result, _ in picks]] * across
+    parts = zip(*told, strict=True)
+    short_parts = zip(*(short_names(names, _HEAD_CHARACTERS) for names in told), strict=True)
+    return [
+        Column(n if across else result.cells.index(cell), result, cell, own, short)
+        for n, ((result, cell), own, short) in enumerate(zip(picks, parts, short_parts, strict=True))
+    ]

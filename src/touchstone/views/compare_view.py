@@ -1,6 +1,7 @@
 """What the compare pages and the export show of a comparison, arranged for their templates."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from touchstone.analysis import Result
@@ -30,10 +31,29 @@ class CompareView:
     links: Links
     cost: CostAxis = "decode"
     editable: bool = False
+    pool: Sequence[Column] = ()  # all that the page has, of which any two can go head to head
 
     @cached_property
     def columns(self) -> list[Column]:
-        return columns_of([(contender.result, contender.cell) for contender in self.comparison.contenders])
+        own = columns_of([(contender.result, contender.cell) for contender in self.comparison.contenders])
+        letters = {column.cell: column.index for column in self.pool}
+        return [replace(column, index=letters.get(column.cell, column.index)) for column in own]
+
+    @property
+    def is_chosen_pair(self) -> bool:
+        return bool(self.pool and self.links.param("pair"))
+
+    @property
+    def chosen_two(self) -> list[int]:
+        """What the head-to-head form starts with."""
+        shown = [column.index for column in self.columns]
+        if not self.is_chosen_pair:
+            shown = [self.column_of[contender.label].index for contender in self.top_two]
+        return [*shown, *(column.index for column in self.pool if column.index not in shown)][:2]
+
+    @property
+    def shared_judges(self) -> list[str]:
+        return [judge for judge in self.results[0].judges if all(judge in r.judges for r in self.results)]
 
     @cached_property
     def entries(self) -> list[tuple[Column, Contender]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from touchstone.analysis import Result
+from touchstone.records import AnswerKey
 
 
 def _part(text: str) -> str:
@@ -12,12 +13,17 @@ def _part(text: str) -> str:
 
 def _query(pairs: list[tuple[str, object]]) -> str:
     kept = [(name, value) for name, value in pairs if value not in (None, "")]
-    return f"?{urlencode(kept, quote_via=quote, errors='replace')}" if kept else ""
+    return f"?{urlencode(kept, doseq=True, quote_via=quote, errors='replace')}" if kept else ""
 
 
 def answer_anchor(prompt_id: str, cell_index: int | None = None) -> str:
     """The element id of a prompt, or of one cell's answers to it."""
     return f"prompt-{prompt_id}" if cell_index is None else f"answer-{cell_index}-{prompt_id}"
+
+
+def position_of(result: Result, key: AnswerKey) -> int:
+    """Of the cell that gave this answer."""
+    return [(cell.model, cell.variant) for cell in result.cells].index((key.model, key.variant))
 
 
 def fragment(anchor: str) -> str:
@@ -28,6 +34,7 @@ def fragment(anchor: str) -> str:
 class Links:
     query: tuple[tuple[str, str], ...] = ()  # of the page that is being shown
     offline: bool = False  # in an export, where only its own anchors lead anywhere
+    path: str = ""  # of the page that is being shown, encoded
 
     def param(self, name: str) -> str:
         return dict(self.query).get(name, "")
@@ -36,6 +43,10 @@ class Links:
         """This page with some parameters changed; None drops one."""
         kept: list[tuple[str, object]] = [(n, v) for n, v in self.query if n not in (*changes, "lang")]
         return _query([*kept, *changes.items()]) or "?"
+
+    def back_to(self, prompt_id: str) -> str:
+        """This page with that prompt open, whatever its filter then makes of it."""
+        return self.path + self.here(open=prompt_id)
 
     def run(self, page: str, name: str, tail: str = "", /, **params: object) -> str:
         """`/page/name`, under the judge that this page was asked for."""
@@ -53,7 +64,8 @@ class Links:
         picked: list[tuple[str, object]] = [
             ("cell", f"{run}/{'-'.join(map(str, own))}") for run, own in cells
         ]
-        return f"/answers{_query([*picked, ('judge', self.param('judge'))])}&prompt="
+        kept = [(name, self.param(name)) for name in ("judge", "show", "q")]
+        return f"/answers{_query([*picked, *kept])}&prompt="
 
     @property
     def method(self) -> str:

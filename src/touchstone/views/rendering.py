@@ -13,7 +13,7 @@ from touchstone import i18n
 from touchstone.version import __version__
 from touchstone.views import figures
 from touchstone.views.fragment_cache import cached_fragment
-from touchstone.views.links import answer_anchor, fragment
+from touchstone.views.links import answer_anchor, fragment, position_of
 
 STATIC_DIR = Path(__file__).parent / "static"
 COLOURS = 8
@@ -59,7 +59,8 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash, cached_fragment)
-    environment.globals.update({helper.__name__: helper for helper in (*helpers, answer_anchor, fragment)})
+    addresses = (answer_anchor, fragment, position_of)
+    environment.globals.update({helper.__name__: helper for helper in (*helpers, *addresses)})
     environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES)
     return environment
 

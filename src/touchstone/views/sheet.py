@@ -1,32 +1,22 @@
 """Answers as a matrix of prompts and cells, each row opening to all that stands behind its scores."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
-from typing import Literal, get_args
 
 from markupsafe import Markup
 
-from touchstone.analysis import Answer
+from touchstone.analysis import Answer, Result
 from touchstone.i18n import language
 from touchstone.pack import Prompt
-from touchstone.records import EvalResponse, Verdict
+from touchstone.records import Verdict
+from touchstone.views.answer_filter import AnswerFilter, outcomes_of
 from touchstone.views.columns import Column
 from touchstone.views.links import Links
 from touchstone.views.prose import markdown
 from touchstone.views.rendering import render
 
-Filter = Literal["all", "flagged", "unscored", "cut_off", "low"]
-FILTERS: tuple[Filter, ...] = get_args(Filter)
-LOW_SCORE = 2
-MATCHES: dict[Filter, Callable[[Answer], bool]] = {
-    "all": lambda _: True,
-    "flagged": lambda answer: answer.red_flag,
-    "unscored": lambda answer: answer.score is None,
-    "cut_off": lambda answer: answer.cut_off,
-    "low": lambda answer: (answer.score or 5) <= LOW_SCORE or answer.checks_passed is False,
-}
 # Past either, a page fetches answers as they are opened.
 _MOST_ANSWERS_INLINE = 600
 _MOST_WORDS_INLINE = 400_000
@@ -57,9 +47,11 @@ class Sheet:
     columns: Sequence[Column]
     links: Links
     editable: bool = False
+    wanted: AnswerFilter = AnswerFilter()  # noqa: RUF009 (frozen)
 
     chip = staticmethod(chip)
     markdown = staticmethod(markdown)
+    outcomes_of = staticmethod(outcomes_of)
 
     def prompt(self, prompt_id: str) -> Prompt | None:
         return self._prompts.get(prompt_id)
@@ -76,6 +68,11 @@ class Sheet:
     @cached_property
     def fatal_prompts(self) -> set[str]:
         return {id_ for c in self.columns if c.result.pack for id_ in c.result.pack.fatal_prompts}
+
+    def is_unwanted(self, column: Column, prompt_id: str) -> bool:
+        """A filter puts such answers after those that it found."""
+        answers = column.cell.answers_by_prompt.get(prompt_id, ())
+        return self.wanted.narrows and not self.wanted.keeps_any(column.result, answers)
 
     def fits_inline(self, prompt_ids: Iterable[str]) -> bool:
         found = (a for id_ in prompt_ids for c in self.columns for a in c.cell.answers_by_prompt.get(id_, ()))
@@ -110,11 +107,11 @@ class Sheet:
         )
 
     @staticmethod
-    def stored(column: Column, answer: Answer) -> tuple[EvalResponse | None, Verdict | None]:
-        """With their long texts, from disk."""
-        bundle, judge = column.result.bundle, column.result.judge
-        verdict = bundle.full_verdict(judge, answer.key) if judge and answer.verdict else None
-        return bundle.full_response(answer.key), verdict
+    def verdict(result: Result, answer: Answer) -> Verdict | None:
+        """With the request and the raw reply, from disk."""
+        return (
+            result.bundle.full_verdict(result.judge, answer.key) if result.judge and answer.verdict else None
+        )
 
     @cached_property
     def answers_page(self) -> str:

@@ -13,6 +13,7 @@ from touchstone.analysis.compare import Axis, Limits, compare_cells, compare_run
 from touchstone.errors import Refused
 from touchstone.gui.library import NotFound
 from touchstone.gui.pages import Runs, links_of, page, run_page
+from touchstone.views.answer_filter import AnswerFilter, Outcome
 from touchstone.views.as_json import aggregate_json, comparison_json
 from touchstone.views.charts.scatter import CostAxis
 from touchstone.views.columns import columns_of
@@ -60,6 +61,13 @@ def _picks(
     return list(dict.fromkeys(picks))
 
 
+def _two_of(picks: list[tuple[Result, Cell]], pair: list[int]) -> list[tuple[Result, Cell]]:
+    if len(pair) != 2 or not all(0 <= position < len(picks) for position in pair):
+        raise Refused("versus.bad_pair", last=len(picks) - 1)
+    return list(dict.fromkeys(picks[position] for position in pair))
+
+
+ChosenPair = Annotated[list[int] | None, Query()]
 OwnLimits = Annotated[Limits, Depends(_limits)]
 Picks = Annotated[list[tuple[Result, Cell]], Depends(_picks)]
 
@@ -73,31 +81,45 @@ def within_a_run(
     axis: Axis | None = None,
     model: str | None = None,
     variant: str | None = None,
+    pair: ChosenPair = None,
     cost: CostAxis = "decode",
     judge: str = "",
 ) -> Response:
     name, as_json = runs.without_json_ending(name)
     result = runs.result(name, judge)
-    comparison = compare_runs([result], axis=axis, model=model, variant=variant, limits=limits)
+    picks = [(result, cell) for cell in result.cells]
+    if pair:
+        comparison = compare_cells(_two_of(picks, pair), limits)
+    else:
+        comparison = compare_runs([result], axis=axis, model=model, variant=variant, limits=limits)
     if as_json:
         return JSONResponse(comparison_json(comparison))
-    view = CompareView(comparison, links_of(request), cost, editable=not runs.is_example(result.bundle.path))
+    view = CompareView(
+        comparison, links_of(request), cost, not runs.is_example(result.bundle.path), columns_of(picks)
+    )
     return run_page(request, "compare.html", result, view=view)
 
 
 @router.get("/compare")
 @router.get("/compare.json")
 def across_runs(
-    request: Request, runs: Runs, picks: Picks, limits: OwnLimits, cost: CostAxis = "decode", judge: str = ""
+    request: Request,
+    runs: Runs,
+    picks: Picks,
+    limits: OwnLimits,
+    pair: ChosenPair = None,
+    cost: CostAxis = "decode",
+    judge: str = "",
 ) -> Response:
     as_json = request.url.path.endswith(".json")
     if len(picks) > MOST_PICKS:
         raise Refused("versus.too_many", limit=MOST_PICKS)
     if len(picks) > 1:
-        comparison = compare_cells(picks, limits)
+        comparison = compare_cells(_two_of(picks, pair) if pair else picks, limits)
         if as_json:
             return JSONResponse(comparison_json(comparison))
-        return page(request, "picked.html", view=CompareView(comparison, links_of(request), cost))
+        view = CompareView(comparison, links_of(request), cost, pool=columns_of(picks))
+        return page(request, "picked.html", view=view)
     cards = runs.cards(judge or None)
     groups = aggregate(card.result for card in cards if card.result)
     damaged = {card.name: card.problem for card in cards if card.problem}
@@ -109,10 +131,12 @@ def across_runs(
 
 
 @router.get("/answers")
-def answers(request: Request, runs: Runs, picks: Picks, prompt: str) -> Response:
+def answers(
+    request: Request, runs: Runs, picks: Picks, prompt: str, show: Outcome = "all", q: str = ""
+) -> Response:
     if not any(prompt in cell.answers_by_prompt for _, cell in picks):
         raise NotFound("versus.no_such_prompt", name=prompt)
     results = list(dict.fromkeys(result for result, _ in picks))
     editable = len(results) == 1 and not runs.is_example(results[0].bundle.path)
-    sheet = Sheet(columns_of(picks), links_of(request), editable)
+    sheet = Sheet(columns_of(picks), links_of(request), editable, AnswerFilter(show, q=q))
     return page(request, "answers.html", sheet=sheet, prompt_id=prompt, results=results)

@@ -2,18 +2,19 @@
 
 import shlex
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from touchstone.analysis import Result
 from touchstone.analysis.judges import compare_judges, review_agreement
 from touchstone.gui.pages import ExportKind, Runs, exported, links_of, run_page
 from touchstone.records import UNNAMED_JUDGE
+from touchstone.views.answer_filter import AnswerFilter
 from touchstone.views.as_json import result_json
 from touchstone.views.offline import export_html
 from touchstone.views.result_view import ResultView
-from touchstone.views.sheet import Filter
 
 router = APIRouter()
 
@@ -25,7 +26,9 @@ def _judge_command(result: Result) -> str:
 
 
 @router.get("/result/{name}")
-def show_result(request: Request, runs: Runs, name: str, judge: str = "", show: Filter = "all") -> Response:
+def show_result(
+    request: Request, runs: Runs, name: str, wanted: Annotated[AnswerFilter, Depends()], judge: str = ""
+) -> Response:
     name, as_json = runs.without_json_ending(name)
     links = links_of(request)
     if runs.is_sweep(name):
@@ -33,7 +36,7 @@ def show_result(request: Request, runs: Runs, name: str, judge: str = "", show: 
     result = runs.result(name, judge)
     if as_json:
         return JSONResponse(result_json(result))
-    view = ResultView(result, links, show, editable=not runs.is_example(result.bundle.path))
+    view = ResultView(result, links, wanted, editable=not runs.is_example(result.bundle.path))
     return run_page(request, "result.html", result, view=view, command=_judge_command(result))
 
 

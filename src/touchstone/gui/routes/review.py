@@ -1,6 +1,7 @@
 """The user as judge: overriding a verdict, and the blind review at `/review/{name}`."""
 
 import hashlib
+import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
@@ -9,26 +10,28 @@ from fastapi.responses import RedirectResponse
 from touchstone.analysis import Result
 from touchstone.analysis.assemble import person_scores
 from touchstone.analysis.judges import review_order
+from touchstone.analysis.masking import without_names
 from touchstone.errors import Refused
 from touchstone.gui.library import Library
 from touchstone.gui.pages import Runs, links_of, page
 from touchstone.jobs.review import score_answer
 from touchstone.records import AnswerKey
-from touchstone.views.links import Links, answer_anchor, fragment
+from touchstone.views.links import answer_anchor, fragment, position_of
 from touchstone.views.prose import markdown
 
 router = APIRouter()
 
 ROUND = 20
 _FLAGS = {"keep": None, "raise": True, "clear": False}
+_READING_PAGE = re.compile(r"/(?:result/|compare[/?]|answers\?)[!\"$-~]*")
 Text = Annotated[str, Form()]
 Score = Annotated[int | None, Form()]
 
 
-def _writable(runs: Library, name: str) -> Result:
+def _writable(runs: Library, name: str, judge: str = "") -> Result:
     if runs.is_example(runs.locate(name)):
         raise Refused("review.example")
-    return runs.result(name)
+    return runs.result(name, judge)
 
 
 @router.post("/result/{name}/override")
@@ -44,7 +47,9 @@ def override(
     red_flag: Annotated[Literal["keep", "raise", "clear"], Form()] = "keep",
     note: Text = "",
     undo: Annotated[bool, Form()] = False,
+    back: Text = "",
 ) -> Response:
+    """`back` is the page that held the form."""
     result, key = _writable(runs, name), AnswerKey(model, variant, prompt_id, repeat)
     if undo:
         score_answer(result.bundle, key, None)
@@ -52,10 +57,8 @@ def override(
         raise Refused("review.no_score")
     else:
         score_answer(result.bundle, key, score, red_flag=_FLAGS[red_flag], note=note.replace("\r\n", "\n"))
-    position = [(cell.model, cell.variant) for cell in result.cells].index((model, variant))
-    return RedirectResponse(
-        links_of(request).run("result", name) + fragment(answer_anchor(prompt_id, position)), 303
-    )
+    origin = back if _READING_PAGE.fullmatch(back) else links_of(request).run("result", name)
+    return RedirectResponse(origin + fragment(answer_anchor(prompt_id, position_of(result, key))), 303)
 
 
 def _token(result: Result, key: AnswerKey) -> str:
@@ -64,13 +67,15 @@ def _token(result: Result, key: AnswerKey) -> str:
 
 
 @router.get("/review/{name}")
-def review(request: Request, runs: Runs, name: str) -> Response:
-    result = _writable(runs, name)
+def review(request: Request, runs: Runs, name: str, judge: str = "") -> Response:
+    result = _writable(runs, name, judge)
     order, scored = review_order(result), person_scores(result.bundle, blind=True)
     done = [key for key in order if key in scored]
     key = next((key for key in order if key not in scored), None)
-    response = result.bundle.full_response(key) if key else None
-    # The template gets no result, so it cannot show a model, a variant or a judge.
+    prompt = result.pack.prompts.get(key.prompt_id) if key and result.pack else None
+    names = [*result.models, *(model.id for model in result.manifest.models)]
+    text = without_names(result.bundle.answer_text(key), names, prompt.task if prompt else "") if key else ""
+    # The template gets no result, so it cannot show a model, a variant or a verdict.
     return page(
         request,
         "review.html",
@@ -78,22 +83,26 @@ def review(request: Request, runs: Runs, name: str) -> Response:
         done=len(done),
         goal=min(len(order), (len(done) // ROUND + 1) * ROUND),
         scale=result.pack.scale if result.pack else {},
-        prompt=result.pack.prompts.get(key.prompt_id) if key and result.pack else None,
-        answer=markdown(response.response_text) if response else None,
+        judge=result.judge if judge or len(result.judges) > 1 else None,
+        prompt=prompt,
+        text=text,
+        formatted=markdown(text),
         token=_token(result, key) if key else None,
         previous=_token(result, done[-1]) if done else None,
     )
 
 
 @router.post("/review/{name}")
-def score_blind(runs: Runs, name: str, token: Text, score: Score = None) -> Response:
+def score_blind(request: Request, runs: Runs, name: str, token: Text, score: Score = None) -> Response:
     """Without a score it takes one back. A finished round leads to the agreement."""
     result = _writable(runs, name)
     order = review_order(result)
     if (key := next((key for key in order if _token(result, key) == token), None)) is None:
         raise Refused("review.no_such_answer")
-    score_answer(result.bundle, key, score, blind=True)
-    done = {key, *person_scores(result.bundle, blind=True)}
+    scored = person_scores(result.bundle, blind=True)
+    if score != (scored[key].score if key in scored else None):
+        score_answer(result.bundle, key, score, blind=True)
+    done = {key, *scored}
     if score and (len(done) % ROUND == 0 or done.issuperset(order)):
-        return RedirectResponse(Links().run("judges", name) + "#review", 303)
-    return RedirectResponse(Links().run("review", name), 303)
+        return RedirectResponse(links_of(request).run("judges", name) + "#review", 303)
+    return RedirectResponse(links_of(request).run("review", name), 303)

@@ -38,13 +38,6 @@ class Spot(NamedTuple):
         return Box(self.x - self.radius, self.y - self.radius, self.x + self.radius, self.y + self.radius)
 
 
-def shorten(text: str, most: int) -> str:
-    """A long model name loses its owner first, then its middle: family and quantisation are at its ends."""
-    text = text if len(text) <= most else text.rpartition("/")[2] or text
-    head = (most - 1) // 2
-    return text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}"
-
-
 def _candidates(spot: Spot) -> Iterator[Box]:
     half_width = sum(_CHARACTER_PX.get(character, _OTHER_CHARACTER_PX) for character in spot.text) / 2
     half_height = LINE_PX / 2

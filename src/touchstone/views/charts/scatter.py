@@ -9,7 +9,7 @@ from touchstone.analysis.compare import Comparison, Contender
 from touchstone.i18n import t
 from touchstone.records import MB_PER_GB
 from touchstone.stats import Interval
-from touchstone.views.charts.labels import Box, Spot, place_labels, shorten
+from touchstone.views.charts.labels import Box, Spot, place_labels
 from touchstone.views.charts.lines import plain
 from touchstone.views.charts.scale import round_scale
 from touchstone.views.columns import Column
@@ -93,10 +93,10 @@ def scatter(comparison: Comparison, columns: list[Column], cost: CostAxis, size:
         return round(frame.bottom - up.share(value) * (frame.bottom - frame.top), 1)
 
     largest_mb = max(contender.memory_mb or 0 for _, contender, _, _ in shown)
-    names = [shorten(column.short_name, size.label_characters) for column in columns]
+    names = [column.short_name for column in columns]
     spots, whiskers = [], []
     for column, c, value, quality in shown:
-        text = shorten(column.short_name, size.label_characters)
+        text = column.short_name
         text += f" ({column.letter})" if names.count(text) > 1 else ""
         text += f" · {t('term.ko')}" if c.cell.ko.fired else ""
         spots.append(spot := Spot(x(value), y(quality), round(_radius(c, largest_mb), 1), text))

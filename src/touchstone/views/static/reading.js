@@ -1,4 +1,5 @@
-// Opens what a link points at, fetches a big run's answers as they are opened, and binds the review's keys.
+// Opens what a link points at, keeps the opened prompt in the address, fetches a big run's answers as they
+// are opened, applies a form when one of its lists changes, and binds the review's keys.
 const loading = new WeakMap();
 
 function load(entry) {
@@ -11,7 +12,13 @@ async function fetchInto(entry, link) {
   try {
     const response = await fetch(link.href);
     const opened = new DOMParser().parseFromString(await response.text(), "text/html").querySelector(".opened");
-    if (opened) link.replaceWith(opened);
+    if (!opened) return;
+    const here = new URL(location);
+    here.searchParams.set("open", entry.id.slice("prompt-".length));
+    here.hash = encodeURIComponent(entry.id);
+    opened.querySelector(".permalink").href = here;
+    for (const back of opened.querySelectorAll("[name=back]")) back.value = here.pathname + here.search;
+    link.replaceWith(opened);
   } finally {
     loading.delete(entry); // after a failure the link stays, and leads to the error
   }
@@ -24,6 +31,7 @@ async function reveal(hash) {
   if (entry) await load(entry);
   const target = document.getElementById(id) ?? entry;
   if (!target) return;
+  target.dispatchEvent(new Event("sought", { bubbles: true }));
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   document.querySelector(".sought")?.classList.remove("sought");
   target.classList.add("sought");
@@ -32,13 +40,25 @@ async function reveal(hash) {
   target.scrollIntoView(target.matches(".rationale") ? { block: "nearest" } : {});
 }
 
+// `entry` is about to be toggled.
+function remember(entry) {
+  const here = new URL(location);
+  const last = entry.open ? [...document.querySelectorAll(".entry[open][id]")].findLast((e) => e !== entry) : entry;
+  here.searchParams.delete("open");
+  here.hash = last ? encodeURIComponent(last.id) : "";
+  history.replaceState(null, "", here);
+}
+
 addEventListener("hashchange", () => reveal(location.hash));
 addEventListener("toggle", ({ target }) => target.open && load(target), true);
 addEventListener("click", ({ target }) => {
   const link = target.closest("a");
   if (link?.hash && link.href === location.href) reveal(link.hash);
+  const entry = !link && target.closest("summary")?.parentElement;
+  if (entry && entry.matches(".entry[id]")) remember(entry);
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
 });
+addEventListener("change", ({ target }) => target.matches("[data-applies] select") && target.form.requestSubmit());
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   [...document.querySelectorAll("[data-key]")].find((key) => key.dataset.key === event.key.toLowerCase())?.click();

@@ -1,0 +1,138 @@
+"""Filters, shared links, and answers as they were written, on the pages and in the exported file."""
+
+import pytest
+
+from tests.support.bundles import Contender, add_judge, make_pack, worked_example, write_bundle
+
+pytestmark = pytest.mark.browser
+
+TABLE = "| Medication | Amount | Frequency | Interactions | Manufacturer |\n|-|-|-|-|-|\n"
+TABLE += "| Methylphenidate | 1,234,567.89 | occasionally | anticoagulants | Pharmaceuticals |"
+
+
+def mixed_run(path):
+    """`big` fails A2; `small` fails B1 under `none` and says "Straße" there."""
+    failures = {("big", "baseline", "A2"), ("small", "none", "B1")}
+    said = {
+        "score": lambda key: 1 if key[:3] in failures else 4,
+        "text": lambda key: "Die Straße." if key[:3] == ("small", "none", "B1") else "Fine.",
+    }
+    cells = [Contender(m, v, **said) for m in ("big", "small") for v in ("baseline", "none")]
+    return write_bundle(path, cells, make_pack(["A1", "A2", "B1", "E1"]))
+
+
+@pytest.fixture(params=["served", "exported"])
+def address_of(request, gui, tmp_path):
+    """A run's result page, or its export."""
+
+    def address(name):
+        if request.param == "served":
+            return f"{gui.base_url}/result/{name}"
+        (tmp_path / "export.html").write_bytes(gui.get(f"/result/{name}/export.html").content)
+        return (tmp_path / "export.html").as_uri()
+
+    return address
+
+
+def expect_listed(page, ids):
+    page.wait_for_function(
+        """ids => [...document.querySelectorAll('#answers .entry')].filter(e => e.checkVisibility())
+            .map(e => e.id.slice(7)).join() === ids""",
+        arg=",".join(ids),
+    )
+    page.wait_for_load_state()
+
+
+def test_filters_combine_and_live_in_the_address(page, runs, address_of):
+    mixed_run(runs / "r")
+    page.goto(address_of("r"))
+    filters = page.locator(".filters")
+    filters.get_by_role("link", name="Failed 2").click()
+    expect_listed(page, ["A2", "B1"])
+    filters.get_by_label("Model").select_option("small")
+    expect_listed(page, ["B1"])
+    assert page.locator("#answers .heads .at:visible").count() == 2
+    page.locator("#prompt-B1 > summary").click()
+    shared = page.url
+    filters.get_by_label("Variant").select_option("baseline")
+    expect_listed(page, [])
+    page.go_back()
+    expect_listed(page, ["B1"])
+    page.goto("about:blank")
+    page.goto(shared)
+    expect_listed(page, ["B1"])
+    failed, other = (page.locator(f"#answer-{n}-B1") for n in (3, 2))
+    failed.wait_for()
+    assert failed.bounding_box()["x"] < other.bounding_box()["x"]
+
+
+def test_a_category_and_a_text_narrow_the_list(page, runs, address_of):
+    mixed_run(runs / "r")
+    for query, ids in [("category=A", ["A1", "A2"]), ("q=task+e1", ["E1"]), ("q=reason+for+A1", ["A1"])]:
+        page.goto(f"{address_of('r')}?{query}")
+        expect_listed(page, ids)
+    page.get_by_role("searchbox").fill("STRASSE")
+    page.keyboard.press("Enter")
+    expect_listed(page, ["B1"])
+
+
+def test_the_answer_behind_a_knock_out_opens_in_place_whatever_the_filter(page, runs, address_of):
+    write_bundle(runs / "r", [Contender(), Contender(variant="none", flagged=("E1",))])
+    page.goto(address_of("r") + "?category=A")
+    box = page.locator("#ko")
+    box.get_by_text("Show the answer behind it").click()
+    assert box.locator(".prose").inner_text() == "Answer of m with none to E1."
+    box.get_by_text("raw reply").first.click()
+    assert '"red_flag": true' in box.locator(".transcript pre").first.inner_text()
+    box.get_by_role("link", name="red flag on E1").click()
+    page.locator("#answer-1-E1").wait_for()
+
+
+def test_a_disputed_answer_is_shown_under_the_judge_that_was_clicked(page, runs, address_of):
+    run = write_bundle(
+        runs / "r", [Contender(rationale="First thinks so.")], make_pack(["A1"]), judge="first"
+    )
+    add_judge(run, [Contender(score=1, rationale="Second differs.")], "second")
+    for score, rationale in [("4", "First thinks so."), ("1", "Second differs.")]:
+        page.goto(address_of("r").replace("/result/", "/judges/"))
+        page.locator(".score-link", has_text=score).click()
+        shown = page.locator(".sought .answer")
+        shown.wait_for()
+        assert rationale in shown.inner_text()
+        assert "Answer of m with baseline to A1." in shown.inner_text()
+
+
+def test_the_cost_names_its_machine(page, runs, address_of):
+    worked_example(runs / "r")
+    page.goto(address_of("r"))
+    assert page.locator("#cost h2").inner_text() == "Cost on study-laptop"
+
+
+def test_an_answer_reads_on_a_phone_as_it_was_written(page, gui, runs):
+    code = "def area(r):\n    return 3.14159 * r * r  # a comment that is too long for the screen of a phone"
+    text = f"2*3*4 and __name__\n\n{TABLE}\n\n```python\n{code}\n```"
+    write_bundle(runs / "r", [Contender(text=text)], make_pack(["A1"]))
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{gui.base_url}/result/r?open=A1")
+    answer = page.locator("#answer-0-A1")
+    assert answer.locator(".prose p").inner_text() == "2*3*4 and __name__"
+    lines = "e => { const r = new Range(); r.selectNodeContents(e); return new Set([...r.getClientRects()].map(b => b.top)).size }"  # noqa: E501
+    assert {cell.evaluate(lines) for cell in answer.locator("td").all()} == {1}
+    assert answer.locator("code").evaluate(lines) == 2
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 390
+    page.get_by_label("Raw text").check()
+    assert answer.locator(".raw").inner_text() == text
+
+
+def test_a_filter_and_an_opened_prompt_work_without_scripts(browser, gui, runs):
+    mixed_run(runs / "r")
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{gui.base_url}/result/r")
+        page.get_by_label("Category").select_option("B")
+        page.get_by_role("button", name="Filter").click()
+        page.wait_for_url("**category=B**")
+        page.locator("#answers .entry > summary").click()
+        page.get_by_role("link", name="Link to this prompt").click()
+        page.wait_for_url("**open=B1**")
+        assert page.locator("#answer-3-B1 .prose").is_visible()
