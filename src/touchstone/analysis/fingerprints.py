@@ -20,7 +20,16 @@ def sha256_of(material: object) -> str:
 
 def _task_material(prompt: Prompt) -> list[object]:
     flags = [prompt.green_flags, prompt.red_flags, prompt.format_strict, prompt.safety_critical]
-    return [prompt.turns, prompt.tests or "", prompt.reference or "", *flags]
+    material: list[object] = [prompt.turns, prompt.tests or "", prompt.reference or "", *flags]
+    optional = {
+        "follow_ups": prompt.follow_ups,
+        "images": prompt.images,
+        "tools": [[tool.as_sent(), tool.script] for tool in prompt.tools],
+        "response_format": prompt.response_format,
+        "ordered_calls": prompt.ordered_calls,
+    }
+    used = {name: value for name, value in optional.items() if value}
+    return [*material, used] if used else material
 
 
 def _rubric_material(pack: Pack) -> list[object]:
@@ -59,7 +68,7 @@ def report_fingerprint(pack: Pack, answers: Iterable[Answer]) -> str:
 
 
 def _prompt_material(prompt: Prompt) -> list[object]:
-    return [*_task_material(prompt), [c.model_dump(mode="json", exclude={"about"}) for c in prompt.checks]]
+    return [*_task_material(prompt), [check.material for check in prompt.checks]]
 
 
 def prompt_fingerprint(pack: Pack, prompt_id: str) -> str:
