@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from touchstone.views.links import answer_anchor, fragment, position_of
 
 STATIC_DIR = Path(__file__).parent / "static"
 COLOURS = 8
+_LONGEST_DATA_LINE = 60
 
 
 def letter(index: int) -> str:
@@ -36,6 +38,14 @@ def when(date: str | None) -> str:
         return date or i18n.t("term.na")
     day = moment.strftime(i18n.t("gui.date_format"))
     return f"{day} {moment:%H:%M}" if ":" in (date or "") else day
+
+
+def as_data(value: object) -> str:
+    """Arguments or a schema as JSON, on one line if that is short. Text that was no JSON stays as it is."""
+    if isinstance(value, str):
+        return value
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= _LONGEST_DATA_LINE else json.dumps(value, ensure_ascii=False, indent=2)
 
 
 @cache
@@ -58,9 +68,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    helpers = (i18n.t, i18n.number, i18n.language, letter, colour, when, asset, script_hash, cached_fragment)
-    addresses = (answer_anchor, fragment, position_of)
-    environment.globals.update({helper.__name__: helper for helper in (*helpers, *addresses)})
+    words = (i18n.t, i18n.number, i18n.language, letter, when, as_data)
+    markup = (colour, asset, script_hash, cached_fragment, answer_anchor, fragment, position_of)
+    environment.globals.update({helper.__name__: helper for helper in (*words, *markup)})
     environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES)
     return environment
 
