@@ -2,6 +2,7 @@
 import io
 import re
 import shlex
+import shutil
 import zipfile
 from html import unescape
 
@@ -105,8 +106,11 @@ def test_a_run_goes_out_as_a_zip_to_the_trash_and_comes_back_both_ways(runs, gui
     )
     assert gui.get("/result/run").status_code == 404
     assert gui.post("/runs/import", files={"file": ("a.zip", zipped)}).headers["location"] == "/result/run"
+    assert gui.get("/result/run.json").json()["cells"] == before
+    assert "already exists here as run" in text_of(gui.post("/runs/restore", data={"name": "run"}))
+    shutil.rmtree(runs / "run")
     assert gui.post("/runs/restore", data={"name": "run"}).status_code == 303
-    assert [gui.get(f"/result/{name}.json").json()["cells"] for name in ("run", "run-2")] == [before] * 2
+    assert gui.get("/result/run.json").json()["cells"] == before
     assert "not a zip file" in text_of(gui.post("/runs/import", files={"file": ("a.zip", b"text")}))
     assert gui.post("/runs/import", data={"file": "a.zip"}).status_code == 422
 

@@ -1,5 +1,6 @@
 # ruff: noqa: F811
-from dataclasses import replace
+import json
+import time
 
 import psutil
 
@@ -8,13 +9,17 @@ from tests.support.control import Gate, form, gui_process, runs, settle, states 
 from tests.support.gui import gui, running_gui, text_of  # noqa: F401
 from tests.support.server import error
 from touchstone.bundle.lock import running_job
-from touchstone.supervisor.job_records import Launch, Launches, new_token
+from touchstone.supervisor.job_records import JobRecords, new_token
 
 
 def queued(work, runs, server, name, **fields):
-    arguments = [*work.eval_arguments(server), f"--run-dir={runs / name}"]
-    launch = Launch(new_token(), name, arguments, 600, queued=True, working_dir=str(work.path))
-    Launches(runs).save(replace(launch, **fields))
+    """A job as the first release stored it."""
+    token, arguments = new_token(), [*work.eval_arguments(server), f"--run-dir={runs / name}"]
+    record = {"token": token, "bundle": name, "arguments": arguments, "patience_s": 600, "about": "small"}
+    record |= {"queued": True, "after": None, "state": "waiting", "working_dir": str(work.path)}
+    record |= {"language": "en", "added_ts": time.time(), "began_ts": None, "ended_ts": None}
+    (folder := runs / ".touchstone" / "jobs").mkdir(parents=True, exist_ok=True)
+    (folder / f"{token}.json").write_text(json.dumps(record | fields))
 
 
 def test_the_queue_waits_for_a_terminal_outlives_the_gui_and_survives_failures(work, runs, server):
@@ -28,14 +33,14 @@ def test_the_queue_waits_for_a_terminal_outlives_the_gui_and_survives_failures(w
         for fields in ({"pack_path": "starter", "config_path": "c.yaml"}, form(server, "big"), form(server)):
             assert gui.post("/runs/eval", data=fields | both).headers["location"] == "/queue"
         assert "started elsewhere" in text_of(gui.get("/queue"))
-        assert "Waiting in the queue" in text_of(gui.get(f"/live/{Launches(runs).all()[0].bundle}"))
+        assert "Waiting in the queue" in text_of(gui.get(f"/live/{JobRecords(runs).all()[0].bundle}"))
     assert {state for _, state in states(runs)} == {"waiting"}
     gate.open()
     work.wait(elsewhere, 0)
     settle(runs)
     endings = ["refused", "skipped", "failed", "refused", "done", "done"]
     assert states(runs) == list(zip(["eval", "judge"] * 3, endings, strict=True))
-    assert work.run("show", runs / Launches(runs).all()[-1].bundle, "--json").json["status"] == "judged"
+    assert work.run("show", runs / JobRecords(runs).all()[-1].bundle, "--json").json["status"] == "judged"
     table = work.run("queue").said
     assert all(words in table for words in (*endings, "tiny is not served", "out of memory"))
 
@@ -58,10 +63,10 @@ def test_stop_skips_that_evals_judge_and_remove_takes_both_out(work, runs, gui, 
     for _ in range(2):
         gui.post("/runs/eval", data=fields)
     gate.wait()
-    first, _, second, _ = Launches(runs).all()
+    first, _, second, _ = JobRecords(runs).all()
     assert first.bundle != second.bundle
-    for launch in (first, second):  # one that runs already stays
-        gui.post("/queue/remove", data={"job": launch.token})
+    for record in (first, second):  # one that runs already stays
+        gui.post("/queue/remove", data={"job": record.token})
     psutil.Process(running_job(runs).pid).suspend()
     assert gui.post("/runs/stop", data={"name": first.bundle}).status_code == 303
     settle(runs)

@@ -13,7 +13,7 @@ from touchstone.i18n import Message
 from touchstone.progress import Progress
 from touchstone.supervisor import stopping
 from touchstone.supervisor.exclusive import exclusive_job
-from touchstone.supervisor.job_signals import StopRequest, standing_of
+from touchstone.supervisor.job_signals import StopRequest, progress_of
 
 DEAF_JOB = """
 import pathlib, signal, sys
@@ -57,8 +57,8 @@ def test_a_job_in_a_thread_hears_only_its_own_stop_and_spares_the_program(tmp_pa
     thread = threading.Thread(target=job)
     thread.start()
     running = eventually(lambda: running_job(tmp_path))
-    standing = eventually(lambda: (now := standing_of(tmp_path, running)) and now.done > 80 and now)
-    assert (standing.label, standing.left_s > 0) == ({"en": "Asking m", "de": "m antwortet"}, True)
+    progress = eventually(lambda: (now := progress_of(tmp_path, running)) and now.done > 80 and now)
+    assert (progress.label, progress.left_s > 0) == ({"en": "Asking m", "de": "m antwortet"}, True)
     stopping.stop_job(tmp_path, running)
     thread.join()
     assert ended

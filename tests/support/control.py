@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.commands import eventually
 from touchstone.bundle.lock import running_job, side_lock
-from touchstone.supervisor.job_records import Launches
+from touchstone.supervisor.job_records import JobRecords
 from touchstone.supervisor.queue import withdraw
 
 
@@ -55,12 +55,12 @@ def name_in(response):
 
 
 def states(runs_dir):
-    return [(launch.kind, launch.state) for launch in Launches(runs_dir).all()]
+    return [(record.order.kind, record.state) for record in JobRecords(runs_dir).all()]
 
 
 def settle(runs_dir):
     eventually(
-        lambda: not any(x.is_open for x in Launches(runs_dir).all()) and not running_job(runs_dir), 120
+        lambda: not any(x.is_open for x in JobRecords(runs_dir).all()) and not running_job(runs_dir), 120
     )
 
 
@@ -75,8 +75,8 @@ def runs(work, server, monkeypatch):
     monkeypatch.setenv("TOUCHSTONE_SERVERS", server.url)
     runs_dir = work.path.resolve() / "runs"
     yield runs_dir
-    for launch in Launches(runs_dir).all():
-        withdraw(runs_dir, launch.token)
+    for record in JobRecords(runs_dir).all():
+        withdraw(runs_dir, record.token)
     if (job := running_job(runs_dir)) and job.pid != psutil.Process().pid:
         with suppress(psutil.NoSuchProcess):
             psutil.Process(job.pid).kill()

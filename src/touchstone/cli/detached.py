@@ -1,5 +1,6 @@
-"""The `touchstone` command as the GUI and the queue run it: it takes the lock first and records its end."""
+"""The process of a job from the GUI: it takes the lock, carries out its order and records its outcome."""
 
+import signal
 import sys
 import time
 from dataclasses import replace
@@ -7,36 +8,58 @@ from pathlib import Path
 
 from touchstone.bundle.lock import Job
 from touchstone.cli import main
-from touchstone.errors import INTERRUPTED, Busy, Refused
+from touchstone.errors import INTERRUPTED, Busy, Refused, TouchstoneError
+from touchstone.i18n import Message
+from touchstone.progress import Progress
 from touchstone.supervisor.exclusive import hold_ahead
-from touchstone.supervisor.job_records import Launches, State
+from touchstone.supervisor.job_records import JobRecord, JobRecords, State
 
-_STATES: dict[object, State] = {0: "done", Refused.exit_code: "refused", INTERRUPTED: "stopped"}
+_STATE_OF_EXIT_CODE: dict[object, State] = {0: "done", Refused.exit_code: "refused", INTERRUPTED: "stopped"}
 
 
-def _run(launches: Launches, token: str) -> None:
-    if (launch := launches.stored(token)) is None:
+def _run_command(arguments: list[str]) -> State:
+    sys.argv[1:] = arguments
+    try:
+        main()
+    except SystemExit as ending:
+        return _STATE_OF_EXIT_CODE.get(ending.code or 0, "failed")
+    return "done"
+
+
+def _outcome(records: JobRecords, record: JobRecord) -> tuple[State, list[Message]]:
+    try:
+        if record.order.arguments:
+            return _run_command(record.order.arguments), []
+        from touchstone.jobs.orders import carry_out
+
+        failures = carry_out(records, record, Progress())
+    except KeyboardInterrupt:
+        return "stopped", []
+    except TouchstoneError as error:
+        return "refused" if isinstance(error, Refused) else "failed", [error.message]
+    return "failed" if failures else "done", [failure.message for failure in failures]
+
+
+def _run(records: JobRecords, token: str) -> None:
+    if (record := records.stored(token)) is None:
         return
-    with hold_ahead(launches.runs_dir, Job(launch.kind, launch.bundle, token=token)):
-        if launches.stored(token) != launch or launch.state != "waiting":
+    with hold_ahead(records.runs_dir, Job(record.order.kind, record.bundle, token=token)):
+        if records.stored(token) != record or record.state != "waiting":
             return  # a worker that was killed had started it already
-        launch, exit_code = replace(launch, state="running", began_ts=time.time()), object()
-        launches.save(launch)
+        record = replace(record, state="running", began_ts=time.time())
+        outcome: tuple[State, list[Message]] = ("failed", [])  # a crash leaves its traceback in the log
         try:
-            main()
-        except SystemExit as ending:
-            exit_code = ending.code or 0
-            raise
-        except KeyboardInterrupt:
-            exit_code = INTERRUPTED
-            sys.exit(INTERRUPTED)
+            records.save(record)
+            outcome = _outcome(records, record)
         finally:
-            launches.end(launch, _STATES.get(exit_code, "failed"))
+            records.end(record, *outcome)
 
 
 if __name__ == "__main__":
-    runs_dir, own_token = sys.argv.pop(1), sys.argv.pop(1)  # the rest is the command
+    # A process started in the background inherits an ignored SIGINT.
+    for interrupt in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interrupt, signal.default_int_handler)
     try:
-        _run(Launches(Path(runs_dir)), own_token)
+        _run(JobRecords(Path(sys.argv[1])), sys.argv[2])
     except Busy as refusal:
         sys.exit(refusal.exit_code)

@@ -15,10 +15,9 @@ app = typer.Typer(help=t("control.queue_help"), rich_markup_mode=None)
 def show_queue(context: typer.Context, runs: flags.RunsDir = Path("runs")) -> None:
     if context.invoked_subcommand:
         return
-    from touchstone.jobs.history import history
-    from touchstone.views.jobs import job_lines
+    from touchstone.views.jobs import job_lines, job_rows
 
-    print_lines(job_lines(history(runs)))
+    print_lines(job_lines(job_rows(runs)))
 
 
 @app.command(help=t("control.work_help"))

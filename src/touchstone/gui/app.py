@@ -1,5 +1,7 @@
 """The web application: its routes, its guard and its error pages."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -9,12 +11,16 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from touchstone.errors import Busy, Refused, TouchstoneError
+from touchstone.gui.double_posts import DoublePosts
 from touchstone.gui.guard import Guard
 from touchstone.gui.language import Language
 from touchstone.gui.library import EXAMPLE_DIR, Library, NotFound
 from touchstone.gui.pages import page
-from touchstone.gui.routes import compare, control, overview, packs, result, review, sweep
+from touchstone.gui.routes import compare, configure, control, moving, overview, packs, result, review, sweep
+from touchstone.gui.server_choices import ServerList
+from touchstone.gui.watching import Watcher
 from touchstone.i18n import Message
+from touchstone.supervisor.queue import ensure_worker
 from touchstone.views.rendering import STATIC_DIR
 
 ROUTERS = [
@@ -23,7 +29,9 @@ ROUTERS = [
     compare.router,
     packs.router,
     review.router,
+    configure.router,
     control.router,
+    moving.router,
     sweep.router,
 ]
 
@@ -43,14 +51,22 @@ def _problem(request: Request, error: Exception) -> Response:
     return page(request, "problem.html", status, status=status, message=message)
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    ensure_worker(app.state.library.runs_dir)  # a reboot has left the queue without one
+    yield
+
+
 def create_app(runs_dir: Path, example_dir: Path = EXAMPLE_DIR) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-    app.state.library = Library(runs_dir, example_dir)
+    app = FastAPI(openapi_url=None, lifespan=_lifespan)
+    app.state.library = library = Library(runs_dir, example_dir)
+    app.state.watcher, app.state.servers = Watcher(library), ServerList(library.runs_dir)
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC_DIR))
     for kind in (TouchstoneError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _problem)
+    app.add_middleware(DoublePosts)
     app.add_middleware(Guard)
     app.add_middleware(Language)
     return app

@@ -1,86 +1,182 @@
-"""What a form asks for, checked. No field gets any further as it was typed."""
+"""What a job's form asks for, checked. No field gets any further as it was typed."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
-from starlette.datastructures import ImmutableMultiDict
-
+from touchstone.bundle import Manifest, layout, read_manifest
 from touchstone.config import Config, JudgeConfig, load_config, load_judge_config
 from touchstone.errors import Refused
-from touchstone.gui.own_files import config_file, pack_named
-from touchstone.gui.server_choices import Pick, builtin_pick, labelled, served_pick
+from touchstone.gui.forms import BadField, Fields, blaming
+from touchstone.gui.library import Library
+from touchstone.gui.own_files import config_file, pack_file
+from touchstone.gui.server_choices import ChosenModel, ServerList, builtin_model, labelled
 from touchstone.pack import Pack
+from touchstone.pack.model import MAX_PROMPTS
 from touchstone.pack.prompts import MAX_REPEATS
+from touchstone.supervisor.job_orders import EvalOptions
 
 FILE_PREFIX = "file "  # in the judge's list, before the path of a judge config
+NO_JUDGE = "none"  # in the judge's list, where an empty choice means the run's own
+JUDGE_FIELDS = ("judge", "judge_config_path", "engine_judge")
+_MOST_AT_ONCE = 64
+_MOST_TOKENS = 10_000_000
 
 
 @dataclass(frozen=True)
-class Fields:
-    values: ImmutableMultiDict[str, object]
-
-    def many(self, name: str) -> list[str]:
-        texts = (value for value in self.values.getlist(name) if isinstance(value, str))
-        return list(dict.fromkeys(text for text in texts if text.strip()))
-
-    def one(self, name: str) -> str:
-        return next(iter(self.many(name)), "").strip()
-
-    def with_default(self, name: str, value: str) -> "Fields":
-        return Fields(ImmutableMultiDict([*self.values.multi_items(), (name, value)]))
-
-    def listed(self, name: str) -> list[str]:
-        """Typed with commas or line breaks between them."""
-        parts = (part.strip() for text in self.many(name) for part in text.replace("\n", ",").split(","))
-        return list(dict.fromkeys(filter(None, parts)))
-
-
-@dataclass(frozen=True)
-class JudgeWish:
+class JudgeChoice:
     config: JudgeConfig
-    pick: Pick | None = None  # None where the config is a file
+    chosen: ChosenModel | None = None  # None where the config is a file
 
 
 @dataclass(frozen=True)
-class EvalWish:
-    pack: Pack
-    pack_argument: str
+class ModelsChoice:
+    """A config file or chosen models. With neither, a run keeps its own."""
+
     config: Config | None
-    picks: dict[str, Pick] = field(default_factory=dict)  # by label
-    variants: list[str] = field(default_factory=list)  # empty for all
-    only: list[str] = field(default_factory=list)
-    repeats: int | None = None
+    chosen: dict[str, ChosenModel]  # by label
 
     @property
     def labels(self) -> list[str]:
-        return [model.label for model in self.config.models] if self.config else list(self.picks)
+        return [model.label for model in self.config.models] if self.config else list(self.chosen)
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    path: Path
+    manifest: Manifest
+
+    @property
+    def labels(self) -> list[str]:
+        return [model.label for model in self.manifest.models]
+
+    @property
+    def is_imported(self) -> bool:
+        return (self.path / layout.IMPORTED).exists()
+
+
+@dataclass(frozen=True)
+class EvalForm:
+    pack: Pack
+    pack_argument: str
+    models: ModelsChoice
+    options: EvalOptions
+    judge: JudgeChoice | None
+    from_run: StoredRun | None
+    without_judge: bool  # not even that of `from_run`
+
+    @property
+    def labels(self) -> list[str]:
+        return self.models.labels or (self.from_run.labels if self.from_run else [])
 
     @property
     def variant_count(self) -> int:
-        return len(self.variants or self.pack.variants)
+        return len(self.options.variants or self.pack.variants)
+
+    @property
+    def prompt_ids(self) -> list[str]:
+        return (self.options.only or list(self.pack.prompts))[: self.options.limit]
 
     @property
     def asks_per_cell(self) -> int:
-        return sum(self.repeats or self.pack.prompts[id_].repeats for id_ in self.only or self.pack.prompts)
+        return sum(self.options.repeats or self.pack.prompts[id_].repeats for id_ in self.prompt_ids)
 
     @property
     def cell_count(self) -> int:
         return len(self.labels) * self.variant_count
 
 
-def config_wish(fields: Fields, runs_dir: Path) -> Config | None:
-    named = fields.one("config_path")
-    return load_config(config_file(named, runs_dir)) if named else None
+@dataclass(frozen=True)
+class ResumeForm:
+    run: StoredRun
+    models: ModelsChoice  # a config may move the run's own models; `added` are new to it
+    added: list[str]
+    judge: JudgeChoice | None
 
 
-def judge_wish(fields: Fields, runs_dir: Path) -> JudgeWish | None:
-    chosen, named, typed = (fields.one(name) for name in ("judge", "judge_config_path", "engine_judge"))
-    if sum(map(bool, (chosen, named, typed))) > 1:
-        raise Refused("control.two_judges")
-    if named or chosen.startswith(FILE_PREFIX):
-        return JudgeWish(load_judge_config(config_file(named or chosen.removeprefix(FILE_PREFIX), runs_dir)))
-    pick = served_pick(chosen) if chosen else builtin_pick(typed, runs_dir) if typed else None
-    return JudgeWish(JudgeConfig(model=pick.model), pick) if pick else None
+@dataclass(frozen=True)
+class FormReader:
+    fields: Fields
+    runs: Library
+    servers: ServerList
+
+    def run(self, field: str) -> StoredRun:
+        path = self.runs.locate(self.fields.one(field), to_write=True).resolve()
+        return StoredRun(path, read_manifest(path))
+
+    def judge(self) -> JudgeChoice | None:
+        chosen, named, typed = (self.fields.one(name) for name in JUDGE_FIELDS)
+        chosen = "" if chosen == NO_JUDGE else chosen
+        with blaming("engine_judge" if typed else "judge"):
+            if sum(map(bool, (chosen, named, typed))) > 1:
+                raise Refused("control.two_judges")
+            if named or chosen.startswith(FILE_PREFIX):
+                path = config_file(named or chosen.removeprefix(FILE_PREFIX), self.runs.runs_dir)
+                return JudgeChoice(load_judge_config(path))
+            if not (chosen or typed):
+                return None
+            model = self.servers.served_model(chosen) if chosen else builtin_model(typed, self.runs.runs_dir)
+        return JudgeChoice(JudgeConfig(model=model.model), model)
+
+    def models(self) -> ModelsChoice:
+        named = self.fields.one("config_path")
+        with blaming("config_path"):
+            config = load_config(config_file(named, self.runs.runs_dir)) if named else None
+        with blaming("model"):
+            chosen = [self.servers.served_model(value) for value in self.fields.many("model")]
+        with blaming("engine_models"):
+            chosen += [
+                builtin_model(typed, self.runs.runs_dir) for typed in self.fields.listed("engine_models")
+            ]
+        if config and chosen:
+            raise BadField("config_path", "control.models_or_config")
+        return ModelsChoice(config, labelled(chosen))
+
+    def evaluation(self) -> EvalForm:
+        if not self.fields.one("pack_path"):
+            raise BadField("pack_path", "control.pick_a_pack")
+        with blaming("pack_path"):
+            file = pack_file(self.fields.one("pack_path"), self.runs.runs_dir)
+            pack = file.load()
+        models, source = self.models(), self.run("from_run") if self.fields.one("from_run") else None
+        if not models.labels and (source is None or source.is_imported):
+            raise BadField("model", "control.pick_a_model")
+        without_judge = self.fields.one("judge") == NO_JUDGE
+        return EvalForm(pack, file.named, models, self._options(pack), self.judge(), source, without_judge)
+
+    def resumption(self) -> ResumeForm:
+        run, models = self.run("resume_dir"), self.models()
+        if run.manifest.is_older:
+            raise Refused("run.cannot_resume_older", path=run.path.name)
+        if run.is_imported and not models.config:
+            raise BadField("config_path", "control.imported_resume", name=run.path.name)
+        added = []
+        if self.fields.one("add_models") or models.chosen:
+            added = [label for label in models.labels if label not in run.labels]
+            if not added:
+                raise BadField("model", "control.pick_another_model", models=run.labels)
+        return ResumeForm(run, models, added, self.judge() if run.manifest.kind == "eval" else None)
+
+    def _options(self, pack: Pack) -> EvalOptions:
+        fields = self.fields
+        if fields.one("variants_offered") and not fields.many("variant"):
+            raise BadField("variant", "control.pick_a_variant")
+        with blaming("variant"):
+            variants = _known("variant", fields.many("variant"), list(pack.variants), pack)
+        with blaming("only"):
+            only = _known("prompt", fields.listed("only"), list(pack.prompts), pack)
+        temperature = fields.one("temperature").replace(",", ".")
+        if not re.fullmatch(r"(\d{0,2}\.?\d{1,6})?", temperature, re.ASCII):
+            raise BadField("temperature", "control.not_a_temperature")
+        return EvalOptions(
+            variants,
+            only,
+            fields.whole_number("repeats", MAX_REPEATS),
+            fields.whole_number("limit", MAX_PROMPTS),
+            fields.whole_number("concurrency", _MOST_AT_ONCE),
+            float(temperature) if temperature else None,
+            fields.whole_number("max_tokens", _MOST_TOKENS),
+        )
 
 
 def _known(kind: str, wanted: list[str], known: list[str], pack: Pack) -> list[str]:
@@ -88,33 +184,3 @@ def _known(kind: str, wanted: list[str], known: list[str], pack: Pack) -> list[s
     if unknown := [name for name in wanted if name not in known]:
         raise Refused(f"run.unknown_{kind}", names=unknown[:30], pack=pack.id, known=known[:30])
     return wanted if len(wanted) < len(known) else []
-
-
-def _repeats(typed: str) -> int | None:
-    if typed and not (typed.isdecimal() and len(typed) < 10 and 1 <= int(typed) <= MAX_REPEATS):
-        raise Refused("control.bad_repeats", most=MAX_REPEATS)
-    return int(typed) if typed else None
-
-
-def eval_wish(fields: Fields, runs_dir: Path) -> EvalWish:
-    if not fields.one("pack_path"):
-        raise Refused("control.pick_a_pack")
-    pack, argument = pack_named(fields.one("pack_path"), runs_dir)
-    config = config_wish(fields, runs_dir)
-    picks = [served_pick(value) for value in fields.many("model")]
-    picks += [builtin_pick(typed, runs_dir) for typed in fields.listed("engine_models")]
-    if config and picks:
-        raise Refused("control.models_or_config")
-    if not (config.models if config else picks):
-        raise Refused("control.pick_a_model")
-    if fields.one("variants_offered") and not fields.many("variant"):
-        raise Refused("control.pick_a_variant")
-    return EvalWish(
-        pack,
-        argument,
-        config,
-        labelled(picks),
-        _known("variant", fields.many("variant"), list(pack.variants), pack),
-        _known("prompt", fields.listed("only"), list(pack.prompts), pack),
-        _repeats(fields.one("repeats")),
-    )

@@ -2,10 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from touchstone.analysis import Result
 from touchstone.bundle import layout
 from touchstone.errors import Refused
 from touchstone.pack import Pack, builtin_packs, load_pack
@@ -73,28 +75,54 @@ def _loaded(path: Path, _mtime_ns: int, _size: int) -> Pack:
     return load_pack(path)
 
 
-def pack_named(named: str, runs_dir: Path) -> tuple[Pack, str]:
-    """The pack, and what to give `--pack`."""
-    builtin = next((f for id_, f in builtin_packs().items() if named in (id_, f"packs/{f.name}")), None)
-    if builtin and not Path(named).is_file():
-        path = builtin
-    else:
-        path = _document(named, runs_dir)
-        named = near(path)
-    stat = path.stat()
-    return _loaded(path, stat.st_mtime_ns, stat.st_size), named
+@dataclass(frozen=True)
+class PackFile:
+    path: Path
+    named: str  # what to give `--pack`
+    is_builtin: bool = False
+
+    @property
+    def is_of_a_run(self) -> bool:
+        return (
+            self.path.name in (layout.PACK, layout.MANIFEST) and self.path.with_name(layout.MANIFEST).exists()
+        )
+
+    @property
+    def is_editable(self) -> bool:
+        return not (self.is_builtin or self.is_of_a_run)
+
+    def load(self) -> Pack:
+        stat = self.path.stat()
+        return _loaded(self.path, stat.st_mtime_ns, stat.st_size)
+
+
+def pack_file(named: str, runs_dir: Path) -> PackFile:
+    """A file of one's own comes before the built-in pack of its name."""
+    builtin = (f for id_, f in builtin_packs().items() if named in (id_, f.name, f"packs/{f.name}"))
+    if (file := next(builtin, None)) and not own_document(named, runs_dir):
+        return PackFile(file, named if named != file.name else file.stem, is_builtin=True)
+    path = _document(named, runs_dir)
+    return PackFile(path, near(path))
+
+
+def pack_file_of(result: Result, runs_dir: Path) -> PackFile:
+    """The file that a run's pack came from, or else the run's own copy."""
+    if result.manifest.pack_path and not result.bundle.imported:
+        with suppress(Refused):  # moved since, outside the two folders, or a table
+            return pack_file(result.manifest.pack_path, runs_dir)
+    return PackFile(path := result.bundle.path / layout.PACK, near(path))
 
 
 @dataclass
-class Listed:
+class ListedFiles:
     packs: list[str] = field(default_factory=list)
     configs: list[str] = field(default_factory=list)
     judges: list[str] = field(default_factory=list)
 
 
-def listed_files() -> Listed:
+def listed_files() -> ListedFiles:
     """Told apart by their keys and not by loading them, so that a faulty file is offered and explained."""
-    listed, working = Listed(), Path.cwd().resolve()
+    listed, working = ListedFiles(), Path.cwd().resolve()
     kinds = {b"categories": listed.packs, b"models": listed.configs, b"model": listed.judges}
     paths = [path for folder in _LISTED_FOLDERS for path in sorted((working / folder).glob("*.y*ml"))]
     for path in paths[:_MOST_LISTED]:

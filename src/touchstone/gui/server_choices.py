@@ -1,23 +1,34 @@
 """The servers and models that a form may choose from."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
+from fastapi import Depends, Request
+
+from touchstone.bundle import layout
+from touchstone.bundle.files import replace_file, writing
 from touchstone.endpoint import Address, Server, connect, find_servers
 from touchstone.endpoint.discovery import usual_addresses
 from touchstone.errors import Refused
+from touchstone.gui.forms import BadField, blaming
 from touchstone.gui.own_files import own_path
 from touchstone.i18n import Message
 
+TYPED_KEY_PREFIX = "TOUCHSTONE_KEY_"
 _GLANCE_S = 2.4  # for all of a server's replies together
 
 
 @dataclass(frozen=True)
-class Found:
+class ServerStatus:
     url: str
+    is_typed: bool
+    has_key: bool
     server: Server | None = None
     problem: Message | None = None
 
@@ -27,62 +38,133 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Pick:
+class ChosenModel:
     model: str
     address: Address | None = None  # None on the built-in engine
 
     @property
     def endpoint(self) -> dict[str, object]:
-        """For a generated config. It names no key, so none is sent, whatever the environment holds."""
-        return {"endpoint": {"base_url": self.address.url}} if self.address else {}
+        """For a generated config. It gets a key only if one was typed, whatever the environment holds."""
+        if self.address is None:
+            return {}
+        key = {"api_key": f"${{{next(iter(self.keys))}}}"} if self.keys else {}
+        return {"endpoint": {"base_url": self.address.url, **key}}
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """By the variable that hands it to the job."""
+        if not (self.address and self.address.api_key):
+            return {}
+        place = re.sub(r"\W+", "_", f"{self.address.host}_{self.address.port}{self.address.root_path}")
+        return {TYPED_KEY_PREFIX + place.upper(): self.address.api_key}
 
 
-def look_around() -> list[Found]:
-    """Those that answer come first."""
-    addresses = usual_addresses()
-    pool = ThreadPoolExecutor(max(1, len(addresses)))
-    glances = {address: pool.submit(find_servers, [address]) for address in addresses}
-    wait(glances.values(), _GLANCE_S)
-    pool.shutdown(wait=False)
-    found = []
-    for address, glance in glances.items():
-        seen = glance.result()[address] if glance.done() else Refused("control.slow_server", url=address.url)
-        if isinstance(seen, Server):
-            found.append(Found(address.url, seen))
-        else:
-            found.append(Found(address.url, problem=seen.message))
-    return sorted(found, key=lambda one: (one.server is None, one.is_down))
+class ServerList:
+    """Those that were typed, and those at the usual ports. A typed key stays in this process's memory."""
+
+    def __init__(self, runs_dir: Path) -> None:
+        self._file = runs_dir / layout.STATE_DIR / "servers.json"
+        self._keys: dict[Address, str] = {}
+
+    def _typed(self) -> list[Address]:
+        try:
+            return [Address.parse(url) for url in json.loads(self._file.read_bytes())]
+        except (OSError, ValueError, Refused):
+            return []  # none was typed yet; a damaged list is written anew with the next one
+
+    def _save(self, addresses: Sequence[Address]) -> None:
+        with writing(self._file):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(self._file, json.dumps([address.url for address in dict.fromkeys(addresses)]))
+
+    def _addresses(self) -> list[Address]:
+        known = dict.fromkeys([*self._typed(), *usual_addresses()])
+        return [replace(address, api_key=self._keys.get(address)) for address in known]
+
+    def add(self, url: str, key: str) -> None:
+        """Only a server that answers, and takes the key."""
+        if not (key.isascii() and key.isprintable()):
+            raise BadField("server_key", "control.bad_key")
+        with blaming("server_url"):
+            address = Address.parse(url, key or self.key_for(url))
+        try:
+            address = connect(address, patient=False).address
+        except Refused as refusal:
+            if refusal.message.code in ("key_needed", "key_refused"):
+                raise BadField(
+                    "server_key", "control.wrong_key" if key else "control.key_needed", url=address.url
+                ) from None
+            raise BadField("server_url", refusal.message.key, **refusal.message.params) from None
+        if key:
+            self._keys[address] = key
+        self._save([address, *self._typed()])
+
+    def forget(self, url: str) -> None:
+        address = Address.parse(url)
+        self._keys.pop(address, None)
+        self._save([other for other in self._typed() if other != address])
+
+    def key_for(self, url: str) -> str | None:
+        return self._keys.get(Address.parse(url))
+
+    def statuses(self) -> list[ServerStatus]:
+        """All are asked at once. Those that answer come first."""
+        addresses, typed = self._addresses(), self._typed()
+        pool = ThreadPoolExecutor(max(1, len(addresses)))
+        glances = {address: pool.submit(find_servers, [address]) for address in addresses}
+        wait(glances.values(), _GLANCE_S)
+        pool.shutdown(wait=False)
+        statuses = []
+        for address, glance in glances.items():
+            seen = (
+                glance.result()[address] if glance.done() else Refused("control.slow_server", url=address.url)
+            )
+            status = ServerStatus(address.url, address in typed, bool(address.api_key))
+            if isinstance(seen, Server):
+                statuses.append(replace(status, server=seen))
+            elif seen.message.code in ("key_needed", "key_refused"):
+                statuses.append(replace(status, problem=Message("control.key_needed", url=address.url)))
+            else:
+                statuses.append(replace(status, problem=seen.message))
+        return sorted(statuses, key=lambda one: (one.server is None, one.is_down))
+
+    def served_model(self, value: str) -> ChosenModel:
+        """`value` is a server's URL, a space and a model."""
+        url, _, model = value.partition(" ")
+        address = next((address for address in self._addresses() if address.url == url), None)
+        if address is None or not model:
+            raise Refused("control.not_offered")
+        return ChosenModel(model, address)
 
 
-def served_pick(value: str) -> Pick:
-    """`value` is a server's URL, a space and a model."""
-    url, _, model = value.partition(" ")
-    address = next((address for address in usual_addresses() if address.url == url), None)
-    if address is None or not model:
-        raise Refused("control.not_offered")
-    return Pick(model, address)
+async def _server_list(request: Request) -> ServerList:
+    servers: ServerList = request.app.state.servers
+    return servers
 
 
-def builtin_pick(typed: str, runs_dir: Path) -> Pick:
+Servers = Annotated[ServerList, Depends(_server_list)]
+
+
+def builtin_model(typed: str, runs_dir: Path) -> ChosenModel:
     from touchstone.engine.source import parse_source
 
     model = typed if typed.startswith("hf:") else str(own_path(typed, runs_dir))
     parse_source(model)
-    return Pick(model)
+    return ChosenModel(model)
 
 
-def refuse_unserved(picks: Sequence[Pick]) -> None:
+def refuse_unserved(chosen: Sequence[ChosenModel]) -> None:
     """An id that its server does not list could be taken for the path of a model file."""
-    served = {address: connect(address).models for address in {pick.address for pick in picks} if address}
-    for pick in picks:
-        if pick.address and pick.model not in served[pick.address]:
-            raise Refused("control.not_served", model=pick.model, url=pick.address.url)
+    served = {address: connect(address).models for address in {one.address for one in chosen} if address}
+    for one in chosen:
+        if one.address and one.model not in served[one.address]:
+            raise Refused("control.not_served", model=one.model, url=one.address.url)
 
 
-def labelled(picks: Sequence[Pick]) -> dict[str, Pick]:
-    """A model that was picked on two servers is told apart by their addresses."""
-    times = Counter(pick.model for pick in picks)
+def labelled(chosen: Sequence[ChosenModel]) -> dict[str, ChosenModel]:
+    """A model that was chosen on two servers is told apart by their addresses."""
+    times = Counter(one.model for one in chosen)
     return {
-        f"{p.model} @ {p.address.host}:{p.address.port}" if p.address and times[p.model] > 1 else p.model: p
-        for p in picks
+        f"{c.model} @ {c.address.host}:{c.address.port}" if c.address and times[c.model] > 1 else c.model: c
+        for c in chosen
     }

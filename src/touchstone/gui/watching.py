@@ -8,11 +8,11 @@ from touchstone.bundle import locate_run, read_manifest
 from touchstone.bundle.lock import running_job
 from touchstone.bundle.tail import Tail
 from touchstone.gui.library import Library, NotFound
-from touchstone.jobs.history import row_of
 from touchstone.records import EvalResponse, ResourceSample, Verdict
-from touchstone.supervisor.job_records import Launch, Launches
-from touchstone.supervisor.job_signals import latest_token, standing_of
+from touchstone.supervisor.job_records import JobRecord, JobRecords
+from touchstone.supervisor.job_signals import latest_token, progress_of
 from touchstone.views.cards import RunCard, card_of
+from touchstone.views.jobs import JobRow
 from touchstone.views.live import LiveView, Recent
 
 _ROWS = 6
@@ -34,39 +34,44 @@ class _Tails:
 class Watcher:
     def __init__(self, runs: Library) -> None:
         self._runs, self._runs_dir = runs, runs.runs_dir
-        self._launches = Launches(runs.runs_dir)
+        self._records = JobRecords(runs.runs_dir)
         self._tails = lru_cache(maxsize=4)(_Tails)
 
     def knows(self, name: str) -> bool:
-        return locate_run(self._runs_dir, name) is not None or bool(self._launched(name))
+        return locate_run(self._runs_dir, name) is not None or bool(self._records.all(name))
 
     def look(self, name: str) -> LiveView:
         job, path = running_job(self._runs_dir), locate_run(self._runs_dir, name)
-        recent = self._tails(path).recent() if path else Recent()
+        recent, has_run = self._tails(path).recent() if path else Recent(), path is not None
         if job and job.name == name:
-            launch = self._launches.stored(job.token)
-            judge_follows = launch is not None and any(
-                a.startswith("--judge-config=") for a in launch.arguments
+            record = self._records.stored(job.token)
+            progress, judge_follows = (
+                progress_of(self._runs_dir, job),
+                record and "judge" in record.order.inputs,
             )
-            return LiveView(name, recent, job, standing_of(self._runs_dir, job), judge_follows)
-        launch = self._next_or_last(name, has_bundle=path is not None)
-        if launch is None and path is None:
+            eval_row = self._eval_gone_wrong(record, has_run=has_run)
+            return LiveView(name, recent, job, progress, bool(judge_follows), eval_row=eval_row)
+        record = self._next_or_last(name, has_run=has_run)
+        if record is None and path is None:
             raise NotFound("gui.no_such_run", name=name)
-        row = row_of(self._launches, launch) if launch else None
-        card = self._card(path) if path and not (launch and launch.is_open) else None
-        return LiveView(name, recent, row=row, card=card)
+        row = JobRow(record, has_run) if record else None
+        card = self._card(path) if path and not (record and record.is_open) else None
+        return LiveView(
+            name, recent, row=row, card=card, eval_row=self._eval_gone_wrong(record, has_run=has_run)
+        )
 
-    def _launched(self, name: str) -> list[Launch]:
-        return [launch for launch in self._launches.all() if launch.bundle == name]
-
-    def _next_or_last(self, name: str, *, has_bundle: bool) -> Launch | None:
-        launched = self._launched(name)
-        if coming := next((launch for launch in launched if launch.is_open), None):
+    def _next_or_last(self, name: str, *, has_run: bool) -> JobRecord | None:
+        records = self._records.all(name)
+        if coming := next((record for record in records if record.is_open), None):
             return coming
-        if not has_bundle:
-            return next((launch for launch in launched if launch.state != "waiting"), None)
+        if not has_run:
+            return next((record for record in records if record.state != "waiting"), None)
         token = latest_token(self._runs_dir, name)
-        return next((launch for launch in launched if launch.token == token), None)
+        return next((record for record in records if record.token == token), None)
+
+    def _eval_gone_wrong(self, judging: JobRecord | None, *, has_run: bool) -> JobRow | None:
+        before = self._records.get(judging.after) if judging and judging.after else None
+        return JobRow(before, has_run) if before and before.state != "done" else None
 
     def _card(self, path: Path) -> RunCard:
         if (manifest := read_manifest(path)).kind == "sweep":

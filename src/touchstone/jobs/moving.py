@@ -2,19 +2,25 @@
 
 import filecmp
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
 from touchstone.analysis import analyse
-from touchstone.bundle import layout, list_runs, read_bundle
-from touchstone.bundle.archive import FILES, unpack
+from touchstone.bundle import layout, list_runs, read_bundle, read_manifest
+from touchstone.bundle.archive import unpack
 from touchstone.bundle.files import writing
 from touchstone.bundle.sweep_plan import lengths_of
 from touchstone.bundle.trash import TRASH_DIR, move_into
 from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
+from touchstone.records import EvalResponse
 from touchstone.supervisor.job_signals import forget_latest_job
 from touchstone.supervisor.launching import unused
+
+
+class AlreadyThere(Refused):
+    """Its message's `name` is the run in the runs folder."""
 
 
 def _refuse_unreadable(bundle_dir: Path, label: str) -> None:
@@ -31,15 +37,35 @@ def _refuse_unreadable(bundle_dir: Path, label: str) -> None:
         raise Refused("moving.unreadable", file=label, cause=Message(refusal.message.key, **params)) from None
 
 
+def _identity(bundle_dir: Path) -> tuple[object, ...] | None:
+    """What resuming, judging or renaming a run leaves as it is. None where the run is damaged."""
+    try:
+        manifest = read_manifest(bundle_dir)
+    except Refused:
+        return None
+    first_model = manifest.models[0].label if manifest.models else None
+    return manifest.kind, manifest.date, manifest.host.model_dump(), manifest.pack_id, first_model
+
+
+def _answers_agree(*bundle_dirs: Path) -> bool:
+    """As far as the shorter log goes, since a resume only appends."""
+    paths = [bundle_dir / layout.LOGS[EvalResponse] for bundle_dir in bundle_dirs]
+    with ExitStack() as files:
+        logs = [files.enter_context(path.open("rb")) for path in paths if path.is_file()]
+        return all(len(set(lines)) == 1 for lines in zip(*logs, strict=False))
+
+
 def _refuse_duplicate(bundle_dir: Path, runs_dir: Path, label: str) -> None:
     """A run that stood there twice would count twice in every comparison."""
-    names = [name for name in FILES if (bundle_dir / name).exists()]
+    if (identity := _identity(bundle_dir)) is None:
+        return
+    logs = [name for name in layout.LOGS.values() if (bundle_dir / name).exists()]
     for other in list_runs(runs_dir):
-        if (
-            other.name.startswith(bundle_dir.name)
-            and filecmp.cmpfiles(bundle_dir, other, names, False)[0] == names
-        ):
-            raise Refused("moving.already_there", file=label, name=other.name)
+        if _identity(other) == identity and _answers_agree(bundle_dir, other):
+            is_same = filecmp.cmpfiles(bundle_dir, other, logs, shallow=False)[0] == logs
+            raise AlreadyThere(
+                f"moving.{'already_there' if is_same else 'other_state'}", file=label, name=other.name
+            )
 
 
 def import_zip(source: IO[bytes], label: str, runs_dir: Path) -> tuple[Path, list[str]]:
@@ -65,3 +91,8 @@ def delete_run(bundle_dir: Path) -> Path:
         trashed = move_into(bundle_dir, runs_dir / TRASH_DIR)
         forget_latest_job(runs_dir, bundle_dir.name)
     return trashed
+
+
+def restore_run(trashed: Path, runs_dir: Path) -> Path:
+    _refuse_duplicate(trashed, runs_dir, trashed.name)
+    return move_into(trashed, runs_dir)

@@ -1,21 +1,27 @@
-"""The jobs that were started or queued from the GUI: each one's command, its output and how it ended."""
+"""The jobs that were started or queued from the GUI: each one's order, inputs and outcome."""
 
 import json
 import os
 import secrets
+import shutil
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from touchstone.bundle import layout
 from touchstone.bundle.files import replace_file, writing
 from touchstone.bundle.lock import running_job
-from touchstone.i18n import language
+from touchstone.i18n import LANGUAGES, Message, language
+from touchstone.supervisor import job_keys
+from touchstone.supervisor.job_orders import InputName, JobInputs, JobOrder
+from touchstone.supervisor.job_signals import Translations, translations
 
 State = Literal["waiting", "running", "done", "failed", "refused", "stopped", "hung", "died", "skipped"]
 _ENDED_KEPT = 200
-_OUTPUT_BYTES = 1 << 15
+_LOG_BYTES = 1 << 15
+_LOG_LINES = 12
 
 
 def new_token() -> str:
@@ -23,15 +29,17 @@ def new_token() -> str:
 
 
 @dataclass(frozen=True)
-class Launch:
-    token: str  # its job's, too
+class JobRecord:
+    token: str  # the lock names it while the job runs
     bundle: str
-    arguments: list[str]  # of the `touchstone` command
+    order: JobOrder
     patience_s: float  # how long it may go without progress
     about: str = ""  # the models, or the judge
+    form: Sequence[Sequence[str]] = ()  # the names and values that order it again; never a key
     queued: bool = False
     after: str | None = None  # the token of the eval that it judges
     state: State = "waiting"
+    errors: Sequence[Translations] = ()
     working_dir: str = field(default_factory=os.getcwd)
     language: str = field(default_factory=language)
     added_ts: float = field(default_factory=time.time)
@@ -39,67 +47,103 @@ class Launch:
     ended_ts: float | None = None
 
     @property
-    def kind(self) -> str:
-        return self.arguments[0]
-
-    @property
     def is_open(self) -> bool:
         return self.state == "running" or (self.state == "waiting" and self.queued)
 
 
-class Launches:
+def _from_json(fields: dict[str, Any]) -> JobRecord:
+    if "order" in fields:
+        return JobRecord(order=JobOrder.from_json(fields.pop("order")), **fields)
+    # The first release stored a command line.
+    kind, *flags = arguments = fields.pop("arguments")
+    order, form = JobOrder(kind, arguments=arguments), []
+    if judge := dict(flag.partition("=")[::2] for flag in flags).get("--judge-config"):
+        order, form = replace(order, inputs={"judge": judge}), [["judge_config_path", judge]]
+    return JobRecord(**fields, order=order, form=form)
+
+
+class JobRecords:
     def __init__(self, runs_dir: Path) -> None:
         self.runs_dir = runs_dir
         self._folder = runs_dir / layout.STATE_DIR / "jobs"
 
-    def file(self, token: str, suffix: str) -> Path:
-        return self._folder / f"{token}.{suffix}"
+    def log(self, token: str) -> Path:
+        """The process's stderr."""
+        return self._folder / f"{token}.log"
 
-    def write(self, path: Path, text: str) -> None:
+    def input_file(self, token: str, name: InputName) -> Path:
+        """Each has a folder of its own, since a pack's images lie beside it."""
+        return self._folder / f"{token}.inputs" / name / f"{name}.yaml"
+
+    def _write(self, path: Path, text: str) -> None:
         with writing(path):
-            self._folder.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, text)
 
-    def save(self, launch: Launch) -> None:
-        self.write(self.file(launch.token, "json"), json.dumps(asdict(launch)))
+    def add(self, record: JobRecord, inputs: JobInputs) -> None:
+        if inputs.pack:
+            self._write(self.input_file(record.token, "pack"), inputs.pack.text)
+        for name, text in inputs.configs.items():
+            self._write(self.input_file(record.token, name), text)
+        if record.queued:
+            job_keys.keep(record.token, inputs.keys)
+        self.save(record)
 
-    def end(self, launch: Launch, state: State) -> None:
-        self.save(replace(launch, state=state, ended_ts=time.time()))
+    def save(self, record: JobRecord) -> None:
+        self._write(self._folder / f"{record.token}.json", json.dumps(asdict(record)))
 
-    def stored(self, token: str) -> Launch | None:
+    def end(self, record: JobRecord, state: State, errors: Sequence[Message] = ()) -> None:
+        self._drop_inputs(record.token)
+        self.save(replace(record, state=state, errors=list(map(translations, errors)), ended_ts=time.time()))
+
+    def stored(self, token: str) -> JobRecord | None:
+        if not token.isalnum():
+            return None
         try:
-            return Launch(**json.loads(self.file(token, "json").read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return _from_json(json.loads((self._folder / f"{token}.json").read_bytes()))
+        except (OSError, ValueError, TypeError, KeyError):
             return None  # a job from a terminal has no record
 
-    def get(self, token: str) -> Launch | None:
+    def get(self, token: str) -> JobRecord | None:
         """Only the lock says whether it runs: a job that was killed could not write its end."""
-        launch = self.stored(token)
-        if launch and launch.state == "running":
+        record = self.stored(token)
+        if record and record.state == "running":
             if (job := running_job(self.runs_dir)) and job.token == token:
-                return launch
-            launch = self.stored(token)  # it may have ended just now
-        return replace(launch, state="died") if launch and launch.state == "running" else launch
+                return record
+            record = self.stored(token)  # it may have ended just now
+        if record and record.state in ("failed", "refused") and not record.errors:
+            return replace(record, errors=[dict.fromkeys(LANGUAGES, self.last_words(token))])
+        return replace(record, state="died") if record and record.state == "running" else record
 
-    def all(self) -> list[Launch]:
+    def all(self, bundle: str | None = None) -> list[JobRecord]:
         """In the order of their adding."""
         found = filter(None, (self.get(path.stem) for path in self._folder.glob("*.json")))
-        return sorted(found, key=lambda launch: (launch.added_ts, launch.after is not None))
+        wanted = (record for record in found if bundle in (None, record.bundle))
+        return sorted(wanted, key=lambda record: (record.added_ts, record.after is not None))
 
-    def output(self, launch: Launch) -> str:
-        """The end of what it wrote to stderr."""
+    def last_words(self, token: str) -> str:
+        """The end of its log, for a process that failed without stating why."""
         try:
-            with self.file(launch.token, "log").open("rb") as file:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
-                return file.read().decode(errors="replace").replace("\r\n", "\n").strip()
+            with self.log(token).open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_BYTES))
+                return "\n".join(file.read().decode(errors="replace").strip().splitlines()[-_LOG_LINES:])
         except FileNotFoundError:
             return ""
 
+    def _drop_inputs(self, token: str) -> None:
+        job_keys.discard(token)
+        shutil.rmtree(self._folder / f"{token}.inputs", ignore_errors=True)
+
     def remove(self, token: str) -> None:
+        self._drop_inputs(token)
         for path in self._folder.glob(f"{token}.*"):
             with writing(path):
                 path.unlink(missing_ok=True)
 
     def prune(self) -> None:
-        for launch in [launch for launch in self.all() if not launch.is_open][:-_ENDED_KEPT]:
-            self.remove(launch.token)
+        ended = [record for record in self.all() if record.state not in ("waiting", "running")]
+        for record in ended[:-_ENDED_KEPT]:
+            self.remove(record.token)
+        for record in ended[-_ENDED_KEPT:]:
+            if record.state == "died":
+                self._drop_inputs(record.token)

@@ -7,37 +7,46 @@ from pathlib import Path
 from touchstone.bundle import layout
 from touchstone.bundle.files import replace_file, writing
 from touchstone.bundle.lock import Job
+from touchstone.i18n import LANGUAGES, Message, speaking
 from touchstone.progress import Phase
 
-Texts = dict[str, str]  # by language: a page need not speak the job's
+Translations = dict[str, str]  # by language: a page need not speak the job's
+
+
+def translations(message: Message) -> Translations:
+    texts = {}
+    for language in LANGUAGES:
+        with speaking(language):
+            texts[language] = str(message)
+    return texts
 
 
 @dataclass(frozen=True)
-class Standing:
+class JobProgress:
     token: str
     began_ts: float
     phase: Phase = "preparing"
-    label: Texts | None = None
+    label: Translations | None = None
     done: int = 0
     total: int | None = None
     left_s: float | None = None
-    notes: list[Texts] = field(default_factory=list)
+    notes: list[Translations] = field(default_factory=list)
 
 
-def _standing_file(runs_dir: Path) -> Path:
+def _progress_file(runs_dir: Path) -> Path:
     return runs_dir / layout.STATE_DIR / "progress.json"
 
 
-def publish(runs_dir: Path, standing: Standing) -> None:
-    replace_file(_standing_file(runs_dir), json.dumps(asdict(standing)), durable=False)
+def publish(runs_dir: Path, progress: JobProgress) -> None:
+    replace_file(_progress_file(runs_dir), json.dumps(asdict(progress)), durable=False)
 
 
-def standing_of(runs_dir: Path, job: Job) -> Standing | None:
+def progress_of(runs_dir: Path, job: Job) -> JobProgress | None:
     try:
-        standing = Standing(**json.loads(_standing_file(runs_dir).read_bytes()))
+        progress = JobProgress(**json.loads(_progress_file(runs_dir).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None  # not published yet
-    return standing if standing.token == job.token else None
+    return progress if progress.token == job.token else None
 
 
 class StopRequest:

@@ -1,4 +1,4 @@
-"""Starts a command as a process of its own, which goes on when its starter is gone."""
+"""Starts a job as a process of its own, which goes on when its starter is gone."""
 
 import os
 import subprocess
@@ -14,12 +14,11 @@ from filelock import Timeout
 from touchstone.bundle.files import writing
 from touchstone.bundle.lock import busy, running_job, side_lock
 from touchstone.errors import Busy, Refused, TouchstoneError, WorkFailed
-from touchstone.i18n import speaking, t
-from touchstone.supervisor.job_records import Launch, Launches
+from touchstone.supervisor.job_orders import JobInputs
+from touchstone.supervisor.job_records import JobRecord, JobRecords
 
 _BEGIN_WAIT_S = 120
 _POLL_S = 0.01
-_LAST_LINES = 12
 
 
 def spawn(arguments: Sequence[str], log: Path, cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
@@ -63,40 +62,37 @@ def turn_to_start(runs_dir: Path) -> Iterator[None]:
         gate.release()
 
 
-def run_detached(launches: Launches, launch: Launch) -> None:
+def run_detached(records: JobRecords, record: JobRecord, keys: Mapping[str, str]) -> None:
     """Returns once the job holds the lock. Call it inside `turn_to_start`, so no start slips in between."""
     process = spawn(
-        ["touchstone.cli.detached", str(launches.runs_dir), launch.token, *launch.arguments],
-        launches.file(launch.token, "log"),
-        Path(launch.working_dir),
-        {"TOUCHSTONE_LANG": launch.language},
+        ["touchstone.cli.detached", str(records.runs_dir), record.token],
+        records.log(record.token),
+        Path(record.working_dir),
+        {"TOUCHSTONE_LANG": record.language, **keys},
     )
     give_up = time.monotonic() + _BEGIN_WAIT_S
     while True:
         exit_code = process.poll()
-        if (stored := launches.stored(launch.token)) and stored.state != "waiting":
+        if (stored := records.stored(record.token)) and stored.state != "waiting":
             return
         if exit_code == Busy.exit_code:  # a job from a terminal was quicker
-            raise busy(launches.runs_dir)
+            raise busy(records.runs_dir)
         if exit_code is not None or time.monotonic() > give_up:
             process.kill()
-            raise WorkFailed("control.cannot_start", cause=error_of(launches, launch) or exit_code)
+            raise WorkFailed("control.cannot_start", cause=records.last_words(record.token) or exit_code)
         time.sleep(_POLL_S)
 
 
-def start(runs_dir: Path, launch: Launch, files: Mapping[Path, str]) -> None:
-    """`files` are the generated configs that its arguments name."""
-    launches = Launches(runs_dir)
+def start(runs_dir: Path, record: JobRecord, inputs: JobInputs) -> None:
+    records = JobRecords(runs_dir)
     with turn_to_start(runs_dir):
         try:
-            for path, text in files.items():
-                launches.write(path, text)
-            launches.save(launch)
-            run_detached(launches, launch)
+            records.add(record, inputs)
+            run_detached(records, record, inputs.keys)
         except TouchstoneError:
-            launches.remove(launch.token)
+            records.remove(record.token)
             raise
-        launches.prune()
+        records.prune()
 
 
 @contextmanager
@@ -105,16 +101,6 @@ def unused(runs_dir: Path, name: str) -> Iterator[None]:
     with side_lock(runs_dir, "start"):
         if (job := running_job(runs_dir)) and job.bundle == name:
             raise Busy("control.still_running", name=name)
-        if any(launch.bundle == name and launch.is_open for launch in Launches(runs_dir).all()):
+        if any(record.is_open for record in JobRecords(runs_dir).all(name)):
             raise Refused("control.still_queued", name=name)
         yield
-
-
-def error_of(launches: Launches, launch: Launch) -> str:
-    """What the command said was wrong, or else its last words."""
-    output = launches.output(launch)
-    with speaking(launch.language):
-        opening, closing = t("cli.error", message=""), t("cli.resume_with")
-    if said := f"\n{output}".partition(f"\n{opening}")[2]:
-        return said.partition(f"\n{closing}")[0].replace(f"\n{opening}", "\n")
-    return "\n".join(output.split("\n")[-_LAST_LINES:])

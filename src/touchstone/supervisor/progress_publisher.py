@@ -11,21 +11,13 @@ from typing import Self
 
 from touchstone.bundle.lock import Job
 from touchstone.errors import INTERRUPTED, WorkFailed
-from touchstone.i18n import LANGUAGES, Message, speaking
+from touchstone.i18n import Message
 from touchstone.progress import Phase, Progress, Stage
-from touchstone.supervisor.job_signals import Standing, StopRequest, Texts, publish
+from touchstone.supervisor.job_signals import JobProgress, StopRequest, publish, translations
 
 GRACE_S = 3.0
 _TICK_S = 0.5
 _NOTES_KEPT = 5
-
-
-def _texts(message: Message) -> Texts:
-    texts = {}
-    for language in LANGUAGES:
-        with speaking(language):
-            texts[language] = str(message)
-    return texts
 
 
 def _interrupt_main_thread() -> None:
@@ -98,12 +90,12 @@ class ProgressPublisher(Progress):
 
     def _publish(self) -> None:
         self._changed = False
-        standing = Standing(self._token, self._began_ts)
+        progress = JobProgress(self._token, self._began_ts)
         if stage := self._stage:
-            counts = stage.done, stage.total, stage.left_s
-            notes = list(map(_texts, self._notes))
-            standing = Standing(self._token, self._began_ts, stage.phase, _texts(stage.label), *counts, notes)
+            label, counts = translations(stage.label), (stage.done, stage.total, stage.left_s)
+            notes = list(map(translations, self._notes))
+            progress = JobProgress(self._token, self._began_ts, stage.phase, label, *counts, notes)
         try:
-            publish(self._runs_dir, standing)
+            publish(self._runs_dir, progress)
         except WorkFailed:
             self._changed = True  # on Windows a reader may hold the file: the next tick tries again

@@ -1,7 +1,7 @@
 """The queue, and the process that works it off. That process ends when nothing is left to do."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,41 +10,40 @@ from filelock import Timeout
 from touchstone.bundle import layout
 from touchstone.bundle.lock import Job, running_job, side_lock
 from touchstone.errors import Busy, WorkFailed
-from touchstone.i18n import speaking, t
-from touchstone.supervisor.job_records import Launch, Launches
-from touchstone.supervisor.job_signals import standing_of
+from touchstone.supervisor import job_keys
+from touchstone.supervisor.job_orders import JobInputs
+from touchstone.supervisor.job_records import JobRecord, JobRecords
+from touchstone.supervisor.job_signals import progress_of
 from touchstone.supervisor.launching import run_detached, spawn, turn_to_start
 from touchstone.supervisor.stopping import stop_job
 
 _POLL_S = 1.0
 
 
-def _open(launches: Launches) -> list[Launch]:
-    return [launch for launch in launches.all() if launch.queued and launch.is_open]
+def _open(records: JobRecords) -> list[JobRecord]:
+    return [record for record in records.all() if record.queued and record.is_open]
 
 
-def enqueue(runs_dir: Path, steps: Sequence[Launch], files: Mapping[Path, str]) -> None:
-    """Call it holding the queue's lock. `files` are the generated configs that the steps name."""
-    launches = Launches(runs_dir)
-    for path, text in files.items():
-        launches.write(path, text)
-    for step in steps:
-        launches.save(replace(step, queued=True))
-    launches.prune()
+def enqueue(runs_dir: Path, jobs: Sequence[tuple[JobRecord, JobInputs]]) -> None:
+    """Call it holding the queue's lock."""
+    records = JobRecords(runs_dir)
+    for record, inputs in jobs:
+        records.add(replace(record, queued=True), inputs)
+    records.prune()
 
 
 def withdraw(runs_dir: Path, token: str) -> None:
     """Takes out a job that still waits, and the judging that was to follow it."""
-    launches = Launches(runs_dir)
+    records = JobRecords(runs_dir)
     with side_lock(runs_dir, "queue"):
-        waiting = {launch.token: launch for launch in _open(launches) if launch.state == "waiting"}
-        for launch in waiting.values():
-            if token in waiting and token in (launch.token, launch.after):
-                launches.remove(launch.token)
+        waiting = {record.token: record for record in _open(records) if record.state == "waiting"}
+        for record in waiting.values():
+            if token in waiting and token in (record.token, record.after):
+                records.remove(record.token)
 
 
 def ensure_worker(runs_dir: Path) -> None:
-    if not _open(Launches(runs_dir)):
+    if not _open(JobRecords(runs_dir)):
         return
     try:
         with side_lock(runs_dir, "worker").acquire(timeout=0):
@@ -55,51 +54,50 @@ def ensure_worker(runs_dir: Path) -> None:
 
 
 def work(runs_dir: Path) -> None:
-    launches, duty = Launches(runs_dir), side_lock(runs_dir, "worker")
+    records, worker_lock = JobRecords(runs_dir), side_lock(runs_dir, "worker")
     try:
-        duty.acquire(timeout=2)
+        worker_lock.acquire(timeout=2)
     except Timeout:
         return
     while True:
         with side_lock(runs_dir, "queue"):
-            if not (left := _open(launches)):
-                duty.release()  # under the queue's lock, so whoever adds the next job starts a new worker
+            if not (left := _open(records)):
+                worker_lock.release()  # under the queue's lock, so whoever adds a job starts a new worker
                 return
             if not (job := running_job(runs_dir)):
-                _begin(launches, left[0])
+                _begin(records, left[0])
         if job:
-            _see_through(launches, job)
+            _supervise(records, job)
         else:
             time.sleep(_POLL_S / 10)
 
 
-def _begin(launches: Launches, launch: Launch) -> None:
-    if launch.state != "waiting":
+def _begin(records: JobRecords, record: JobRecord) -> None:
+    if record.state != "waiting":
         return
-    if before := launch.after and launches.get(launch.after):
-        has_bundle = (launches.runs_dir / launch.bundle / layout.MANIFEST).exists()
+    if before := record.after and records.get(record.after):
+        has_bundle = (records.runs_dir / record.bundle / layout.MANIFEST).exists()
         if before.state in ("stopped", "refused") or not has_bundle:
-            launches.end(launch, "skipped")
+            records.end(record, "skipped")
             return
     try:
-        with turn_to_start(launches.runs_dir):
-            run_detached(launches, launch)
+        with turn_to_start(records.runs_dir):
+            run_detached(records, record, job_keys.read(record.token))
+        job_keys.discard(record.token)
     except Busy:
         return  # it keeps its place
     except WorkFailed as failure:
-        with speaking(launch.language):
-            launches.write(launches.file(launch.token, "log"), t("cli.error", message=failure))
-        launches.end(launch, "failed")
+        records.end(record, "failed", [failure.message])
 
 
-def _see_through(launches: Launches, job: Job) -> None:
+def _supervise(records: JobRecords, job: Job) -> None:
     """Waits for the job's end. One of the queue's own is ended when it stands still past its patience."""
-    runs_dir, launch = launches.runs_dir, launches.stored(job.token)
+    runs_dir, record = records.runs_dir, records.stored(job.token)
     seen, seen_at = None, time.monotonic()
     while running_job(runs_dir) == job:
-        if (standing := standing_of(runs_dir, job)) != seen:
-            seen, seen_at = standing, time.monotonic()
-        elif launch and launch.queued and time.monotonic() - seen_at > launch.patience_s:
+        if (progress := progress_of(runs_dir, job)) != seen:
+            seen, seen_at = progress, time.monotonic()
+        elif record and record.queued and time.monotonic() - seen_at > record.patience_s:
             try:
                 stop_job(runs_dir, job, "hung")
             except Busy:

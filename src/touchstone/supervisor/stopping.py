@@ -9,7 +9,7 @@ import psutil
 
 from touchstone.bundle.lock import Job, running_job
 from touchstone.errors import Busy
-from touchstone.supervisor.job_records import Launches
+from touchstone.supervisor.job_records import JobRecords
 from touchstone.supervisor.job_signals import StopRequest
 from touchstone.supervisor.progress_publisher import GRACE_S
 
@@ -41,8 +41,8 @@ def stop_job(runs_dir: Path, job: Job, why: Literal["stopped", "hung"] = "stoppe
     ended = _ends_within(runs_dir, job, GRACE_S + 2)
     if request.take() and not ended:
         _kill(runs_dir, job)
-    launches = Launches(runs_dir)
+    records = JobRecords(runs_dir)
     if not _ends_within(runs_dir, job, GRACE_S):
         raise Busy("control.will_not_stop", name=job.name, pid=job.pid)
-    if (launch := launches.stored(job.token)) and launch.state in ("running", "stopped"):
-        launches.end(launch, why)
+    if (record := records.stored(job.token)) and record.state in ("running", "stopped"):
+        records.end(record, why)

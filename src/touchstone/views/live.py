@@ -11,7 +11,7 @@ from touchstone.bundle.lock import Job
 from touchstone.i18n import language, t
 from touchstone.progress import clock
 from touchstone.records import MB_PER_GB, EvalResponse, ResourceSample, Verdict
-from touchstone.supervisor.job_signals import Standing
+from touchstone.supervisor.job_signals import JobProgress
 from touchstone.views import figures
 from touchstone.views.cards import RunCard
 from touchstone.views.charts.lines import Point, Series, line_chart, plain
@@ -40,18 +40,31 @@ class LiveView:
     name: str
     recent: Recent
     job: Job | None = None
-    standing: Standing | None = None
+    progress: JobProgress | None = None
     judge_follows: bool = False
     row: JobRow | None = None
     card: RunCard | None = None
+    eval_row: JobRow | None = None  # an eval that went wrong, where this job is the judging that follows it
 
     @property
     def goes_on(self) -> bool:
-        return self.job is not None or (self.row is not None and self.row.launch.is_open)
+        return self.job is not None or (self.row is not None and self.row.record.is_open)
+
+    @property
+    def state(self) -> str | None:
+        """Of the whole order: a judge that finished does not make up for its eval."""
+        if self.job:
+            return "running"
+        row = self.row if self.goes_on else self.eval_row or self.row
+        return row.record.state if row else None
+
+    @property
+    def errors(self) -> list[str]:
+        return [row.why for row in (self.eval_row, self.row) if row and row.why]
 
     @property
     def step(self) -> str:
-        phase = self.standing.phase if self.standing else "preparing"
+        phase = self.progress.phase if self.progress else "preparing"
         return _STEP_OF.get(phase, phase)
 
     @property
@@ -71,29 +84,29 @@ class LiveView:
 
     @property
     def label(self) -> str:
-        label = self.standing and self.standing.label
+        label = self.progress and self.progress.label
         return label[language()] if label else t("control.starting")
 
     @property
     def notes(self) -> list[str]:
-        return [texts[language()] for texts in self.standing.notes] if self.standing else []
+        return [texts[language()] for texts in self.progress.notes] if self.progress else []
 
     @property
     def count(self) -> str:
-        if not (standing := self.standing) or not standing.total:
+        if not (progress := self.progress) or not progress.total:
             return ""
-        if standing.phase == "downloading":
-            return figures.whole_percent(100 * standing.done / standing.total)
-        return t("control.done_of", done=standing.done, total=standing.total)
+        if progress.phase == "downloading":
+            return figures.whole_percent(100 * progress.done / progress.total)
+        return t("control.done_of", done=progress.done, total=progress.total)
 
     @property
     def left(self) -> str:
-        left_s = self.standing.left_s if self.standing else None
+        left_s = self.progress.left_s if self.progress else None
         return t("term.na") if left_s is None else f"≈ {clock(left_s)}"
 
     @property
     def elapsed(self) -> str:
-        return clock(max(0, time.time() - self.standing.began_ts) if self.standing else 0)
+        return clock(max(0, time.time() - self.progress.began_ts) if self.progress else 0)
 
     @property
     def tick(self) -> ResourceSample | None:

@@ -12,13 +12,13 @@ from starlette.datastructures import UploadFile
 
 from touchstone.bundle import list_runs, locate_run, read_manifest
 from touchstone.bundle.archive import MOST_BYTES, too_large, write_zip
-from touchstone.bundle.trash import TRASH_DIR, move_into
+from touchstone.bundle.trash import TRASH_DIR
 from touchstone.errors import Refused
-from touchstone.gui.forms import Posted
-from touchstone.gui.library import NotFound
+from touchstone.gui.forms import Fields, Posted, form_page
+from touchstone.gui.library import Library, NotFound
 from touchstone.gui.own_files import near
-from touchstone.gui.pages import Runs, page, saved_as
-from touchstone.jobs.moving import delete_run, import_zip
+from touchstone.gui.pages import Runs, saved_as
+from touchstone.jobs.moving import AlreadyThere, delete_run, import_zip, restore_run
 from touchstone.views.links import Links
 
 router = APIRouter()
@@ -42,21 +42,32 @@ def download(runs: Runs, name: str) -> Response:
     )
 
 
-@router.get("/import")
-def import_and_trash(request: Request, runs: Runs, deleted: str = "") -> Response:
+def _import_page(runs: Library, deleted: str = "", refusal: Refused | None = None) -> Response:
     trash_dir = runs.runs_dir / TRASH_DIR
     trashed = [path.name for path in list_runs(trash_dir)]
-    return page(request, "import.html", trashed=trashed, trash_dir=near(trash_dir), deleted=deleted)
+    twin = refusal.message.params["name"] if isinstance(refusal, AlreadyThere) else None
+    context = {"trashed": trashed, "trash_dir": near(trash_dir), "deleted": deleted, "twin": twin}
+    return form_page("import.html", Fields(), 422 if refusal else 200, refusal=refusal, **context)
+
+
+@router.get("/import")
+@router.get("/runs/import")  # where the links of a page that came back refused lead
+@router.get("/runs/restore")
+def import_and_trash(runs: Runs, deleted: str = "") -> Response:
+    return _import_page(runs, deleted)
 
 
 @router.post("/runs/import")
 async def upload(request: Request, runs: Runs) -> Response:
-    if int(request.headers.get("content-length", 0)) > MOST_BYTES + _BLOCK_BYTES:
-        raise too_large("zip")
-    async with request.form(max_files=1) as form:
-        if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
-            raise Refused("moving.no_file")
-        bundle_dir, _ = await run_in_threadpool(import_zip, file.file, file.filename, runs.runs_dir)
+    try:
+        if int(request.headers.get("content-length", 0)) > MOST_BYTES + _BLOCK_BYTES:
+            raise too_large("zip")
+        async with request.form(max_files=1) as form:
+            if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
+                raise Refused("moving.no_file")
+            bundle_dir, _ = await run_in_threadpool(import_zip, file.file, file.filename, runs.runs_dir)
+    except Refused as refusal:
+        return _import_page(runs, refusal=refusal)
     return RedirectResponse(Links().run("result", bundle_dir.name), 303)
 
 
@@ -70,5 +81,8 @@ def delete(runs: Runs, fields: Posted) -> Response:
 def restore(runs: Runs, fields: Posted) -> Response:
     if (trashed := locate_run(runs.runs_dir / TRASH_DIR, fields.one("name"))) is None:
         raise NotFound("gui.no_such_run", name=fields.one("name"))
-    move_into(trashed, runs.runs_dir)
+    try:
+        restore_run(trashed, runs.runs_dir)
+    except Refused as refusal:
+        return _import_page(runs, refusal=refusal)
     return RedirectResponse("/", 303)

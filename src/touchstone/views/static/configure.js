@@ -1,6 +1,7 @@
 // Shows the chosen pack's variants, and asks the server what the form would start.
 const form = document.getElementById("new-run");
 const plan = document.getElementById("plan");
+const PRIVATE = ["server_url", "server_key", "once"]; // never in an address
 let latest = 0;
 let shown = "";
 
@@ -14,9 +15,10 @@ function arrange() {
 
 async function update() {
   arrange();
-  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const pairs = [...new FormData(form)].filter(([name, value]) => value && !PRIVATE.includes(name));
+  const query = new URLSearchParams(pairs);
   const turn = ++latest;
-  history.replaceState(null, "", `?${query}`);
+  history.replaceState(null, "", `/config?${query}`);
   const html = await (await fetch(`/config/plan?${query}`)).text();
   if (turn !== latest || html === shown) return;
   plan.innerHTML = shown = html;
@@ -25,6 +27,7 @@ async function update() {
 
 let typing;
 form.addEventListener("input", (event) => {
+  if (PRIVATE.includes(event.target.name)) return;
   clearTimeout(typing);
   typing = setTimeout(update, event.inputType ? 250 : 0);
 });

@@ -1,0 +1,165 @@
+"""Turns a checked form into jobs: their orders, and copies of all that they will read."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from touchstone.config import Config, Endpoint, JudgeConfig
+from touchstone.gui.forms import BadField, Fields, blaming
+from touchstone.gui.job_forms import JUDGE_FIELDS, EvalForm, JudgeChoice, ModelsChoice, ResumeForm, StoredRun
+from touchstone.gui.server_choices import TYPED_KEY_PREFIX, ServerList
+from touchstone.jobs.folders import new_bundle_dir
+from touchstone.run.session import SHORTEST_LOAD_DEADLINE_S
+from touchstone.supervisor.job_orders import InputName, JobInputs, JobKind, JobOrder
+from touchstone.supervisor.job_records import JobRecord, JobRecords, new_token
+
+# Between two steps a job may load a model, warm it up, and try a request again.
+_DEADLINES_OF_PATIENCE = 5
+
+
+def generated_config(models: ModelsChoice) -> dict[str, Any]:
+    return {
+        "models": [{"id": one.model, "label": label, **one.endpoint} for label, one in models.chosen.items()]
+    }
+
+
+@dataclass
+class _Job:
+    """A job while its inputs are gathered."""
+
+    inputs: JobInputs = field(default_factory=JobInputs)
+    sources: dict[InputName, str | None] = field(default_factory=dict)
+
+    def use(self, name: InputName, config: dict[str, Any], source: Path | str | None) -> None:
+        self.inputs.configs[name] = json.dumps(config, ensure_ascii=False)
+        self.sources[name] = str(source) if source else None
+
+    def use_file(self, name: InputName, config: Config | JudgeConfig) -> None:
+        copy = config.model_dump(mode="json", exclude_unset=True)
+        models = zip(config.models, copy.get("models", ()), strict=True) if isinstance(config, Config) else ()
+        for endpoint, holder in [(config.endpoint, copy), *((model.endpoint, own) for model, own in models)]:
+            if endpoint:
+                self._hand_over_secrets(endpoint, holder["endpoint"])
+        self.use(name, copy, config.source)
+
+    def _hand_over_secrets(self, endpoint: Endpoint, copy: dict[str, Any]) -> None:
+        def as_variable(text: str | None) -> str | None:
+            if not text or not text.strip() or "${" in text:
+                return text
+            variable = f"TOUCHSTONE_JOB_SECRET_{len(self.inputs.keys) + 1}"
+            self.inputs.keys[variable] = text
+            return f"${{{variable}}}"
+
+        copy["api_key"] = as_variable(
+            endpoint.secret() if copy.pop("api_key_file", None) else endpoint.api_key
+        )
+        copy["headers"] = {name: as_variable(text) for name, text in endpoint.headers.items()}
+
+    def use_models(self, models: ModelsChoice, run: StoredRun | None = None) -> None:
+        """Models that join a `run` keep its settings, and the config where its keys are found."""
+        if models.config:
+            with blaming("config_path"):
+                self.use_file("config", models.config)
+        elif models.chosen:
+            kept = (
+                run.manifest.model_dump(include={"request_timeout_s", "server_process_match"}) if run else {}
+            )
+            self.use("config", generated_config(models) | kept, run.manifest.config_path if run else None)
+            for one in models.chosen.values():
+                self.inputs.keys |= one.keys
+
+    def use_judge(self, judge: JudgeChoice) -> None:
+        if judge.chosen:
+            self.use("judge", {"model": judge.chosen.model, **judge.chosen.endpoint}, None)
+            self.inputs.keys |= judge.chosen.keys
+        else:
+            with blaming("judge"):
+                self.use_file("judge", judge.config)
+
+
+@dataclass
+class JobPlan:
+    """One run's jobs. In the queue the judge is a job of its own, so its failure costs no answers."""
+
+    runs_dir: Path
+    servers: ServerList
+    form: Fields  # stored with each job, so it holds no key
+    queued: bool
+    jobs: list[tuple[JobRecord, JobInputs]] = field(default_factory=list)
+
+    def evaluate(self, form: EvalForm) -> None:
+        # A job that waits, or that was refused, has a name but no folder.
+        taken = {record.bundle for record in JobRecords(self.runs_dir).all()}
+        bundle_dir = new_bundle_dir(self.runs_dir, f"eval_{form.pack.id}", taken)
+        job = _Job(JobInputs(form.pack), {"pack": form.pack_argument})
+        job.use_models(form.models)
+        if (source := form.from_run) and not form.models.labels:
+            job.inputs.keys |= self._typed_keys(source, required=True)
+        order = JobOrder(
+            "eval",
+            job.sources,
+            form.options,
+            from_run=source.path.name if source else None,
+            keeps_judge=not (form.without_judge or form.judge),
+        )
+        deadline_s = (form.models.config or (source.manifest if source else Config())).request_timeout_s
+        self._measure(job, order, bundle_dir, deadline_s, form.labels, form.judge)
+
+    def resume(self, form: ResumeForm) -> None:
+        run, job = form.run, _Job()
+        job.use_models(form.models, run)
+        job.inputs.keys |= self._typed_keys(run, required=not (form.added or form.models.config))
+        kind: JobKind = "sweep" if run.manifest.kind == "sweep" else "eval"
+        order = JobOrder(kind, job.sources, resume=True, added_models=form.added)
+        deadline_s = (form.models.config or run.manifest).request_timeout_s
+        self._measure(job, order, run.path, deadline_s, form.added or run.labels, form.judge)
+
+    def judge(self, bundle_dir: Path, judge: JudgeChoice) -> None:
+        job = _Job()
+        job.use_judge(judge)
+        form = self.form.only(*JUDGE_FIELDS).plus(bundle=bundle_dir.name)
+        self._add(
+            job,
+            JobOrder("judge", job.sources),
+            bundle_dir,
+            judge.config.call_timeout_s,
+            judge.config.model,
+            form,
+        )
+
+    def _measure(
+        self,
+        job: _Job,
+        order: JobOrder,
+        bundle_dir: Path,
+        deadline_s: float,
+        labels: list[str],
+        judge: JudgeChoice | None,
+    ) -> None:
+        if judge and not self.queued:
+            job.use_judge(judge)
+        self._add(job, order, bundle_dir, deadline_s, ", ".join(labels), self.form)
+        if judge and self.queued:
+            self.judge(bundle_dir, judge)
+
+    def _add(
+        self, job: _Job, order: JobOrder, bundle_dir: Path, deadline_s: float, about: str, form: Fields
+    ) -> None:
+        patience_s = _DEADLINES_OF_PATIENCE * max(SHORTEST_LOAD_DEADLINE_S, deadline_s)
+        after = self.jobs[-1][0].token if self.jobs else None
+        record = JobRecord(new_token(), bundle_dir.name, order, patience_s, about, form.pairs, after=after)
+        self.jobs.append((record, job.inputs))
+
+    def _typed_keys(self, run: StoredRun, *, required: bool) -> dict[str, str]:
+        """For the run's own servers, under the variables that its manifest names."""
+        keys = {}
+        for model in () if run.is_imported else run.manifest.models:
+            if not (model.base_url and (variable := model.api_key_env)):
+                continue
+            if key := self.servers.key_for(model.base_url):
+                keys[variable] = key
+            elif required and variable.startswith(TYPED_KEY_PREFIX) and variable not in os.environ:
+                raise BadField("server_key", "control.key_needed", url=model.base_url)
+        return keys

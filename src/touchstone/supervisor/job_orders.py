@@ -1,0 +1,48 @@
+"""What a job from the GUI is to do, and the inputs that are stored for it until it runs."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from touchstone.pack import Pack
+
+JobKind = Literal["eval", "sweep", "judge"]
+InputName = Literal["pack", "config", "judge"]
+
+
+@dataclass(frozen=True)
+class EvalOptions:
+    """The flags of `eval` that a form can set. Empty leaves the choice to the pack."""
+
+    variants: list[str] = field(default_factory=list)
+    only: list[str] = field(default_factory=list)
+    repeats: int | None = None
+    limit: int | None = None
+    concurrency: int | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class JobOrder:
+    kind: JobKind
+    # Each input's original path, or None where the form made it. The job reads its own copy.
+    inputs: dict[InputName, str | None] = field(default_factory=dict)
+    options: EvalOptions = field(default_factory=EvalOptions)
+    resume: bool = False
+    added_models: list[str] = field(default_factory=list)  # labels of its config, for a resume
+    from_run: str | None = None  # the folder's name
+    keeps_judge: bool = False  # whether the judge of `from_run` scores this run too
+    arguments: list[str] = field(default_factory=list)  # a command line, in place of all the above
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "JobOrder":
+        return cls(options=EvalOptions(**fields.pop("options")), **fields)
+
+
+@dataclass
+class JobInputs:
+    """Copied when the job is ordered, so that editing a file never changes a job that waits."""
+
+    pack: Pack | None = None
+    configs: dict[InputName, str] = field(default_factory=dict)  # texts that name keys only by variable
+    keys: dict[str, str] = field(default_factory=dict, repr=False)  # by variable
