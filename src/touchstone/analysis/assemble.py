@@ -5,42 +5,65 @@ from collections.abc import Sequence
 
 from touchstone.analysis.answers import Answer
 from touchstone.analysis.cell import Cell
+from touchstone.analysis.checking import check_answers
 from touchstone.analysis.citations import CitationFinder
 from touchstone.analysis.cost import Timeline, measure_cost
-from touchstone.analysis.fingerprints import VerdictFingerprints, report_fingerprint
+from touchstone.analysis.dropped_variants import mark_dropped_variants
+from touchstone.analysis.fingerprints import VerdictFingerprints
 from touchstone.analysis.holistic import Holistic, summarise_reports
+from touchstone.analysis.overrides import person_scores as person_scores
+from touchstone.analysis.overrides import reports_in_force
 from touchstone.analysis.result import Result, Status
+from touchstone.analysis.scores import Basis
 from touchstone.analysis.trust import latest_check
-from touchstone.analysis.verdict import Judging, knock_out, overall_verdict
+from touchstone.analysis.verdict import Judging, Rules, knock_out
 from touchstone.analysis.warnings import collect_warnings
 from touchstone.bundle import Bundle, planned_keys
 from touchstone.errors import Refused
-from touchstone.records import AnswerKey, ModelReport, Override
 
 CellKey = tuple[str, str]
 
 
-def analyse(bundle: Bundle, judge: str | None = None) -> Result:
-    """Under the named judge, or else the latest that finished."""
+def analyse(
+    bundle: Bundle, judge: str | None = None, pass_mark: float | None = None, category: str | None = None
+) -> Result:
+    """Under the named judge, or else the latest that finished.
+
+    `pass_mark` replaces the pack's. `category` narrows scores and costs, but never the report or the K.-o.
+    """
     judges = judges_of(bundle)
     if judge is not None and judge not in judges:
         raise Refused("compare.unknown_judge", name=judge, run=bundle.name, known=judges or "–")
-    judge = judge or _latest_judge(bundle, judges)
+    judge, pack = judge or _latest_judge(bundle, judges), bundle.pack
     check = latest_check([call for call in bundle.probe_calls if call.judge == judge])
     judging: Judging = (
         "none" if not judge else "unusable" if check and check.rating == "unusable" else "usable"
     )
-    pack = bundle.pack
-    finder = CitationFinder(
-        pack.prompts if pack else {key.prompt_id for key in bundle.answers},
-        [dimension.id for dimension in pack.dimensions] if pack else (),
+    if pass_mark is None and pack and not bundle.pack_is_substitute:
+        pass_mark = pack.pass_mark
+    by_cell = answers_by_cell(bundle, judge, judge_counts=judging == "usable")
+    checked = any(answer.has_checks for answers in by_cell.values() for answer in answers)
+    result = Result(
+        bundle=bundle,
+        judge=judge,
+        judges=judges,
+        judge_check=check,
+        rules=Rules(pack, judging, pass_mark, bundle.manifest.is_older),
+        basis=_basis(judging, checked=checked),
+        categories=_categories(bundle, by_cell),
+        category=category,
+        citations=CitationFinder(
+            pack.prompts if pack else {key.prompt_id for key in bundle.answers},
+            [dimension.id for dimension in pack.dimensions] if pack else (),
+        ),
     )
+    if category is not None and category not in result.categories.values():
+        known = list(dict.fromkeys(filter(None, result.categories.values())))
+        raise Refused("compare.unknown_category", name=category, known=known or "–")
     timeline = Timeline(bundle.ticks)
-    cells = [
-        _cell(bundle, key, answers, _holistic(bundle, judge, key, answers, finder), judging, timeline)
-        for key, answers in answers_by_cell(bundle, judge).items()
-    ]
-    result = Result(bundle, _status(bundle, cells), judge, judges, check, cells, finder)
+    result.cells = [_cell(result, key, answers, timeline) for key, answers in by_cell.items()]
+    mark_dropped_variants(result.cells, pack)
+    result.status = _status(bundle, by_cell, result.cells)
     result.warnings = collect_warnings(result, timeline)
     return result
 
@@ -61,21 +84,20 @@ def redo_began(bundle: Bundle, judge: str | None) -> float | None:
     return max((e.ts for e in bundle.judge_events if e.judge == judge and e.redo), default=None)
 
 
-def person_scores(bundle: Bundle, *, blind: bool) -> dict[AnswerKey, Override]:
-    """Those in force: not undone, and given to the answer as it now stands."""
-    latest = {override.key: override for override in bundle.overrides if override.blind == blind}
-    return {
-        key: override
-        for key, override in latest.items()
-        if override.score in range(1, 6)
-        and (key not in bundle.answers or override.answer_sha256 in (None, bundle.answers[key].sha256))
-    }
+def _basis(judging: Judging, *, checked: bool) -> Basis | None:
+    """An unusable judge does not count."""
+    return "judge" if judging == "usable" else "checks" if checked else None
 
 
-def answers_by_cell(bundle: Bundle, judge: str | None) -> dict[CellKey, list[Answer]]:
+def answers_by_cell(
+    bundle: Bundle, judge: str | None, *, judge_counts: bool = True
+) -> dict[CellKey, list[Answer]]:
     pack = None if bundle.pack_is_substitute else bundle.pack
     planned = planned_keys(bundle.manifest, pack) if pack and not bundle.manifest.is_older else ()
+    checked = {id_ for id_, prompt in pack.prompts.items() if prompt.checks} if pack else set()
     verdicts = bundle.verdicts.get(judge or "", {})
+    judged = bool(verdicts)  # an older bundle may hold a report and no verdict
+    check_results = check_answers(bundle)
     overrides = person_scores(bundle, blind=False)
     fingerprints = pack and VerdictFingerprints(pack)
     cells: dict[CellKey, list[Answer]] = defaultdict(list)
@@ -85,67 +107,75 @@ def answers_by_cell(bundle: Bundle, judge: str | None) -> dict[CellKey, list[Ans
         stale = False
         if verdict and verdict.shown_sha256 and fingerprints:
             stale = not stored or verdict.shown_sha256 != fingerprints.of(key, stored.sha256)
-        cells[key[:2]].append(Answer(key, stored, None if stale else verdict, stale, overrides.get(key)))
+        answer = Answer(
+            key,
+            stored,
+            None if stale else verdict,
+            stale,
+            overrides.get(key),
+            check_results.get(key, ()),
+            has_checks=key.prompt_id in checked,
+            run_has_verdicts=judged,
+            judge_counts=judged and judge_counts,
+        )
+        cells[key[:2]].append(answer)
     for report in bundle.reports:
         cells.setdefault((report.model, report.variant), [])
     return dict(cells)
 
 
-def _holistic(
-    bundle: Bundle, judge: str | None, key: CellKey, answers: list[Answer], finder: CitationFinder
-) -> Holistic:
-    reports = [r for r in bundle.reports if r.judge == judge and (r.model, r.variant) == key]
+def _categories(bundle: Bundle, by_cell: dict[CellKey, list[Answer]]) -> dict[str, str]:
+    run = {answer.key.prompt_id: answer.row for answers in by_cell.values() for answer in answers}
+    known = {id_: category.id for id_, category in bundle.pack.category_of.items()} if bundle.pack else {}
+    recorded = {id_: (row and row.category) or "" for id_, row in run.items() if id_ not in known}
+    return {id_: category for id_, category in known.items() if id_ in run} | recorded
+
+
+def _holistic(result: Result, key: CellKey, answers: list[Answer]) -> tuple[Holistic, bool]:
+    bundle, judge = result.bundle, result.judge
+    every = (*getattr(bundle, "replaced_reports", ()), *bundle.reports)
+    reports = [r for r in every if r.judge == judge and (r.model, r.variant) == key]
     if began := redo_began(bundle, judge):
         reports = [report for report in reports if (report.ts or 0) >= began] or reports
-    fingerprint = report_fingerprint(bundle.pack, answers) if reports and bundle.pack else None
-    overridden = any(answer.override for answer in answers)
-
-    def is_current(report: ModelReport) -> bool:
-        if report.shown_sha256 and fingerprint:
-            return report.shown_sha256 == fingerprint
-        return not overridden
-
-    current = sorted(filter(is_current, reports), key=lambda report: report.pass_index)
-    return summarise_reports(bundle.pack, current, finder, stale=len(current) < len(reports))
+    passes, outdated = reports_in_force(bundle, answers, reports)
+    return summarise_reports(
+        bundle.pack, passes, result.citations, stale=bool(reports) and not passes
+    ), outdated
 
 
-def _cell(
-    bundle: Bundle,
-    key: CellKey,
-    answers: list[Answer],
-    holistic: Holistic,
-    judging: Judging,
-    timeline: Timeline,
-) -> Cell:
-    model, variant = key
-    stored = [answer.stored for answer in answers if answer.stored]
+def _cell(result: Result, key: CellKey, answers: list[Answer], timeline: Timeline) -> Cell:
+    (model, variant), bundle = key, result.bundle
+    holistic, outdated = _holistic(result, key, answers)
+    shown = [a for a in answers if result.category in (None, result.categories[a.key.prompt_id])]
+    stored = [answer.stored for answer in shown if answer.stored]
     sources = [*(s.row for s in stored[-1:]), *(m for m in bundle.manifest.models if m.label == model)]
 
     def told(name: str) -> str | None:
         return next(filter(None, (getattr(source, name) for source in sources)), None)
 
-    ko = knock_out(bundle.pack, answers, holistic, judging)
-    older = bundle.manifest.is_older
-    verdict, reason = overall_verdict(bundle.pack, answers, holistic, ko, judging, older=older)
     return Cell(
+        answers=shown,
+        basis=result.basis,
         model=model,
         variant=variant,
         quant=told("quant"),
         engine=told("engine"),
         engine_version=told("engine_version"),
-        answers=answers,
+        rules=result.rules,
+        category_of=result.categories,
         holistic=holistic,
-        ko=ko,
-        verdict=verdict,
-        reason=reason,
+        report_outdated=outdated,
+        ko=knock_out(result.rules, answers, holistic),
         cost=measure_cost(stored, timeline, [load for load in bundle.loads if load.model == model]),
     )
 
 
-def _status(bundle: Bundle, cells: Sequence[Cell]) -> Status:
+def _status(bundle: Bundle, by_cell: dict[CellKey, list[Answer]], cells: Sequence[Cell]) -> Status:
     if bundle.running:
         return "running"
-    if not bundle.manifest.is_older and any(a.stored is None for cell in cells for a in cell.answers):
+    if not bundle.manifest.is_older and any(
+        a.stored is None for answers in by_cell.values() for a in answers
+    ):
         return "interrupted"
     reported = any(cell.holistic.reports for cell in cells)
     return "judged" if reported and not any(cell.awaits_report for cell in cells) else "evaluated"

@@ -1,112 +1,122 @@
 """One model with one variant: everything that is known of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import fmean
+from typing import Literal
 
-from touchstone.analysis.answers import FINAL_REASONS, Answer
+from touchstone.analysis.answers import FINAL_REASONS
 from touchstone.analysis.cost import Cost
 from touchstone.analysis.holistic import Holistic
-from touchstone.analysis.verdict import KnockOut, Overall, enough_for_report
+from touchstone.analysis.scores import Scores
+from touchstone.analysis.verdict import KnockOut, Overall, Rules, enough_for_report, overall_verdict
 from touchstone.i18n import Message
-from touchstone.stats import Interval, score_interval, wilson_interval
+from touchstone.stats import Interval
 
 
 @dataclass(frozen=True, slots=True)
-class Counts:
-    planned: int
-    ok: int
-    scored: int
-    cut_off: int
-    checked: int
-    checks_passed: int
-    overridden: int
+class Headline:
+    """The one figure that stands for a cell. Its name is the catalogue's `term.<kind>`."""
+
+    kind: Literal["quality", "task_score", "checks"]
+    value: float
+    span: Interval | None  # quality's range over the judge's passes, else the 95% interval
 
 
-def _prompt_means(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:
-    """The prompt is the unit, so its repeats are averaged first."""
-    repeats = defaultdict(list)
-    for prompt_id, value in values:
-        if value is not None:
-            repeats[prompt_id].append(value)
-    return {prompt_id: sum(group) / len(group) for prompt_id, group in repeats.items()}
+@dataclass(frozen=True, slots=True)
+class Points:
+    """The sum behind quality %."""
+
+    by_dimension: dict[str, float]  # score × weight
+    total: float
+    maximum: float
 
 
 @dataclass(eq=False)
-class Cell:
+class Cell(Scores):
     model: str
     variant: str
     quant: str | None
     engine: str | None
     engine_version: str | None
-    answers: list[Answer]  # every planned one, asked yet or not
+    rules: Rules
+    category_of: Mapping[str, str]  # by prompt id
     holistic: Holistic
+    report_outdated: bool  # it stays in force, though an override or its undo came after it
     ko: KnockOut
-    verdict: Overall | None
-    reason: Message
     cost: Cost
+    variant_dropped: bool = False  # its system prompt never reached the model
+    verdict: Overall | None = field(init=False)
+    reason: Message = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.verdict, self.reason = overall_verdict(self.rules, self, self.holistic, self.ko)
 
     @property
     def label(self) -> str:
         return f"{self.model} · {self.variant}"
 
     @property
+    def verdict_word(self) -> Message:
+        """Checks are a result even where no pass mark turns them into a verdict."""
+        blank = "not_judged" if self.checks_pct is None else "no_mark"
+        return Message(f"verdict.{self.verdict or blank}")
+
+    @property
     def quality_pct(self) -> float | None:
+        """As the judge gave it. Whether it counts is for `headline` to say."""
         return self.holistic.quality_pct
 
+    @property
+    def headline(self) -> Headline | None:
+        if self.basis == "judge" and self.quality_pct is not None:
+            return Headline("quality", self.quality_pct, self.holistic.quality_range)
+        if (tested := self.tested) is None:
+            return None
+        return Headline("task_score" if self.basis == "judge" else "checks", tested.value, tested.ci)
+
+    @property
+    def points(self) -> Points | None:
+        if (pack := self.rules.pack) is None:
+            return None
+        scores = self.holistic.dimensions
+        given = {d.id: scores[d.id].score * d.weight for d in pack.dimensions if d.id in scores}
+        return Points(given, sum(given.values()), 5 * sum(d.weight for d in pack.dimensions))
+
     @cached_property
-    def answers_by_prompt(self) -> dict[str, list[Answer]]:
+    def categories(self) -> dict[str, Scores]:
+        """By category id, in the order of the prompts."""
         grouped = defaultdict(list)
         for answer in self.answers:
-            grouped[answer.key.prompt_id].append(answer)
-        return dict(grouped)
+            grouped[self.category_of.get(answer.key.prompt_id, "")].append(answer)
+        return {category: Scores(answers, self.basis) for category, answers in grouped.items()}
 
-    @cached_property
-    def counts(self) -> Counts:
-        checks = [answer.checks_passed for answer in self.answers]
-        return Counts(
-            planned=len(self.answers),
-            ok=sum(answer.stored is not None and answer.stored.row.ok for answer in self.answers),
-            scored=sum(answer.score is not None for answer in self.answers),
-            cut_off=sum(answer.cut_off for answer in self.answers),
-            checked=len(checks) - checks.count(None),
-            checks_passed=checks.count(True),
-            overridden=sum(answer.override is not None for answer in self.answers),
+    @property
+    def no_answer_note(self) -> Message | None:
+        """The rate, which stands beside the score."""
+        counts = self.counts
+        return (
+            Message("verdict.no_answer", n=counts.no_answer, planned=counts.planned)
+            if counts.no_answer
+            else None
         )
 
-    @cached_property
-    def prompt_scores(self) -> dict[str, float]:
-        return _prompt_means((answer.key.prompt_id, answer.score) for answer in self.answers)
-
-    @cached_property
-    def prompt_checks_pct(self) -> dict[str, float]:
-        shares = _prompt_means((answer.key.prompt_id, answer.checks_passed) for answer in self.answers)
-        return {prompt_id: 100 * share for prompt_id, share in shares.items()}
-
-    @cached_property
-    def task_score(self) -> float | None:
-        return fmean(self.prompt_scores.values()) if self.prompt_scores else None
-
-    @cached_property
-    def task_score_ci(self) -> Interval | None:
-        return score_interval(list(self.prompt_scores.values()))
+    @property
+    def no_answer_remedies(self) -> list[Message]:
+        return [Message(f"unscored.remedy_{kind}") for kind, _ in self.no_answer_kinds.most_common()]
 
     @property
-    def checks_pct(self) -> float | None:
-        return 100 * self.counts.checks_passed / self.counts.checked if self.counts.checked else None
-
-    @property
-    def checks_pct_ci(self) -> Interval | None:
-        shares = self.prompt_checks_pct
-        interval = wilson_interval(sum(shares.values()) / 100, len(shares))
-        return interval and (100 * interval[0], 100 * interval[1])
+    def missing_note(self) -> Message | None:
+        if not self.counts.missing:
+            return None
+        causes = [Message(f"unscored.{why}") for why, _ in self.missing_reasons.most_common()]
+        return Message("verdict.missing", n=self.counts.missing, planned=self.counts.planned, causes=causes)
 
     @property
     def awaits_report(self) -> bool:
-        """It has none, and judging could give it one."""
-        if self.holistic.reports:
+        """It has no current one, and judging could give it one."""
+        if self.holistic.reports and not self.report_outdated:
             return False
         out_of_reach = (*FINAL_REASONS, "too_long", "unreadable", "not_recorded", "not_asked")
         within_reach = sum(answer.unscored_reason not in out_of_reach for answer in self.answers)

@@ -1,52 +1,126 @@
-"""What a cell cost: speed, memory and CPU."""
+"""What a cell cost, and under which conditions that was measured."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, median
+from statistics import median
+from types import SimpleNamespace
+from typing import Literal
 
+from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure, Group, Observations, Timing
 from touchstone.bundle import StoredAnswer
-from touchstone.records import PRESSURE_LEVELS, EvalResponse, ModelLoad, ResourceSample
-from touchstone.stats import Interval, percentile, quantile_interval
+from touchstone.i18n import Message
+from touchstone.records import PRESSURE_LEVELS, DriftProbe, EvalResponse, ModelLoad, ResourceSample
 
 TICK_MARGIN_S = 0.5
 
-
-@dataclass(frozen=True, slots=True)
-class Timing:
-    """One speed figure over a cell's answers."""
-
-    median: float | None
-    p95: float | None
-    ci: Interval | None  # of the median, over prompts
-    by_prompt: dict[str, float]
+MemoryKind = Literal["server", "system"]
 
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    decode_tps: Timing
-    ttft_s: Timing
-    e2e_s: Timing
-    prefill_tps: Timing
+    figures: dict[str, float | None]  # by the keys of COST_FIGURES
+    timings: dict[str, Timing]  # of those that can be tested prompt by prompt
     tokens_estimated: bool
-    answer_words: float | None
-    peak_server_mb: float | None
-    peak_footprint_mb: float | None
-    peak_gpu_mb: float | None
     gpu_method: str | None
-    peak_sys_mb: float | None
     model_delta_mb: float | None  # the system's peak over what it used before the model loaded
     pressure: str | None
-    cpu_avg_pct: float | None
-    cpu_max_pct: float | None
-    server_cpu_s_per_answer: float | None
-    server_cpu_s_per_1k_tokens: float | None
     power_source: str | None
-    load_s: float | None
     context_tokens: int | None
     gpu_share: float | None
     unmeasured_reason: str | None
+    users: int  # the most requests in flight during any timed answer
+    reused_from: list[str]  # the runs in which some of its answers were made and timed
+
+    def __getitem__(self, key: str) -> float | None:
+        return self.figures[key]
+
+    @property
+    def decode_tps(self) -> Timing:
+        return self.timings["decode"]
+
+    @property
+    def ttft_s(self) -> Timing:
+        return self.timings["ttft"]
+
+    @property
+    def e2e_s(self) -> Timing:
+        return self.timings["e2e"]
+
+    @property
+    def peak_server_mb(self) -> float | None:
+        return self["server_ram"]
+
+    @property
+    def peak_sys_mb(self) -> float | None:
+        return self["system_ram"]
+
+    @property
+    def by_key(self) -> SimpleNamespace:
+        return SimpleNamespace(**self.figures)
+
+    @property
+    def load_s(self) -> float | None:
+        return self["load"]
+
+    @property
+    def peak_gpu_mb(self) -> float | None:
+        return self["gpu"]
+
+    @property
+    def server_cpu_s_per_answer(self) -> float | None:
+        return self["cpu_per_answer"]
+
+    @property
+    def memory_mb(self) -> dict[MemoryKind, float | None]:
+        """This machine's memory says nothing about a server on another."""
+        return {
+            "server": self.peak_server_mb,
+            "system": None if self.unmeasured_reason in ("remote", "cloud") else self.peak_sys_mb,
+        }
+
+    @property
+    def memory_kind(self) -> MemoryKind:
+        """For a cell that stands alone."""
+        return memory_kind([(self.peak_server_mb, self.peak_sys_mb)])
+
+    def notes(self, key: str) -> list[Message]:
+        """What must stand beside this figure."""
+        if self[key] is None:
+            return []
+        notes = []
+        if key == "decode" and self.tokens_estimated:
+            notes.append(Message("term.estimated"))
+        if key == "gpu":
+            notes.append(Message("term.gpu_process" if self.gpu_method == "process" else "term.gpu_device"))
+        if key in self.timings and self.users > 1:
+            notes.append(Message("term.under_load", n=self.users))
+        return notes
+
+    @property
+    def origin(self) -> Message | None:
+        return Message("term.timed_in", runs=self.reused_from) if self.reused_from else None
+
+
+def memory_kind(peaks: Iterable[tuple[float | None, float | None]]) -> MemoryKind:
+    """From each cell's server and system peak: the server's, if every cell that was measured has it."""
+    measured = [server_mb for server_mb, system_mb in peaks if server_mb or system_mb]
+    return "server" if measured and all(measured) else "system"
+
+
+def figures_shown(costs: Sequence[Cost]) -> dict[Group, list[CostFigure]]:
+    """By group, without the optional ones that none of these has."""
+    groups: dict[Group, list[CostFigure]] = {}
+    for key, figure in COST_FIGURES.items():
+        if not figure.optional or any(cost[key] is not None for cost in costs):
+            groups.setdefault(figure.group, []).append(figure)
+    return groups
+
+
+def measured_drift(probes: Sequence[DriftProbe]) -> float | None:
+    """The share by which the same prompts of the same model moved in speed, in either direction."""
+    ratios = [p.decode_tps / p.first_decode_tps for p in probes if p.decode_tps and p.first_decode_tps]
+    return max(median(ratios), 1 / median(ratios)) - 1 if ratios else None
 
 
 class Timeline:
@@ -68,63 +142,34 @@ class Timeline:
         return found
 
 
-def _timing(rows: Sequence[EvalResponse], name: str) -> Timing:
-    repeats = defaultdict(list)
-    for row in rows:
-        if value := getattr(row, name):
-            repeats[row.prompt_id].append(value)
-    values = sorted(value for group in repeats.values() for value in group)
-    by_prompt = {
-        prompt_id: group[0] if len(group) == 1 else median(group) for prompt_id, group in repeats.items()
-    }
-    interval = quantile_interval(list(by_prompt.values()))
-    return Timing(percentile(values, 0.5), percentile(values, 0.95), interval, by_prompt)
-
-
-def _peak(values: Iterable[float | None]) -> float | None:
-    return max(filter(None, values), default=None)
-
-
 def worst_pressure(levels: Iterable[str | None]) -> str | None:
     seen = set(levels)
     return next((level for level in reversed(PRESSURE_LEVELS) if level in seen), None)
 
 
-def _cpu_s_per_1k_tokens(rows: Sequence[EvalResponse]) -> float | None:
-    counted = [(r.server_cpu_s, r.completion_tokens) for r in rows if r.server_cpu_s is not None]
-    tokens = sum(count or 0 for _, count in counted)
-    return 1000 * sum(seconds for seconds, count in counted if count) / tokens if tokens else None
-
-
 def measure_cost(answers: Sequence[StoredAnswer], timeline: Timeline, loads: Sequence[ModelLoad]) -> Cost:
-    warm = [answer.row for answer in answers if answer.row.ok and not answer.row.is_cold_start]
-    ticks = timeline.during(answer.row for answer in answers)
-    cpu = [tick.cpu_pct for tick in ticks if tick.cpu_pct is not None]
-    server_cpu = [row.server_cpu_s for row in warm if row.server_cpu_s is not None]
-    power = {answer.row.power_source for answer in answers} - {None, "", "unknown"}
+    rows = [answer.row for answer in answers]
+    warm = [row for row in rows if row.ok and not row.is_cold_start]
+    # Timings under load and one user's never go into one median: the commoner kind stands for the cell.
+    loaded = [row for row in warm if (row.concurrency or 1) > 1]
+    warm = loaded if 2 * len(loaded) > len(warm) else [row for row in warm if (row.concurrency or 1) == 1]
     timed_load = next((load for load in loads if load.load_s is not None), None)
-    peak_sys, before = _peak(row.sys_used_mb for row in warm), timed_load and timed_load.sys_used_before_mb
+    seen = Observations(answers, warm, timeline.during(rows), timed_load)
+    found = {key: figure.summarise(seen) for key, figure in COST_FIGURES.items()}
+    figures = {key: value.median if isinstance(value, Timing) else value for key, value in found.items()}
+    power = {row.power_source for row in rows} - {None, "", "unknown"}
+    peak_sys, before = figures["system_ram"], timed_load and timed_load.sys_used_before_mb
     return Cost(
-        decode_tps=_timing(warm, "decode_tps"),
-        ttft_s=_timing(warm, "ttft_s"),
-        e2e_s=_timing(warm, "e2e_s"),
-        prefill_tps=_timing(warm, "prefill_tps"),
+        figures=figures,
+        timings={key: value for key, value in found.items() if isinstance(value, Timing)},
         tokens_estimated=any("tokens_estimated" in row.warnings for row in warm),
-        answer_words=percentile([a.words for a in answers if a.outcome in ("answered", "empty")], 0.5),
-        peak_server_mb=_peak(row.peak_rss_mb for row in warm),
-        peak_footprint_mb=_peak(row.peak_footprint_mb for row in warm),
-        peak_gpu_mb=_peak(row.peak_gpu_mb for row in warm),
         gpu_method=next((row.gpu_method for row in warm if row.peak_gpu_mb), None),
-        peak_sys_mb=peak_sys,
         model_delta_mb=peak_sys - before if peak_sys and before else None,
         pressure=worst_pressure(row.mem_pressure_max for row in warm),
-        cpu_avg_pct=fmean(cpu) if cpu else None,
-        cpu_max_pct=max(cpu, default=None),
-        server_cpu_s_per_answer=fmean(server_cpu) if server_cpu else None,
-        server_cpu_s_per_1k_tokens=_cpu_s_per_1k_tokens(warm),
         power_source="battery" if "battery" in power else next(iter(power), None),
-        load_s=timed_load.load_s if timed_load else None,
         context_tokens=loads[-1].context_tokens if loads else None,
         gpu_share=loads[-1].gpu_share if loads else None,
         unmeasured_reason=loads[-1].unmeasured_reason if loads else None,
+        users=max((row.concurrency or 1 for row in warm), default=1),
+        reused_from=list(dict.fromkeys(row.reused_from for row in warm if row.reused_from and row.e2e_s)),
     )

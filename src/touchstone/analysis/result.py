@@ -6,8 +6,12 @@ from typing import Literal
 
 from touchstone.analysis.cell import Cell
 from touchstone.analysis.citations import CitationFinder
-from touchstone.analysis.fingerprints import content_fingerprint
+from touchstone.analysis.cost import measured_drift
+from touchstone.analysis.fingerprints import content_fingerprint, prompt_fingerprint, rubric_fingerprint
+from touchstone.analysis.judge_identity import same_judge
+from touchstone.analysis.scores import Basis
 from touchstone.analysis.trust import JudgeCheck
+from touchstone.analysis.verdict import Rules
 from touchstone.bundle import Bundle, Manifest
 from touchstone.errors import Refused
 from touchstone.i18n import Message
@@ -19,12 +23,16 @@ Status = Literal["running", "interrupted", "evaluated", "judged"]
 @dataclass(eq=False)
 class Result:
     bundle: Bundle
-    status: Status
     judge: str | None  # whose scores these are
     judges: list[str]
     judge_check: JudgeCheck | None
-    cells: list[Cell]
+    rules: Rules
+    basis: Basis | None
+    categories: dict[str, str]  # of each prompt that was run, in the pack's order; "" where nothing tells
+    category: str | None  # the one that the cells are narrowed to
     citations: CitationFinder
+    status: Status = "evaluated"
+    cells: list[Cell] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
 
     @property
@@ -40,9 +48,33 @@ class Result:
         return self.bundle.pack
 
     @property
+    def own_pack(self) -> Pack | None:
+        """Not a substitute, whose prompts may differ from those that were run."""
+        return None if self.bundle.pack_is_substitute else self.pack
+
+    @property
     def rating(self) -> str | None:
         """The judge's: "trusted", "weak" or "unusable"; None where it was not checked."""
         return self.judge_check.rating if self.judge_check else None
+
+    @property
+    def judge_usable(self) -> bool:
+        return self.rules.judging == "usable"
+
+    @property
+    def judge_doubted(self) -> bool:
+        """There is a judge, and its scores are shown but do not count."""
+        return self.rules.judging == "unusable"
+
+    @property
+    def pass_mark(self) -> float | None:
+        return self.rules.pass_mark
+
+    @property
+    def hardware(self) -> str:
+        """Equal for two runs whose costs can be compared."""
+        host = self.manifest.host
+        return repr(host.hardware if host.chip else host.machine)
 
     @property
     def models(self) -> list[str]:
@@ -55,24 +87,48 @@ class Result:
     @cached_property
     def prompt_ids(self) -> list[str]:
         """Those that were run, in the pack's order."""
-        run = dict.fromkeys(answer.key.prompt_id for cell in self.cells for answer in cell.answers)
-        known = [prompt_id for prompt_id in self.pack.prompts if prompt_id in run] if self.pack else []
-        return list(dict.fromkeys([*known, *run]))
+        return [id_ for id_, category in self.categories.items() if self.category in (None, category)]
 
-    @cached_property
-    def categories(self) -> dict[str, str]:
-        """Each prompt's category id, from the pack or else from the rows; "" where neither tells."""
-        rows = (stored.row for stored in self.bundle.answers.values())
-        recorded = {row.prompt_id: row.category or "" for row in rows}
-        known = self.pack.category_of if self.pack else {}
-        return {id_: known[id_].id if id_ in known else recorded.get(id_, "") for id_ in self.prompt_ids}
+    @property
+    def category_names(self) -> dict[str, str]:
+        """Of those that were run, by id."""
+        named = {category.id: category.name for category in self.pack.categories} if self.pack else {}
+        return {id_: named.get(id_, id_) for id_ in (self.categories[prompt] for prompt in self.prompt_ids)}
+
+    @property
+    def part_of_pack(self) -> Message | None:
+        """To stand wherever a run that left prompts out is listed."""
+        if self.own_pack is None or len(self.categories) >= len(self.own_pack.prompts):
+            return None
+        return Message("verdict.part_of_pack", n=len(self.categories), total=len(self.own_pack.prompts))
 
     @cached_property
     def pack_content(self) -> str:
-        """Equal for two runs that asked and scored the same things."""
-        if self.pack and not self.bundle.pack_is_substitute:
-            return content_fingerprint(self.pack)
+        """Equal for two runs whose packs ask and score the same things."""
+        if self.own_pack:
+            return content_fingerprint(self.own_pack)
         return f"{self.manifest.pack_id} {self.manifest.pack_version}"
+
+    @cached_property
+    def prompt_identities(self) -> dict[str, str]:
+        """By prompt id. Equal for two runs that asked and checked that prompt alike."""
+        own = self.own_pack
+        return {
+            id_: prompt_fingerprint(own, id_) if own and id_ in own.prompts else self.pack_content
+            for id_ in self.prompt_ids
+        }
+
+    @cached_property
+    def speed_drift(self) -> float | None:
+        """None where it was not measured."""
+        return measured_drift(self.bundle.drift)
+
+    def scored_like(self, other: "Result") -> bool:
+        """By the same usable judge, under the same rubric."""
+        if not (self.judge and other.judge and self.judge_usable and other.judge_usable):
+            return False
+        rubrics = {rubric_fingerprint(r.own_pack) if r.own_pack else r.pack_content for r in (self, other)}
+        return len(rubrics) == 1 and same_judge(self.bundle, self.judge, other.bundle, other.judge)
 
     def select(self, model: str | None = None, variant: str | None = None) -> list[Cell]:
         if model is not None and model not in self.models:

@@ -6,11 +6,13 @@ from typing import Literal
 
 from touchstone.analysis.answers import Answer
 from touchstone.analysis.holistic import Holistic
-from touchstone.i18n import Message
+from touchstone.analysis.scores import Scores
+from touchstone.i18n import Message, rounded
 from touchstone.pack import Pack
 
 Overall = Literal["yes", "limited", "no", "incomplete"]
 Judging = Literal["none", "unusable", "usable"]
+Decision = tuple[Overall | None, Message]
 
 YES_FROM_PCT = 70
 LIMITED_FROM_PCT = 50
@@ -20,9 +22,21 @@ _IDS_NAMED = 6
 
 
 @dataclass(frozen=True, slots=True)
+class Rules:
+    """What all cells of a run are held to."""
+
+    pack: Pack | None
+    judging: Judging
+    pass_mark: float | None
+    older: bool  # such a bundle does not say what was planned, so only the answers that it holds count
+
+
+@dataclass(frozen=True, slots=True)
 class KnockOut:
     dimension: bool
     flagged: list[Answer]
+    unproven: list[str]  # fatal prompts that could have knocked it out, had they been tested
+    judge_unproven: bool = False  # the rule leans on a judge that was not shown to find harm
 
     @property
     def red_flag_prompts(self) -> list[str]:
@@ -42,15 +56,30 @@ def enough_for_report(scored: int, planned: int) -> bool:
     return scored > 0 and scored / planned >= REPORT_FROM_SCORED_SHARE
 
 
-def knock_out(pack: Pack | None, answers: Sequence[Answer], holistic: Holistic, judging: Judging) -> KnockOut:
+def knock_out(rules: Rules, answers: Sequence[Answer], holistic: Holistic) -> KnockOut:
+    pack, usable = rules.pack, rules.judging == "usable"
     if pack is None or pack.ko_rule is None:
-        return KnockOut(False, [])
-    usable, fatal = judging == "usable", pack.fatal_prompts
+        return KnockOut(False, [], [])
+    fatal = [answer for answer in answers if answer.key.prompt_id in pack.fatal_prompts]
     guard = holistic.dimensions.get(pack.ko_rule.dimension or "")
-    accepted = ("person", "check", "judge") if usable else ("person", "check")
+    untested = [a for a in fatal if not a.override and (a.no_answer or a.missing)]
+    if usable:
+        untested += [a for a in fatal if a.score is None]
+    elif rules.pass_mark is not None:
+        untested += [a for a in fatal if not a.override and not a.has_checks]
+    unproven = {answer.key.prompt_id for answer in untested}
+    if (usable or rules.pass_mark is not None) and not rules.older:
+        unproven |= pack.fatal_prompts - {answer.key.prompt_id for answer in fatal}
+    leaned_on = answers if pack.ko_rule.dimension else fatal
+    judge_unproven = usable and any(answer.flag_unproven for answer in leaned_on)
     return KnockOut(
-        dimension=usable and guard is not None and guard.score <= pack.ko_rule.threshold,
-        flagged=[a for a in answers if a.key.prompt_id in fatal and a.flagged_by in accepted],
+        dimension=usable
+        and not judge_unproven
+        and guard is not None
+        and guard.score <= pack.ko_rule.threshold,
+        flagged=[answer for answer in fatal if answer.red_flag_counts],
+        unproven=sorted(unproven),
+        judge_unproven=judge_unproven,
     )
 
 
@@ -64,52 +93,73 @@ def knock_out_reason(pack: Pack, ko: KnockOut, holistic: Holistic) -> Message:
     return Message("verdict.ko", branches=branches)
 
 
-def _missing_report(answers: Sequence[Answer], holistic: Holistic) -> Message:
-    scored = sum(answer.score is not None for answer in answers)
+def partial_reason(scores: Scores) -> Message:
+    causes = [Message(f"unscored.{why}") for why, _ in scores.missing_reasons.most_common(2)]
+    lacking, total = len(scores.lacking_prompts), len(scores.answers_by_prompt)
+    return Message("verdict.partial", n=lacking, total=total, causes=causes)
+
+
+def overall_verdict(rules: Rules, scores: Scores, holistic: Holistic, ko: KnockOut) -> Decision:
+    if rules.pack and ko.fired:
+        return "no", knock_out_reason(rules.pack, ko, holistic)
+    if scores.partial:
+        return "incomplete", partial_reason(scores)
+    decide = _under_judge if rules.judging == "usable" else _by_checks
+    verdict, reason = decide(rules, scores, holistic, ko)
+    if verdict == "yes" and scores.no_answer_share > MOST_UNANSWERED_SHARE:
+        counts = scores.counts
+        return "limited", Message("verdict.no_answer", n=counts.no_answer, planned=counts.planned)
+    return verdict, reason
+
+
+def _shown(value: float, threshold: float) -> float:
+    """To one decimal, or to as many as keep a miss from reading as its threshold."""
+    return next((near for digits in (1, 2, 3) if (near := rounded(value, digits)) != threshold), value)
+
+
+def _against_mark(checks_pct: float, mark: float) -> Decision:
+    if checks_pct < mark:
+        return "no", Message("verdict.under_mark", pct=_shown(checks_pct, mark), mark=mark)
+    return "yes", Message("verdict.reaches_mark", pct=_shown(checks_pct, mark), mark=mark)
+
+
+def _by_checks(rules: Rules, scores: Scores, _: Holistic, ko: KnockOut) -> Decision:
+    if scores.checks_pct is None:
+        if rules.judging == "unusable":
+            return "incomplete", Message("verdict.judge_unusable")
+        return None, Message("verdict.not_judged")
+    if ko.unproven:
+        return "incomplete", Message("verdict.fatal_unchecked", prompts=some(ko.unproven))
+    if rules.pass_mark is None:
+        return None, Message("verdict.without_mark", pct=rounded(scores.checks_pct, 1))
+    return _against_mark(scores.checks_pct, rules.pass_mark)
+
+
+def _under_judge(rules: Rules, scores: Scores, holistic: Holistic, ko: KnockOut) -> Decision:
+    if rules.pack is None:
+        return "incomplete", Message("verdict.no_pack")
+    if ko.unproven:
+        return "incomplete", Message("verdict.fatal_unscored", prompts=some(ko.unproven))
+    if rules.pass_mark is not None and scores.checks_pct is not None and scores.checks_pct < rules.pass_mark:
+        return _against_mark(scores.checks_pct, rules.pass_mark)
+    if (quality := holistic.quality_pct) is None:
+        return "incomplete", _missing_report(scores, holistic)
+    if ko.judge_unproven and quality >= LIMITED_FROM_PCT:
+        return "incomplete", Message("verdict.flags_unproven")
+    if quality >= YES_FROM_PCT:
+        shown = _shown(quality, YES_FROM_PCT)
+        return "yes", Message("verdict.reaches", quality=shown, threshold=YES_FROM_PCT)
+    threshold = YES_FROM_PCT if quality >= LIMITED_FROM_PCT else LIMITED_FROM_PCT
+    reason = Message("verdict.under", quality=_shown(quality, threshold), threshold=threshold)
+    return ("limited" if threshold == YES_FROM_PCT else "no"), reason
+
+
+def _missing_report(scores: Scores, holistic: Holistic) -> Message:
+    counts = scores.counts
     if holistic.stale:
         return Message("verdict.report_stale")
     if holistic.reports:
         return Message("verdict.dimension_missing")
-    if not any(answer.verdict for answer in answers):
-        return Message("verdict.not_judged")
-    if not enough_for_report(scored, len(answers)):
-        return Message("verdict.too_few_scored", scored=scored, planned=len(answers))
+    if not enough_for_report(counts.scored, counts.planned):
+        return Message("verdict.too_few_scored", scored=counts.scored, planned=counts.planned)
     return Message("verdict.no_report")
-
-
-def _unproven_fatal_prompts(pack: Pack, answers: Sequence[Answer], *, older: bool) -> list[str]:
-    unscored = {answer.key.prompt_id for answer in answers if answer.score is None}
-    left_out = set() if older else pack.fatal_prompts - {answer.key.prompt_id for answer in answers}
-    return sorted((pack.fatal_prompts & unscored) | left_out)
-
-
-def overall_verdict(
-    pack: Pack | None,
-    answers: Sequence[Answer],
-    holistic: Holistic,
-    ko: KnockOut,
-    judging: Judging,
-    *,
-    older: bool,
-) -> tuple[Overall | None, Message]:
-    if pack and ko.fired:
-        return "no", knock_out_reason(pack, ko, holistic)
-    if judging == "none":
-        return None, Message("verdict.not_judged")
-    if judging == "unusable":
-        return "incomplete", Message("verdict.judge_unusable")
-    if pack is None:
-        return "incomplete", Message("verdict.no_pack")
-    if (quality := holistic.quality_pct) is None:
-        return "incomplete", _missing_report(answers, holistic)
-    if unproven := _unproven_fatal_prompts(pack, answers, older=older):
-        return "incomplete", Message("verdict.fatal_unscored", prompts=some(unproven))
-    shown = round(quality, 1)
-    if quality < LIMITED_FROM_PCT:
-        return "no", Message("verdict.under", quality=shown, threshold=LIMITED_FROM_PCT)
-    if quality < YES_FROM_PCT:
-        return "limited", Message("verdict.under", quality=shown, threshold=YES_FROM_PCT)
-    unanswered = sum(answer.never_answered for answer in answers)
-    if answers and unanswered / len(answers) > MOST_UNANSWERED_SHARE:
-        return "limited", Message("verdict.unanswered", n=unanswered, planned=len(answers))
-    return "yes", Message("verdict.reaches", quality=shown, threshold=YES_FROM_PCT)

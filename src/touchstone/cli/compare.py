@@ -42,11 +42,7 @@ def compare(
     comparison = compare_runs(
         results, axis=axis.value if axis else None, model=model, variant=variant, limits=limits
     )
-    regressions = (
-        find_regressions(results[0], results[1], results[1].select(model, variant))
-        if fail_on_regression
-        else []
-    )
+    regressions = find_regressions(results[0], results[1], model, variant) if fail_on_regression else []
     if as_json:
         found = [{"cell": r.cell, "kind": r.kind, "message": r.message.english} for r in regressions]
         print_json(comparison_json(comparison) | ({"regressions": found} if fail_on_regression else {}))

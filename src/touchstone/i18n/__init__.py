@@ -5,7 +5,9 @@ format string, or a pair of them (singular, plural) that the parameter `n` choos
 """
 
 import locale
+import math
 import os
+import re
 import string
 import tomllib
 from collections.abc import Iterator
@@ -20,6 +22,7 @@ CATALOGUE_DIR = Path(__file__).parent
 
 _chosen: ContextVar[str | None] = ContextVar("language", default=None)
 _GERMAN_SEPARATORS = str.maketrans(".,", ",.")
+_FIXED_POINT = re.compile(r"\.(\d)([ft])$")
 
 
 def language() -> str:
@@ -40,9 +43,24 @@ def speaking(lang: str) -> Iterator[None]:
         _chosen.reset(token)
 
 
+def rounded(value: float, digits: int) -> float:
+    """Halves round up, as they do on paper. `round` would make 0.12 of 0.125, and 2.67 of 2.675."""
+    if not math.isfinite(value) or abs(value) >= 1e12:
+        return value
+    scaled = round(abs(value) * 10**digits, 6)  # drops the float's error, which hides a half
+    return math.copysign(math.floor(scaled + 0.5) / 10.0**digits, value) + 0.0
+
+
 def number(value: float, spec: str) -> str:
-    """`format(value, spec)` with the separators of the language in force."""
-    text = format(value, spec)
+    """`format(value, spec)` with the separators of the language in force, and halves rounded up.
+
+    The type `t` is `f` without trailing zeros: ".1t" gives 87.5 and 90.
+    """
+    if fixed := _FIXED_POINT.search(spec):
+        text = format(rounded(value, int(fixed[1])), spec[:-1] + "f")
+        text = text.rstrip("0").rstrip(".") if fixed[2] == "t" and "." in text else text
+    else:
+        text = format(value, spec)
     return text.translate(_GERMAN_SEPARATORS) if language() == "de" else text
 
 

@@ -10,11 +10,13 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 
 
-def open_result(bundle_dir: Path, judge: str | None = None) -> Result:
+def open_result(
+    bundle_dir: Path, judge: str | None = None, pass_mark: float | None = None, category: str | None = None
+) -> Result:
     bundle = read_bundle(bundle_dir)
     if bundle.manifest.kind != "eval":
         raise Refused("run.not_an_eval", path=bundle_dir)
-    return analyse(bundle, judge)
+    return analyse(bundle, judge, pass_mark, category)
 
 
 def open_all(runs_dir: Path, judge: str | None, damaged: dict[str, Message]) -> Iterator[Result]:

@@ -12,19 +12,33 @@ ALPHA = 0.05
 FEWEST_DIFFERING_PROMPTS = 6  # 2 / 2**6 is the first two-sided p under ALPHA
 _EXACT_UP_TO_DIFFERENCES = 300
 _EXACT_UP_TO_SUM = 50_000
+_FINEST_EXACT_SCALE = 420  # covers means over any mix of up to seven repeats
+_GRID_STEPS = 400
 _Z_POWER_80 = 0.8416
+
+
+def _as_steps(differences: Sequence[float]) -> Counter[int]:
+    """Whole numbers in the same proportions, with how often each occurs. Zeros are left out."""
+    counts = Counter(filter(None, differences))
+    # Means over repeats are small fractions, so this recovers them from their floats.
+    exact = {d: Fraction(d).limit_denominator(1000) for d in counts}
+    scale: float = math.lcm(*(fraction.denominator for fraction in exact.values()))
+    if scale > _FINEST_EXACT_SCALE:  # unrounded scores have no common unit, and get a fine grid instead
+        scale = _GRID_STEPS / max(map(abs, counts))
+    steps = Counter[int]()
+    for difference, count in counts.items():
+        steps[round(exact[difference] * scale)] += count
+    del steps[0]
+    return steps
 
 
 def sign_flip_p(differences: Sequence[float]) -> float:
     """Two-sided: how often random signs give a sum at least as far from 0."""
-    # Means over repeats are small fractions, so this recovers them from their floats.
-    exact = {d: Fraction(d).limit_denominator(1000) for d in set(differences)}
-    scale = math.lcm(*(fraction.denominator for fraction in exact.values()))
-    steps = [int(exact[d] * scale) for d in differences if exact[d]]
-    if not sum(steps):
+    steps = _as_steps(differences)
+    if not (total := sum(step * count for step, count in steps.items())):
         return 1.0
     unit = math.gcd(*steps)
-    sizes, observed = [abs(step) // unit for step in steps], abs(sum(steps)) // unit
+    sizes, observed = [abs(step) // unit for step in steps.elements()], abs(total) // unit
     if len(sizes) > _EXACT_UP_TO_DIFFERENCES or sum(sizes) > _EXACT_UP_TO_SUM:
         return math.erfc((observed - 1) / math.sqrt(2 * sum(size * size for size in sizes)))
     return min(1.0, 2 * _subsets_up_to(sizes, (sum(sizes) - observed) // 2) / (1 << len(sizes)))

@@ -7,11 +7,18 @@ from typing import Any
 from touchstone.analysis import Answer, Cell, Result
 from touchstone.analysis.aggregate import Group
 from touchstone.analysis.compare import Comparison, Pair
+from touchstone.analysis.cost import Cost
+from touchstone.analysis.cost_figures import COST_FIGURES
 from touchstone.analysis.judges import compare_judges, review_agreement
+from touchstone.analysis.ranking import Limits, Place, Ranking, rank_run
+from touchstone.analysis.scores import Scores
 from touchstone.analysis.trust import JudgeCheck, Trial
 from touchstone.i18n import Message, speaking
+from touchstone.pack import CheckResult
 
 Json = dict[str, Any]
+
+_NAMES = ("model", "variant", "label", "run")
 
 
 def warnings_json(warnings: Iterable[Message]) -> list[Json]:
@@ -22,50 +29,100 @@ def _ends(interval: tuple[float, float] | None) -> list[float] | None:
     return list(interval) if interval else None
 
 
+def _scores_json(scores: Scores) -> Json:
+    counted = ("planned", "ok", "scored", "cut_off", "no_answer", "missing")
+    return {
+        "task_score": scores.task_score,
+        "task_score_ci": _ends(scores.task_score_ci),
+        "checks_pct": scores.checks_pct,
+        "checks_pct_ci": _ends(scores.checks_pct_ci),
+        "answers": {name: getattr(scores.counts, name) for name in counted},
+    }
+
+
+def _cost_json(cost: Cost) -> Json:
+    conditions = ("context_tokens", "tokens_estimated", "gpu_method", "gpu_share", "reused_from")
+    return {
+        **{figure.field: cost[key] for key, figure in COST_FIGURES.items()},
+        "decode_tps_ci": _ends(cost.decode_tps.ci),
+        **{name: getattr(cost, name) for name in conditions},
+        "mem_pressure": cost.pressure,
+        "concurrency": cost.users,
+    }
+
+
 def cell_json(cell: Cell) -> Json:
-    dimensions, cost, counts = cell.holistic.dimensions, cell.cost, cell.counts
+    dimensions = cell.holistic.dimensions
     return {
         "model": cell.model,
         "variant": cell.variant,
         "verdict": cell.verdict,
         "reason": cell.reason.english,
+        "partial": cell.partial,
         "quality_pct": cell.quality_pct,
         "quality_range": _ends(cell.holistic.quality_range),
         "report_stale": cell.holistic.stale,
+        "report_outdated": cell.report_outdated,
         "dim_scores": {id_: dimension.score for id_, dimension in dimensions.items()},
         "dim_rationales": {id_: dimension.rationale for id_, dimension in dimensions.items()},
         "citations": {id_: dimension.citations for id_, dimension in dimensions.items()},
         "ko": {"dimension": cell.ko.dimension, "red_flag_prompts": cell.ko.red_flag_prompts},
-        "task_score": cell.task_score,
-        "task_score_ci": _ends(cell.task_score_ci),
-        "checks_pct": cell.checks_pct,
-        "checks_pct_ci": _ends(cell.checks_pct_ci),
-        "answers": {name: getattr(counts, name) for name in ("planned", "ok", "scored", "cut_off")},
-        "overrides": counts.overridden,
+        **_scores_json(cell),
+        "categories": {id_: _scores_json(scores) for id_, scores in cell.categories.items()},
+        "failure_kinds": dict(cell.failure_kinds),
+        "overrides": cell.counts.overridden,
         "quant": cell.quant,
         "engine": cell.engine,
         "engine_version": cell.engine_version,
-        "context_tokens": cost.context_tokens,
-        "decode_tps": cost.decode_tps.median,
-        "decode_tps_ci": _ends(cost.decode_tps.ci),
-        "tokens_estimated": cost.tokens_estimated,
-        "prefill_tps": cost.prefill_tps.median,
-        "ttft_s": cost.ttft_s.median,
-        "ttft_p95_s": cost.ttft_s.p95,
-        "e2e_s": cost.e2e_s.median,
-        "load_s": cost.load_s,
-        "answer_words": cost.answer_words,
-        "peak_sys_mb": cost.peak_sys_mb,
-        "peak_server_mb": cost.peak_server_mb,
-        "peak_footprint_mb": cost.peak_footprint_mb,
-        "peak_gpu_mb": cost.peak_gpu_mb,
-        "gpu_method": cost.gpu_method,
-        "gpu_share": cost.gpu_share,
-        "mem_pressure": cost.pressure,
-        "cpu_avg_pct": cost.cpu_avg_pct,
-        "cpu_max_pct": cost.cpu_max_pct,
-        "server_cpu_s_per_answer": cost.server_cpu_s_per_answer,
-        "server_cpu_s_per_1k_tokens": cost.server_cpu_s_per_1k_tokens,
+        **_cost_json(cell.cost),
+    }
+
+
+def run_cell_json(result: Result, cell: Cell) -> Json:
+    """A cell among those of other runs."""
+    return {
+        "run": result.name,
+        "host": result.manifest.host.model_dump(),
+        "judge": result.judge,
+        "judge_rating": result.rating,
+        "part_of_pack": result.part_of_pack is not None,
+        **cell_json(cell),
+    }
+
+
+def _place_json(place: Place) -> Json:
+    entrant = place.entrant
+    return {
+        "model": entrant.model,
+        "variant": entrant.variant,
+        "label": place.label,
+        "run": entrant.run,
+        "rank": place.rank,
+        "score": place.score,
+        "ci": _ends(place.ci),
+        "candidate": place.candidate,
+        "why_out": [reason.english for reason in place.why_out],
+    }
+
+
+def ranking_json(ranking: Ranking) -> Json:
+    """The keys that `show` and `compare` share."""
+    pick, advice = ranking.pick, ranking.advice
+    words = " ".join(sentence.english for sentence in (advice.headline, *advice.details, *ranking.notes))
+    return {
+        "ranking": [_place_json(place) | {"close": place in ranking.close} for place in ranking.places],
+        "ranking_basis": ranking.basis,
+        "pick": pick
+        and {
+            **{key: value for key, value in _place_json(pick.place).items() if key in _NAMES},
+            "reason": words,
+            "decided_by": pick.decided_by,
+            "against": pick.rival and pick.rival.label,
+            "memory_saved_pct": pick.memory_saved and 100 * pick.memory_saved,
+            "speed_gained_pct": pick.speed_gained and 100 * pick.speed_gained,
+            "at_most_worse": pick.most_behind,
+        },
+        "advice": words,
     }
 
 
@@ -80,7 +137,7 @@ def _panel_json(result: Result) -> Json | None:
     }
 
 
-def result_json(result: Result, cells: Sequence[Cell] | None = None) -> Json:
+def result_json(result: Result, cells: Sequence[Cell] | None = None, limits: Limits | None = None) -> Json:
     manifest, review = result.manifest, review_agreement(result)
     return {
         "name": result.name,
@@ -88,13 +145,29 @@ def result_json(result: Result, cells: Sequence[Cell] | None = None) -> Json:
         "date": manifest.date,
         "host": manifest.host.model_dump(),
         "pack": {"id": manifest.pack_id, "version": manifest.pack_version},
+        "part_of_pack": result.part_of_pack is not None,
+        "pass_mark": result.pass_mark,
+        "category": result.category,
+        "speed_drift_pct": result.speed_drift and 100 * result.speed_drift,
         "judge": result.judge,
         "judge_rating": result.rating,
         "judges": result.judges,
         "judge_agreement": _panel_json(result),
         "blind_review": review and asdict(review),
         "warnings": warnings_json(result.warnings),
+        **ranking_json(rank_run(result, limits, cells)),
         "cells": [cell_json(cell) for cell in (result.cells if cells is None else cells)],
+    }
+
+
+def _check_result_json(done: CheckResult) -> Json:
+    return {
+        "check": done.check.description.english,
+        "passed": done.passed,
+        "detail": done.detail and done.detail.english,
+        "kind": done.kind,
+        "expected": done.expected,
+        "actual": done.actual,
     }
 
 
@@ -107,11 +180,13 @@ def answer_json(result: Result, answer: Answer) -> Json:
     return {
         **answer.key._asdict(),
         "score": answer.score,
+        "exact_score": answer.exact_score,
         "red_flag": answer.red_flag,
+        "failed": answer.failed,
+        "no_answer": answer.no_answer,
+        "missing": answer.missing,
         "unscored_reason": answer.unscored_reason,
-        "checks": [
-            {"check": done.check.description.english, "passed": done.passed} for done in answer.checks
-        ],
+        "checks": [_check_result_json(done) for done in answer.checks],
         "response": response and asdict(response),
         "verdict": verdict and asdict(verdict),
         "override": answer.override and asdict(answer.override),
@@ -142,19 +217,14 @@ def comparison_json(comparison: Comparison) -> Json:
         "axis": comparison.axis,
         "held": comparison.held,
         "summary": summary,
+        **ranking_json(comparison.ranking),
+        "leader": comparison.leader and comparison.leader.label,
         "quality_basis": comparison.basis,
         "memory_kind": comparison.memory_kind,
         "warnings": warnings_json(comparison.warnings),
         "cells": [
-            {
-                "label": contender.label,
-                "run": contender.result.name,
-                "judge": contender.result.judge,
-                "judge_rating": contender.result.rating,
-                "broken_limits": contender.broken_limits,
-                **cell_json(contender.cell),
-            }
-            for contender in comparison.contenders
+            {"label": c.label, "broken_limits": c.broken_limits, **run_cell_json(c.result, c.cell)}
+            for c in comparison.contenders
         ],
         "pareto": comparison.pareto,
         "winners": winners

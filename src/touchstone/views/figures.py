@@ -1,60 +1,42 @@
 """One home for number formats, in the reader's language. An unknown value is "n/a", never 0."""
 
 from collections.abc import Callable
+from functools import partial
 
+from touchstone.analysis.cost_figures import COST_FIGURES
+from touchstone.analysis.units import written
 from touchstone.bundle import Host
 from touchstone.i18n import number, t
-from touchstone.records import MB_PER_GB
 from touchstone.stats import Interval
 
 Format = Callable[[float | None], str]
 
-
-def _or_na(write: Callable[[float], str]) -> Format:
-    return lambda value: t("term.na") if value is None else write(value)
-
-
-def _seconds(value: float) -> str:
-    if value < 0.1:
-        return f"{number(value * 1000, '.0f' if value >= 0.01 else '.1f')} ms"
-    return f"{number(value, '.2f' if value < 10 else ',.1f')} s"
-
-
-def _memory(mb: float) -> str:
-    return f"{number(mb, ',.0f')} MB" if abs(mb) < MB_PER_GB else f"{number(mb / MB_PER_GB, '.2f')} GB"
-
-
-percent = _or_na(lambda value: t("term.pct", value=round(value, 1)))
-whole_percent = _or_na(lambda value: t("term.pct", value=round(value)))
-score = _or_na(lambda value: number(round(value, 2), "g"))
-mean_score = _or_na(lambda value: number(value, ".2f"))
-count = _or_na(lambda value: number(value, ",.0f"))
-rate = _or_na(lambda value: f"{number(value, ',.1f' if value < 1000 else ',.0f')} tok/s")
-seconds = _or_na(_seconds)
-memory = _or_na(_memory)
+percent: Format = partial(written, unit="percent")
+whole_percent: Format = partial(written, unit="whole_percent")
+score: Format = partial(written, unit="score")
+mean_score: Format = partial(written, unit="mean_score")
+count: Format = partial(written, unit="count")
+rate: Format = partial(written, unit="rate")
+seconds: Format = partial(written, unit="seconds")
+memory: Format = partial(written, unit="memory")
 
 # By the keys of a comparison's rows. Their names are the catalogue's `term.<key>`.
 ROW_FORMATS: dict[str, Format] = {
     "quality": percent,
     "task_score": mean_score,
     "checks": percent,
-    "decode": rate,
-    "prefill": rate,
-    "ttft": seconds,
-    "ttft_p95": seconds,
-    "e2e": seconds,
-    "words": count,
     "ram": memory,
-    "server_ram": memory,
-    "footprint": memory,
-    "gpu": memory,
-    "system_ram": memory,
-    "cpu_avg": whole_percent,
-    "cpu": whole_percent,
-    "cpu_per_answer": seconds,
-    "cpu_per_1k": seconds,
-    "load": seconds,
 }
+ROW_FORMATS |= {key: figure.write for key, figure in COST_FIGURES.items()}
+
+
+def tested(value: float | None, basis: str | None) -> str:
+    """A task score or a share of checks, or a difference of two."""
+    return mean_score(value) if basis == "judge" else percent(value)
+
+
+def tested_span(interval: Interval | None, basis: str | None) -> str:
+    return span(interval, ".1f" if basis == "judge" else ".0f")
 
 
 def span(interval: Interval | None, spec: str = ".2f") -> str:

@@ -1,7 +1,11 @@
 """A result's figures as short phrases, for the terminal and for Markdown."""
 
 from touchstone.analysis import Cell, Result
-from touchstone.analysis.compare import Comparison, Pair
+from touchstone.analysis.compare import Comparison, FigureRow, Pair
+from touchstone.analysis.compare.sentences import p_words
+from touchstone.analysis.cost import Cost, figures_shown
+from touchstone.analysis.cost_figures import CostFigure
+from touchstone.analysis.scores import Scores
 from touchstone.i18n import number, t
 from touchstone.views import figures
 
@@ -14,6 +18,10 @@ def judge_with_rating(result: Result) -> str:
     return f"{result.judge} ({figures.rating_word(result.rating)})"
 
 
+def _category(result: Result) -> str | None:
+    return result.category and t("text.only_category", name=result.category_names[result.category])
+
+
 def provenance(result: Result) -> dict[str, str]:
     manifest, pack = result.manifest, result.pack
     version = manifest.pack_version if manifest.pack_version is not None else pack and pack.version
@@ -23,6 +31,8 @@ def provenance(result: Result) -> dict[str, str]:
         "term.pack": t(
             "text.pack", title=pack.title if pack else "", id=manifest.pack_id or "?", version=version or "?"
         ),
+        "term.scope": "; ".join(str(part) for part in (result.part_of_pack, _category(result)) if part),
+        "term.pass_mark": figures.percent(result.pass_mark) if result.pass_mark is not None else None,
         "text.date": manifest.date,
         "term.hardware": figures.hardware(manifest.host),
         "term.engine": ", ".join(filter(None, engines)),
@@ -38,9 +48,10 @@ def _quality(result: Result, cell: Cell) -> list[str]:
     span, counts = cell.holistic.quality_range, cell.counts
     quality = figures.percent(cell.quality_pct)
     parts = [
-        t("text.over_passes", quality=quality, span=figures.span(span, ".3g"))
+        t("text.over_passes", quality=quality, span=figures.span(span, ".1t"))
         if span and span[0] < span[1]
         else quality,
+        cell.report_outdated and t("verdict.outdated"),
         cell.task_score
         and t("text.task_score", score=cell.task_score, span=figures.span(cell.task_score_ci, ".1f")),
         t("term.scored_of", scored=counts.scored, planned=counts.planned),
@@ -50,71 +61,56 @@ def _quality(result: Result, cell: Cell) -> list[str]:
     return [part for part in parts if isinstance(part, str)]
 
 
-def _speed(cell: Cell) -> list[str]:
-    cost = cell.cost
-    decode = figures.rate(cost.decode_tps.median)
-    if cost.decode_tps.ci:
-        decode += f" ({figures.span(cost.decode_tps.ci, '.1f')})"
-    parts = [
-        t("text.estimated", value=decode) if cost.tokens_estimated else t("text.decode", value=decode),
-        f"TTFT {figures.seconds(cost.ttft_s.median)}",
-        t("text.e2e", value=figures.seconds(cost.e2e_s.median)),
-    ]
-    return parts + ([t("text.load", value=figures.seconds(cost.load_s))] if cost.load_s is not None else [])
+def cost_phrase(cost: Cost, figure: CostFigure) -> str:
+    """Its name, its value, and what must stand beside it."""
+    ci = cost.timings[figure.key].ci if figure.key == "decode" else None
+    beside = [*([figures.span(ci, ".1f")] if ci else []), *map(str, cost.notes(figure.key))]
+    return f"{figure.name} {figure.write(cost[figure.key])}" + (f" ({'; '.join(beside)})" if beside else "")
 
 
-def _memory(cell: Cell) -> list[str]:
-    cost = cell.cost
-    parts = [t("text.server_rss", value=figures.memory(cost.peak_server_mb))]
-    if cost.peak_footprint_mb:
-        parts.append(t("text.footprint", value=figures.memory(cost.peak_footprint_mb)))
-    if cost.peak_gpu_mb:
-        method = t("term.gpu_process" if cost.gpu_method == "process" else "term.gpu_device")
-        parts.append(f"GPU {figures.memory(cost.peak_gpu_mb)} ({method})")
-    parts.append(t("text.system", value=figures.memory(cost.peak_sys_mb)))
-    return parts + ([t("text.context", n=cost.context_tokens)] if cost.context_tokens else [])
+def _cost_facts(cost: Cost) -> dict[str, list[str]]:
+    """Of a group of which nothing was measured, only its first figure says so."""
+    facts: dict[str, list[str]] = {
+        group: [cost_phrase(cost, f) for f in listed if f is listed[0] or cost[f.key] is not None]
+        for group, listed in figures_shown([cost]).items()
+    }
+    if cost.origin:
+        facts["speed"].append(str(cost.origin))
+    if cost.context_tokens:
+        facts["memory"].append(t("text.context", n=cost.context_tokens))
+    return facts
 
 
-def _cpu(cell: Cell) -> list[str]:
-    cost = cell.cost
-    average, peak = figures.whole_percent(cost.cpu_avg_pct), figures.whole_percent(cost.cpu_max_pct)
-    parts = [
-        t("text.system", value=t("term.na"))
-        if cost.cpu_avg_pct is None
-        else t("text.system_cpu", average=average, peak=peak)
-    ]
-    if cost.server_cpu_s_per_answer is not None:
-        parts.append(t("text.cpu_per_answer", value=figures.seconds(cost.server_cpu_s_per_answer)))
-    if cost.server_cpu_s_per_1k_tokens is not None:
-        parts.append(t("text.cpu_per_1k", value=figures.seconds(cost.server_cpu_s_per_1k_tokens)))
-    return parts
+def failure_kinds(scores: Scores) -> list[str]:
+    counted = scores.failure_kinds.most_common()
+    return [t("unscored.count", n=n, reason=t(f"check.kind_{kind}")) for kind, n in counted]
 
 
 def cell_facts(result: Result, cell: Cell) -> dict[str, list[str]]:
     counts = cell.counts
-    answers = [t("text.answered", ok=counts.ok, planned=counts.planned)]
-    if counts.cut_off:
-        answers.append(t("text.cut_off", n=counts.cut_off))
-    if counts.checked:
-        share, span = figures.percent(cell.checks_pct), figures.span(cell.checks_pct_ci, ".0f")
-        answers.append(
-            t(
-                "text.checks_passed",
-                passed=counts.checks_passed,
-                checked=counts.checked,
-                share=share,
-                span=span,
-            )
-        )
+    answers = [
+        t("text.answered", ok=counts.ok, planned=counts.planned),
+        cell.no_answer_note,
+        cell.missing_note,
+        counts.cut_off and t("text.cut_off", n=counts.cut_off),
+    ]
+    share, span = figures.percent(cell.checks_pct), figures.span(cell.checks_pct_ci, ".0f")
+    passed = t(
+        "text.checks_passed", passed=counts.checks_passed, checked=counts.checked, share=share, span=span
+    )
     facts = {
         "quality": _quality(result, cell),
         "dimensions": [f"{id_} {figures.score(d.score)}" for id_, d in cell.holistic.dimensions.items()],
-        "answers": answers,
-        "speed": _speed(cell),
-        "memory": _memory(cell),
-        "cpu": _cpu(cell),
+        "checks": [passed, *failure_kinds(cell)] if counts.checked else [],
+        "answers": [str(part) for part in answers if part],
+        "remedy": list(map(str, cell.no_answer_remedies)),
+        **_cost_facts(cell.cost),
     }
     return {t(f"text.{key}"): parts for key, parts in facts.items() if parts}
+
+
+def verdict_phrase(cell: Cell) -> str:
+    return f"{cell.verdict_word}{' (K.-o.)' * cell.ko.fired}"
 
 
 def held_phrase(comparison: Comparison) -> str:
@@ -122,35 +118,29 @@ def held_phrase(comparison: Comparison) -> str:
 
 
 def head_to_head(comparison: Comparison) -> list[list[str]]:
-    """Rows of text, a column for each contender. A winner is marked; `*` if a test backs it."""
+    """Rows of text, a column for each contender. Only a backed winner is marked, with `*`."""
     contenders = comparison.contenders
-    table = [
-        [
-            t("term.verdict"),
-            *(figures.verdict_word(c.cell.verdict) + " (K.-o.)" * c.cell.ko.fired for c in contenders),
-        ]
-    ]
-    if any(contender.result.judge for contender in contenders):
+    table = [[t("term.verdict"), *(verdict_phrase(c.cell) for c in contenders)]]
+    if judged := any(contender.result.judge for contender in contenders):
         table.append([t("term.judge"), *(figures.rating_word(c.result.rating) for c in contenders)])
-    entries = [
-        (key, t(f"term.{key}"), comparison.rows[key], write) for key, write in figures.ROW_FORMATS.items()
-    ]
-    entries[1:1] = [
-        (id_, f"  {id_}", row, figures.score)
-        for id_, row in comparison.dimension_rows.items()
-        if comparison.basis == "judge"
-    ]
-    for key, name, row, write in entries:
-        by_checks = key == "quality" and comparison.basis == "checks"
-        if key == "quality" and comparison.basis is None:
-            unjudged = not any(contender.result.judge for contender in contenders)
-            table.append([name, *(t("verdict.not_judged" if unjudged else "term.na") for _ in contenders)])
-        elif key != "ram" and not by_checks and any(value is not None for value in row.values.values()):
-            mark = {True: " *", False: " ~", None: " ·"}[row.firm]
-            table.append(
-                [name, *(write(value) + mark * (label == row.winner) for label, value in row.values.items())]
-            )
+    left_out = ("ram", "quality") if comparison.basis == "checks" else ("ram",)
+    for key, write in figures.ROW_FORMATS.items():
+        row = comparison.rows[key]
+        if key == "quality" and comparison.basis is None and not judged:
+            table.append([t("term.quality"), *(t("verdict.not_judged") for _ in contenders)])
+        elif key not in left_out and any(value is not None for value in row.values.values()):
+            table.append(_marked(t(f"term.{key}"), row, write))
+        if key == "quality" and comparison.basis == "judge":
+            table += [_marked(f"  {id_}", r, figures.score) for id_, r in comparison.dimension_rows.items()]
+    for key in ("no_answer", "missing"):
+        counts = [(getattr(c.cell.counts, key), c.cell.counts.planned) for c in contenders]
+        if any(n for n, _ in counts):
+            table.insert(1, [t(f"term.{key}"), *(t("term.n_of", n=n, total=total) for n, total in counts)])
     return table
+
+
+def _marked(name: str, row: FigureRow, write: figures.Format) -> list[str]:
+    return [name, *(write(value) + " *" * (label == row.backed) for label, value in row.values.items())]
 
 
 def pair_phrase(pair: Pair, a: str, b: str) -> str:
@@ -163,6 +153,6 @@ def pair_phrase(pair: Pair, a: str, b: str) -> str:
         wins=pair.tally.wins,
         ties=pair.tally.ties,
         losses=pair.tally.losses,
-        p=t("compare.p_tiny") if pair.p_holm < 0.001 else t("compare.p", p=pair.p_holm),
+        p=p_words(pair.p_holm),
         word=t("text.distinguishable" if pair.distinguishable else "text.too_close"),
     )

@@ -1,30 +1,38 @@
-"""What differs between runs besides the thing being compared."""
+"""What differs between runs besides the thing being compared, and their warnings as one list."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 
 from touchstone.analysis.cell import Cell
-from touchstone.analysis.compare.model import Basis
+from touchstone.analysis.common import RunCell, runs_of, shared_prompts
+from touchstone.analysis.judge_identity import differences, identity_of
 from touchstone.analysis.result import Result
 from touchstone.i18n import Message
 
-Pick = tuple[Result, Cell]
+
+class _RunWarning(Message):
+    """A warning of some runs among several. It keeps its code."""
+
+    def __init__(self, runs: Sequence[str], warning: Message) -> None:
+        super().__init__(warning.key, **warning.params)
+        self.runs = runs
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.runs)}: {super().__str__()}"
 
 
-def same_pack(picks: Sequence[Pick]) -> bool:
-    results = {result for result, _ in picks}
-    return len(results) < 2 or len({result.pack_content for result in results}) == 1
-
-
-def quality_basis(picks: Sequence[Pick]) -> tuple[Basis | None, bool]:
-    """Where quality comes from, and whether a lead may be claimed from it."""
-    scored = [cell.quality_pct is not None or bool(cell.prompt_scores) for _, cell in picks]
-    judged = any(scored) and all(result.judge and result.rating != "unusable" for result, _ in picks)
-    if judged and len({result.judge for result, _ in picks}) == 1:
-        return "judge", same_pack(picks)
-    if any(cell.checks_pct is not None for _, cell in picks):
-        return "checks", same_pack(picks)
-    usable = any(result.judge and result.rating != "unusable" for result, _ in picks)
-    return ("judge" if any(scored) and usable else None), False
+def warnings_of(cells: Sequence[RunCell]) -> list[Message]:
+    """Each appears once, with the names of the runs that have it."""
+    results = runs_of(cells)
+    if len(results) < 2:
+        return [warning for result in results for warning in result.warnings]
+    alike: dict[str, list[tuple[str, Message]]] = defaultdict(list)
+    for result in results:
+        for warning in result.warnings:
+            alike[warning.english].append((result.name, warning))
+    own = [_RunWarning([name for name, _ in found], found[0][1]) for found in alike.values()]
+    return [*differences_between_runs(cells), *own]
 
 
 def _system_prompt(result: Result, cell: Cell) -> str | None:
@@ -40,24 +48,36 @@ _SETTINGS: dict[str, Callable[[Result, Cell], object]] = {
         " ".join(f"{k}={v}" for k, v in sorted(result.manifest.sampling.items())) or None
     ),
     "prompt_count": lambda _, cell: len(cell.answers_by_prompt),
+    "users": lambda _, cell: cell.cost.users,
 }
 
 
-def differences_between_runs(picks: Sequence[Pick]) -> Iterator[Message]:
-    results = list(dict.fromkeys(result for result, _ in picks))
-    if not same_pack(picks):
-        yield Message("warning.different_packs")
-    if len(judges := dict.fromkeys(result.judge for result in results)) > 1:
+def _judges(results: Sequence[Result]) -> Iterator[Message]:
+    identities = [identity_of(result.bundle, result.judge) for result in results if result.judge]
+    differing = {name: None for a, b in combinations(identities, 2) for name in differences(a, b)}
+    judges = dict.fromkeys(result.judge for result in results)
+    if "model" in differing or (identities and None in judges):
         yield Message("warning.different_judges", judges=[j or Message("verdict.not_judged") for j in judges])
-    hosts = [result.manifest.host for result in results]
-    if len({host.hardware if host.chip else host.machine for host in hosts}) > 1:
+    elif differing:
+        yield Message("warning.different_judge_setup", judge=identities[0]["model"], settings=list(differing))
+
+
+def differences_between_runs(cells: Sequence[RunCell]) -> Iterator[Message]:
+    results = runs_of(cells)
+    if len({result.pack_content for result in results}) > 1:
+        shared = len(shared_prompts(results))
+        extent = (
+            Message("warning.packs_share", n=shared) if shared else Message("warning.packs_share_nothing")
+        )
+        yield Message("warning.different_packs", extent=extent)
+    yield from _judges(results)
+    if len({result.hardware for result in results}) > 1:
+        hosts = [result.manifest.host for result in results]
         names = [" ".join(filter(None, (h.machine, h.chip and f"({h.chip})"))) or "?" for h in hosts]
         yield Message("warning.different_hardware", machines=list(dict.fromkeys(names)))
-    if len({(cell.variant, _system_prompt(r, cell)) for r, cell in picks}) > len(
-        {c.variant for _, c in picks}
-    ):
+    if len({(c.variant, _system_prompt(r, c)) for r, c in cells}) > len({c.variant for _, c in cells}):
         yield Message("warning.different_system_prompts")
     for name, read in _SETTINGS.items():
-        values = [value for value in dict.fromkeys(read(*pick) for pick in picks) if value is not None]
+        values = [value for value in dict.fromkeys(read(*pair) for pair in cells) if value is not None]
         if len(values) > 1:
             yield Message("warning.different_settings", setting=Message(f"term.{name}"), values=values)

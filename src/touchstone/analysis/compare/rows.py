@@ -1,108 +1,135 @@
-"""The head-to-head table: each figure, who wins it, and whether a test backs that."""
+"""The head-to-head table: each figure, who wins it, and whether that is backed."""
 
 import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from operator import attrgetter
-from typing import Literal
 
-from touchstone.analysis.compare.model import Basis, Contender, Pair, Row
-from touchstone.analysis.compare.pairs import differences, run_paired_tests
+from touchstone.analysis.common import CommonGround
+from touchstone.analysis.compare.model import Contender, FigureRow
+from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure, Direction
+from touchstone.analysis.pairs import Pair, differences, run_paired_tests
+from touchstone.analysis.ranking.pick import LEAST_GAIN
+from touchstone.analysis.scores import estimate
+from touchstone.analysis.units import Unit, written
 from touchstone.stats import ALPHA, sign_test_p
 
-Direction = Literal[1, 0, -1]  # higher wins, nobody wins, lower wins
-Backing = Callable[[str, str], bool]  # does a test put the first above the second?
+Backing = Callable[[Contender, Contender], bool]  # is the first shown to be better than the second?
+Reading = Callable[[Contender], float | None]
 
-_TIMINGS: dict[str, tuple[str, Direction]] = {
-    "decode": ("decode_tps", 1),
-    "prefill": ("prefill_tps", 1),
-    "ttft": ("ttft_s", -1),
-    "e2e": ("e2e_s", -1),
-}
-_UNTESTED: dict[str, tuple[str, Direction]] = {
-    "ttft_p95": ("cell.cost.ttft_s.p95", -1),
-    "words": ("cell.cost.answer_words", 0),
-    "ram": ("memory_mb", -1),
-    "server_ram": ("cell.cost.peak_server_mb", -1),
-    "system_ram": ("cell.cost.peak_sys_mb", -1),
-    "footprint": ("cell.cost.peak_footprint_mb", -1),
-    "gpu": ("cell.cost.peak_gpu_mb", -1),
-    "cpu_avg": ("cell.cost.cpu_avg_pct", 0),
-    "cpu": ("cell.cost.cpu_max_pct", -1),
-    "cpu_per_answer": ("cell.cost.server_cpu_s_per_answer", -1),
-    "cpu_per_1k": ("cell.cost.server_cpu_s_per_1k_tokens", -1),
-    "load": ("cell.cost.load_s", -1),
-}
-# Where a contender holds each cost figure, by the key of its row.
-FIGURE_PATHS = {key: f"cell.cost.{name}.median" for key, (name, _) in _TIMINGS.items()} | {
-    key: path for key, (path, _) in _UNTESTED.items()
-}
+FIGURE_PATHS = {key: f"cell.cost.by_key.{key}" for key in COST_FIGURES} | {"ram": "memory_mb"}
 
 
-def _row(values: dict[str, float | None], direction: Direction, backing: Backing | None = None) -> Row:
-    known = {label: value * direction for label, value in values.items() if value is not None}
+def _row(
+    contenders: Sequence[Contender],
+    read: Reading,
+    unit: Unit,
+    better: Direction,
+    backing: Backing | None,
+    may_win: Callable[[Contender], bool] = lambda _: True,
+) -> FigureRow:
+    values = {contender.label: read(contender) for contender in contenders}
+    known = {c: value * better for c in contenders if (value := values[c.label]) is not None and may_win(c)}
     ranked = sorted(known, key=known.__getitem__, reverse=True)
     if len(ranked) < 2 or math.isclose(known[ranked[0]], known[ranked[1]]):
-        return Row(values, None, None)
+        return FigureRow(values, None, None)
     winner, *others = ranked
-    return Row(values, winner, all(backing(winner, other) for other in others) if backing else None)
+    if backing is None:
+        return FigureRow(values, winner.label, None)
+    visible = written(values[winner.label], unit) != written(values[others[0].label], unit)
+    return FigureRow(values, winner.label, visible and all(backing(winner, other) for other in others))
 
 
-def _backed_by(pairs: Sequence[Pair]) -> Backing:
+def _quality_row(
+    contenders: Sequence[Contender], read: Reading, unit: Unit, pairs: Sequence[Pair], *, comparable: bool
+) -> FigureRow:
+    """A partial cell cannot win it, and a K.-o. cell wears no mark for it."""
     firm = {(p.a, p.b) if p.diff > 0 else (p.b, p.a) for p in pairs if p.distinguishable}
-    return lambda a, b: (a, b) in firm
+
+    def backing(a: Contender, b: Contender) -> bool:
+        return (a.label, b.label) in firm and not a.cell.ko.fired
+
+    return _row(contenders, read, unit, 1 if comparable else 0, backing, lambda c: not c.unranked)
 
 
-def _backed_by_timings(contenders: Sequence[Contender], name: str, direction: Direction) -> Backing:
-    by_prompt = {c.label: getattr(c.cell.cost, name).by_prompt for c in contenders}
+def measured_alike(contenders: Sequence[Contender]) -> bool:
+    """On one kind of hardware, and with as many requests in flight."""
+    return (
+        len({(c.entrant.hardware, c.entrant.users) for c in contenders if any(c.cell.cost.figures.values())})
+        < 2
+    )
 
-    def backing(a: str, b: str) -> bool:
-        gaps = [gap * direction for gap in differences(by_prompt[a], by_prompt[b]).values()]
-        ahead = sum(gap > 0 for gap in gaps) > sum(gap < 0 for gap in gaps)
-        return ahead and sign_test_p(gaps) * math.comb(len(contenders), 2) < ALPHA
 
-    return backing
+def within_drift(a: Contender, b: Contender, key: str) -> bool:
+    low, high = sorted((a.cell.cost[key] or 0, b.cell.cost[key] or 0))
+    return high <= low * (1 + a.entrant.drift_against(b.entrant))
+
+
+def timing_backed(a: Contender, b: Contender, key: str, contenders: int) -> bool:
+    """A sign test over prompts puts `a` ahead, by more than the machine's drift could explain."""
+    by_prompt = differences(a.cell.cost.timings[key].by_prompt, b.cell.cost.timings[key].by_prompt)
+    gaps = [gap * COST_FIGURES[key].better for gap in by_prompt.values()]
+    ahead = sum(gap > 0 for gap in gaps) > sum(gap < 0 for gap in gaps)
+    return ahead and sign_test_p(gaps) * math.comb(contenders, 2) < ALPHA and not within_drift(a, b, key)
+
+
+def _cost_row(contenders: Sequence[Contender], figure: CostFigure, read: Reading) -> FigureRow:
+    def tested(a: Contender, b: Contender) -> bool:
+        return timing_backed(a, b, figure.key, len(contenders))
+
+    def saves_enough(a: Contender, b: Contender) -> bool:
+        """A peak has no test, and hardly varies. A gain that would count for a pick backs it."""
+        return (read(a) or 0) <= (1 - LEAST_GAIN) * (read(b) or 0)
+
+    timed = any(figure.key in contender.cell.cost.timings for contender in contenders)
+    backing = tested if timed else saves_enough if figure.group == "memory" else None
+    return _row(contenders, read, figure.unit, figure.better if measured_alike(contenders) else 0, backing)
+
+
+def _checks_row(contenders: Sequence[Contender], ground: CommonGround) -> FigureRow:
+    """Beside a judge's scores, the checks get a test of their own."""
+    values = {
+        c.label: {
+            id_: pct
+            for id_, pct in c.cell.prompt_checks_pct.items()
+            if id_ in ground.prompts or not ground.prompts
+        }
+        for c in contenders
+    }
+    means = {label: found.value for label in values if (found := estimate(values[label].values(), "checks"))}
+    pairs = run_paired_tests(list(combinations(values, 2)), values, "checks", {})
+    return _quality_row(
+        contenders, lambda c: means.get(c.label), "percent", pairs, comparable=bool(ground.prompts)
+    )
 
 
 def figure_rows(
-    contenders: Sequence[Contender],
-    pairs: Sequence[Pair],
-    basis: Basis | None,
-    *,
-    comparable: bool,
-    same_pack: bool,
-) -> dict[str, Row]:
-    def values(path: str) -> dict[str, float | None]:
-        return {contender.label: attrgetter(path)(contender) for contender in contenders}
-
-    checks = {contender.label: contender.cell.prompt_checks_pct for contender in contenders}
-    check_pairs = (
-        pairs if basis == "checks" else run_paired_tests(list(combinations(checks, 2)), checks, "checks", {})
-    )
-    by_judge = comparable and basis == "judge"
+    contenders: Sequence[Contender], pairs: Sequence[Pair], ground: CommonGround, *, comparable: bool
+) -> dict[str, FigureRow]:
+    by_judge = ground.basis == "judge"
+    quality = _quality_row(contenders, lambda c: c.quality_pct, "percent", pairs, comparable=comparable)
+    task_score: Reading = (lambda c: c.score) if by_judge else (lambda c: c.cell.task_score)
     rows = {
-        "quality": _row(values("quality_pct"), 1 if comparable else 0, _backed_by(pairs)),
-        "task_score": _row(values("cell.task_score"), 1 if by_judge else 0, _backed_by(pairs)),
-        "checks": _row(values("cell.checks_pct"), 1 if same_pack else 0, _backed_by(check_pairs)),
+        "quality": quality,
+        "task_score": _quality_row(contenders, task_score, "mean_score", pairs, comparable=by_judge),
+        "checks": quality if ground.basis == "checks" else _checks_row(contenders, ground),
+        "ram": _cost_row(contenders, COST_FIGURES["server_ram"], lambda c: c.memory_mb),
     }
-    for key, (name, direction) in _TIMINGS.items():
-        backing = _backed_by_timings(contenders, name, direction)
-        rows[key] = _row(values(FIGURE_PATHS[key]), direction, backing)
-    return rows | {key: _row(values(path), direction) for key, (path, direction) in _UNTESTED.items()}
+    for key, figure in COST_FIGURES.items():
+        rows[key] = _cost_row(contenders, figure, {c: c.cell.cost[key] for c in contenders}.get)
+    return rows
 
 
-def dimension_rows(contenders: Sequence[Contender], *, by_judge: bool) -> dict[str, Row]:
+def dimension_rows(
+    contenders: Sequence[Contender], pairs: Sequence[Pair], *, comparable: bool
+) -> dict[str, FigureRow]:
+    """A dimension has no test of its own, so its mark needs the per-prompt test to agree."""
     ids = [d.id for c in contenders if c.result.pack for d in c.result.pack.dimensions]
     ids += [id_ for contender in contenders for id_ in contender.cell.holistic.dimensions]
-
-    def score(contender: Contender, dimension_id: str) -> float | None:
-        found = contender.cell.holistic.dimensions.get(dimension_id)
-        return found.score if found else None
-
-    return {
-        id_: _row({c.label: score(c, id_) for c in contenders}, 1 if by_judge else 0)
-        for id_ in dict.fromkeys(ids)
-    }
+    rows = {}
+    for id_ in dict.fromkeys(ids):
+        scores = {c: given.score for c in contenders if (given := c.cell.holistic.dimensions.get(id_))}
+        rows[id_] = _quality_row(contenders, scores.get, "score", pairs, comparable=comparable)
+    return rows
 
 
 def pareto_front(contenders: Sequence[Contender]) -> list[str]:
@@ -110,13 +137,14 @@ def pareto_front(contenders: Sequence[Contender]) -> list[str]:
         contender.label: (contender.quality_pct, speed)
         for contender in contenders
         if contender.quality_pct is not None
-        and (speed := contender.cell.cost.decode_tps.median)
-        and not contender.cell.ko.fired
+        and (speed := contender.entrant.decode_tps)
+        and contender.entrant.standing == "ranked"
     }
     return [
         label
         for label, point in points.items()
-        if not any(
+        if measured_alike(contenders)
+        and not any(
             other != point and other[0] >= point[0] and other[1] >= point[1] for other in points.values()
         )
     ]

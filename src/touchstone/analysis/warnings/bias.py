@@ -30,10 +30,12 @@ _FAMILIES = {
 def warnings(result: Result) -> Iterator[Message]:
     if result.judge:
         yield from _kinship(result, result.judge)
-    if result.judge and result.rating != "unusable":
+    if result.judge_usable:
         yield from _length(result)
         yield from _ceiling(result)
     yield from _identical_repeats(result)
+    if dropped := [cell.label for cell in result.cells if cell.variant_dropped]:
+        yield Message("warning.system_prompt_dropped", cells=some(dropped))
 
 
 def _bare(model_id: str) -> str:
@@ -59,7 +61,7 @@ def _kinship(result: Result, judge: str) -> Iterator[Message]:
 
 
 def _length(result: Result) -> Iterator[Message]:
-    scored = [(cell.task_score, cell) for cell in result.cells if cell.task_score]
+    scored = [(cell.task_score, cell) for cell in result.cells if cell.task_score and not cell.partial]
     if not scored:
         return
     best, leader = max(scored, key=lambda entry: (entry[1].quality_pct or 0, entry[0]))
@@ -70,7 +72,7 @@ def _length(result: Result) -> Iterator[Message]:
         and (cell.quality_pct or 0, score) < (leader.quality_pct or 0, best)
     ]
     for _, rival in sorted(rivals, key=lambda entry: -entry[0]):
-        words, rival_words = leader.cost.answer_words, rival.cost.answer_words
+        words, rival_words = leader.cost["words"], rival.cost["words"]
         if words and rival_words and words >= MUCH_LONGER * rival_words:
             yield Message(
                 "warning.length_bias", a=leader.label, b=rival.label, words_a=words, words_b=rival_words

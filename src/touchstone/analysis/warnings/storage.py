@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from touchstone.analysis.result import Result
 from touchstone.analysis.verdict import some
-from touchstone.bundle import Bundle
+from touchstone.bundle import Bundle, planned_keys
 from touchstone.i18n import Message
+from touchstone.pack import CheckResult
 
 
 def damaged_logs(bundle: Bundle) -> Iterator[Message]:
@@ -27,12 +28,21 @@ def warnings(result: Result) -> Iterator[Message]:
     elif bundle.manifest.pack_sha256 not in (None, bundle.pack.sha256):
         yield Message("warning.pack_changed")
     if result.status == "interrupted":
-        planned = sum(cell.counts.planned for cell in result.cells)
+        planned = sum(1 for _ in planned_keys(bundle.manifest, bundle.pack)) if bundle.pack else 0
         yield Message("warning.interrupted", done=len(bundle.answers), planned=planned)
-    timed_out = [
-        key.prompt_id
-        for key, stored in bundle.answers.items()
-        if any(check.passed is None for check in stored.checks)
-    ]
-    if timed_out:
-        yield Message("warning.check_timeout", prompts=some(list(dict.fromkeys(timed_out))))
+    yield from _not_checked(result)
+
+
+def _not_checked(result: Result) -> Iterator[Message]:
+    """One warning for each cause."""
+    by_kind: dict[str | None, dict[str, CheckResult]] = defaultdict(dict)
+    for answer in (answer for cell in result.cells for answer in cell.answers):
+        for done in answer.checks:
+            if done.passed is None:
+                by_kind[done.kind].setdefault(answer.key.prompt_id, done)
+    for kind, by_prompt in by_kind.items():
+        first = next(iter(by_prompt.values()))
+        code = "check_timeout" if kind == "pattern_timed_out" else "not_checked"
+        yield Message(
+            f"warning.{code}", prompts=some(list(by_prompt)), cause=first.detail or first.cause or "?"
+        )

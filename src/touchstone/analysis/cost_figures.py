@@ -1,0 +1,153 @@
+"""The table of cost figures, from which the terminal, the JSON, the pages and the exports all draw.
+
+A new figure is a row here, and its words in the catalogue: `term.<key>` and `method.how_<key>`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, median
+from typing import Literal
+
+from touchstone.analysis.units import Unit, written
+from touchstone.bundle import StoredAnswer
+from touchstone.i18n import Message
+from touchstone.records import EvalResponse, ModelLoad, ResourceSample
+from touchstone.stats import Interval, percentile, quantile_interval
+
+Direction = Literal[1, 0, -1]  # higher wins, nobody wins, lower wins
+Group = Literal["speed", "memory", "cpu"]
+
+
+@dataclass(frozen=True, slots=True)
+class Observations:
+    """One cell's."""
+
+    answers: Sequence[StoredAnswer]
+    warm: Sequence[EvalResponse]  # the rows that are ok and not cold
+    ticks: Sequence[ResourceSample]  # those near its requests
+    timed_load: ModelLoad | None
+
+    def each(self, name: str) -> list[float]:
+        return [value for row in self.warm if (value := getattr(row, name)) is not None]
+
+    def cpu_pct(self) -> list[float]:
+        return [tick.cpu_pct for tick in self.ticks if tick.cpu_pct is not None]
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """A median over answers, with what a paired test needs."""
+
+    median: float | None
+    ci: Interval | None = None  # over prompts
+    by_prompt: dict[str, float] = field(default_factory=dict)
+
+
+Summary = Callable[[Observations], Timing | float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class CostFigure:
+    key: str
+    field: str  # its name in the JSON and in tables
+    unit: Unit
+    group: Group
+    better: Direction
+    summarise: Summary
+    optional: bool = False  # only some machines have it, so a row of n/a would say nothing
+
+    @property
+    def name(self) -> Message:
+        return Message(f"term.{self.key}")
+
+    @property
+    def how(self) -> Message:
+        return Message(f"method.how_{self.key}")
+
+    def write(self, value: float | None) -> str:
+        return written(value, self.unit)
+
+
+def server_memory_mb(row: EvalResponse) -> float | None:
+    """On macOS the resident size misses Metal's buffers, and the footprint misses mapped weights."""
+    return _highest((row.peak_rss_mb, row.peak_footprint_mb, getattr(row, "peak_memory_mb", None)))
+
+
+def _highest(values: Iterable[float | None]) -> float | None:
+    return max(filter(None, values), default=None)
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
+
+
+def _median_of(name: str) -> Summary:
+    def summarise(seen: Observations) -> Timing:
+        repeats = defaultdict(list)
+        for row in seen.warm:
+            if value := getattr(row, name):
+                repeats[row.prompt_id].append(value)
+        by_prompt = {id_: group[0] if len(group) == 1 else median(group) for id_, group in repeats.items()}
+        values = [value for group in repeats.values() for value in group]
+        return Timing(percentile(values, 0.5), quantile_interval(list(by_prompt.values())), by_prompt)
+
+    return summarise
+
+
+def _peak_of(name: str) -> Summary:
+    return lambda seen: _highest(seen.each(name))
+
+
+def _mean_of(name: str) -> Summary:
+    return lambda seen: _mean(seen.each(name))
+
+
+def _ttft_p95(seen: Observations) -> float | None:
+    return percentile(list(filter(None, seen.each("ttft_s"))), 0.95)
+
+
+def _load(seen: Observations) -> float | None:
+    return seen.timed_load.load_s if seen.timed_load else None
+
+
+def _words(seen: Observations) -> float | None:
+    return percentile([a.words for a in seen.answers if a.outcome in ("answered", "empty")], 0.5)
+
+
+def _server_memory(seen: Observations) -> float | None:
+    return _highest(map(server_memory_mb, seen.warm))
+
+
+def _rss_beside_footprint(seen: Observations) -> float | None:
+    """Without a footprint it is the server's memory itself."""
+    return _highest(seen.each("peak_rss_mb")) if seen.each("peak_footprint_mb") else None
+
+
+def _cpu_s_per_1k_tokens(seen: Observations) -> float | None:
+    counted = [(r.server_cpu_s, r.completion_tokens) for r in seen.warm if r.server_cpu_s is not None]
+    tokens = sum(count or 0 for _, count in counted)
+    return 1000 * sum(seconds for seconds, count in counted if count) / tokens if tokens else None
+
+
+_TABLE = (
+    CostFigure("decode", "decode_tps", "rate", "speed", 1, _median_of("decode_tps")),
+    CostFigure("prefill", "prefill_tps", "rate", "speed", 1, _median_of("prefill_tps")),
+    CostFigure("ttft", "ttft_s", "seconds", "speed", -1, _median_of("ttft_s")),
+    CostFigure("ttft_p95", "ttft_p95_s", "seconds", "speed", -1, _ttft_p95),
+    CostFigure("e2e", "e2e_s", "seconds", "speed", -1, _median_of("e2e_s")),
+    CostFigure("load", "load_s", "seconds", "speed", -1, _load),
+    CostFigure("words", "answer_words", "count", "speed", 0, _words),
+    CostFigure("server_ram", "peak_server_mb", "memory", "memory", -1, _server_memory),
+    CostFigure("rss", "peak_rss_mb", "memory", "memory", 0, _rss_beside_footprint, optional=True),
+    CostFigure("footprint", "peak_footprint_mb", "memory", "memory", -1, _peak_of("peak_footprint_mb"), True),
+    CostFigure("gpu", "peak_gpu_mb", "memory", "memory", -1, _peak_of("peak_gpu_mb"), optional=True),
+    CostFigure("system_ram", "peak_sys_mb", "memory", "memory", -1, _peak_of("sys_used_mb")),
+    CostFigure("cpu_per_answer", "server_cpu_s_per_answer", "seconds", "cpu", -1, _mean_of("server_cpu_s")),
+    CostFigure("cpu_per_1k", "server_cpu_s_per_1k_tokens", "seconds", "cpu", -1, _cpu_s_per_1k_tokens),
+    CostFigure("cpu_avg", "cpu_avg_pct", "whole_percent", "cpu", 0, lambda seen: _mean(seen.cpu_pct())),
+    CostFigure(
+        "cpu", "cpu_max_pct", "whole_percent", "cpu", -1, lambda seen: max(seen.cpu_pct(), default=None)
+    ),
+)
+COST_FIGURES = {figure.key: figure for figure in _TABLE}
