@@ -30,6 +30,18 @@ class RunCard:
     _tables: dict[str, Markup] = field(default_factory=dict)  # by language
 
     @property
+    def judge(self) -> str | None:
+        return self.result.judge if self.result else None
+
+    @property
+    def imported(self) -> bool:
+        return self.result is not None and self.result.bundle.imported
+
+    @property
+    def has_own_pack(self) -> bool:
+        return self.result is not None and self.result.own_pack is not None
+
+    @property
     def cells(self) -> list[Cell]:
         return self.result.cells if self.result else []
 
