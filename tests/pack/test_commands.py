@@ -1,7 +1,6 @@
 import json
 import re
 from pathlib import Path
-from typing import get_args
 
 import jsonschema
 import pytest
@@ -13,7 +12,7 @@ from touchstone.cli.pack import app
 from touchstone.errors import Refused
 from touchstone.pack import builtin_packs, load_pack, parse_pack
 from touchstone.pack.advice import advise
-from touchstone.pack.checks import CheckType
+from touchstone.pack.checks import CHECK_CLASSES
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -74,7 +73,7 @@ def test_an_editor_finds_no_fault_in_a_builtin_pack(path):
 def test_every_key_is_documented(kind, page):
     schema = derived(kind)
     names = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
-    names.update(get_args(CheckType) if kind == "pack" else ())
+    names.update(CHECK_CLASSES if kind == "pack" else ())
     text = (DOCS / page).read_text(encoding="utf-8")
     assert {name for name in names if f"`{name}`" not in text} == set()
 

@@ -9,7 +9,7 @@ from openpyxl import Workbook
 
 from touchstone.errors import Refused
 from touchstone.pack import load_pack, parse_pack
-from touchstone.pack.tables import import_table
+from touchstone.pack.tables import ImportOptions, import_table
 from touchstone.pack.writing import pack_text
 
 
@@ -17,7 +17,7 @@ from touchstone.pack.writing import pack_text
 def imported(tmp_path):
     """Imports text, or a workbook given as {sheet: rows}; gives the pack as saved, and the warnings."""
 
-    def run(content, name="t.csv", language=None):
+    def run(content, name="t.csv", **options):
         table = tmp_path / ("t.xlsx" if isinstance(content, dict) else name)
         if isinstance(content, dict):
             book = Workbook()
@@ -28,8 +28,8 @@ def imported(tmp_path):
             book.save(table)
         else:
             table.write_bytes(content.encode())
-        _, warnings = import_table(table, tmp_path / "My task.yaml", language)
-        return load_pack(tmp_path / "My task.yaml"), warnings
+        result = import_table(table, tmp_path / "My task.yaml", ImportOptions(**options))
+        return load_pack(tmp_path / "My task.yaml"), result.warnings
 
     return run
 
@@ -141,11 +141,11 @@ def test_sheets_become_categories_and_cells_read_as_shown(imported):
         ("prompt,reference\na,b\nOne, two,c", "t.csv", "line 3: The row has 3 cells"),
         ("prompt,reference\na,b\nOne, two,", "t.csv", "line 3: The row has 3 cells"),
         ('prompt,id\n"open,1\nb,2', "t.csv", "line 2: A cell begins with a quote"),
-        ("instruction,input\na,b", "t.csv", "“instruction” and “input” could both be"),
+        ("prompt,question\na,b", "t.csv", "“prompt” and “question” could both be"),
         ("id,prompt\n1,a\n1,b", "t.csv", r"line 3: The id “1” is already used \(.*line 2\)"),
         ("prompt\n#NAME?", "t.csv", "line 2: `prompt` holds a formula"),
         ("prompt,safety_critical\na,maybe", "t.csv", "Write yes or no"),
-        ("text;label\na;b", "t.csv", "no column called prompt.*text;label"),
+        ("text;label\na;b", "t.csv", "no column called prompt.*text, label"),
         ("prompt\n", "t.csv", "holds no prompts"),
         pytest.param("prompt\n" + "a\n" * 10_001, "t.csv", "line 10002: .*10,000 prompts", id="too long"),
         ('{"prompt": "a"}\n{"prompt": ', "t.jsonl", "line 2: This is not one whole JSON object"),
@@ -171,7 +171,7 @@ def test_a_workbook_that_unpacks_too_large_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(51 * 2**20))
     with pytest.raises(Refused, match="50 MB"):
-        import_table(tmp_path / "t.xlsx", tmp_path / "p.yaml")
+        import_table(tmp_path / "t.xlsx", tmp_path / "p.yaml", ImportOptions())
 
 
 def test_json_lines_are_cut_only_at_line_ends(imported):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from touchstone.cli.output import print_lines, warn
+from touchstone.cli.table_flags import Columns, FirstOption, Template, import_options
 from touchstone.i18n import Message, t
 
 if TYPE_CHECKING:
@@ -72,14 +73,28 @@ def import_(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help=t("cli_pack.import_table"))],
     out: Annotated[Path, typer.Option(metavar="FILE", help=t("cli_pack.new_file"))],
     language: Annotated[str | None, typer.Option(metavar="TAG", help=t("cli_pack.import_language"))] = None,
+    columns: Columns = None,
+    template: Template = None,
+    first_option: FirstOption = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", min=1, help=t("cli_pack.limit"))] = None,
 ) -> None:
     from touchstone.pack.tables import import_table
 
-    pack, warnings = import_table(table, out, language)
-    warn(warnings)
+    imported = import_table(table, out, import_options(columns, template, first_option, limit, language))
+    pack = imported.pack
+    warn(imported.warnings)
+    print_lines(map(str, imported.summary))
     print_lines([t("cli_pack.imported", file=out, contents=_contents(pack))])
     _print_advice(pack)
-    print_lines([t("cli_pack.next", quoted=shlex.quote(out.as_posix()))])
+    needs_a_judge = not all(prompt.checks for prompt in pack.prompts.values())
+    print_lines(
+        [
+            t(
+                "cli_pack.next" if needs_a_judge else "cli_pack.next_without_judge",
+                quoted=shlex.quote(out.as_posix()),
+            )
+        ]
+    )
 
 
 @app.command(help=t("cli_pack.schema_help"))

@@ -31,12 +31,12 @@ def _short_line(text: str) -> str:
     return text
 
 
-def _as_json(node: Any) -> Any:
+def as_json(node: Any) -> Any:
     """Give plain scalars their JSON types, for the places where no field says what is wanted."""
     if isinstance(node, dict):
-        return {key: _as_json(value) for key, value in node.items()}
+        return {key: as_json(value) for key, value in node.items()}
     if isinstance(node, list):
-        return [_as_json(item) for item in node]
+        return [as_json(item) for item in node]
     if not isinstance(node, Plain):
         return node
     if _WHOLE.fullmatch(node):
@@ -63,7 +63,7 @@ def refuse_repeats(names: Iterable[tuple[str, Steps]], message_key: str = "docum
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number"]})
 Text = Annotated[str, AfterValidator(_filled), _ANY_SCALAR]
 Id = Annotated[str, AfterValidator(_short_line), _ANY_SCALAR]
-JsonObject = Annotated[dict[str, Any], BeforeValidator(_as_json)]
+JsonObject = Annotated[dict[str, Any], BeforeValidator(as_json)]
 
 T = TypeVar("T")
 # Stops at the first fault: aliases can repeat one millions of times, and only the first is shown.

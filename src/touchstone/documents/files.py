@@ -8,16 +8,16 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = None if path.stat().st_size > limit else file.read(limit + 1)  # a pipe has no size
     except FileNotFoundError:
         raise Refused("documents.no_file", file=path) from None
     except OSError as error:
         raise Refused("documents.unreadable", file=path, reason=error.strerror) from None
-    if len(data) > MAX_BYTES:
-        raise Refused("documents.too_large", file=path, limit_mb=MAX_BYTES >> 20)
+    if data is None or len(data) > limit:
+        raise Refused("documents.too_large", file=path, limit_mb=limit >> 20)
     return data
 
 

@@ -62,8 +62,9 @@ def located(source: object, line: int, problem: Message) -> Message:
     return Message("documents.at", file=source, line=line, problem=problem)
 
 
-def refusal(source: object, line: int, problem: Message) -> Refused:
-    return Refused("documents.at", file=source, line=line, problem=problem)
+def refusal(source: object, line: int, problem: Message, steps: Steps = ()) -> Refused:
+    """`steps` lead to the value at fault, for a caller that shows the document in another form."""
+    return Refused("documents.at", file=source, line=line, problem=problem, steps=steps)
 
 
 def syntax_refusal(error: "MarkedYAMLError", text: str, source: str) -> Refused:
@@ -89,11 +90,11 @@ def validation_refusal(error: "ValidationError", tree: Any, source: str) -> Refu
     steps, context = fault["loc"], fault.get("ctx", {})
     name = next((step for step in reversed(steps) if isinstance(step, str) and step.isidentifier()), "")
     if isinstance(invalid := context.get("error"), Invalid):
-        return refusal(source, line_of(tree, steps + invalid.at), invalid.about(name))
+        return refusal(source, line_of(tree, steps + invalid.at), invalid.about(name), steps + invalid.at)
     cause = _CAUSES.get(fault["type"], "invalid")
     if fault["input"] is None:
         cause = "empty"
     bound = next((context[bound] for bound in ("gt", "ge", "le") if bound in context), None)
     choices = re.findall(r"'(.*?)'", context.get("expected", ""))
     problem = Message(f"documents.{cause}", key=name, bound=bound, choices=choices)
-    return refusal(source, line_of(tree, steps), problem)
+    return refusal(source, line_of(tree, steps), problem, steps)

@@ -87,6 +87,13 @@ def _keys_of(section: type[Section]) -> dict[str, bool]:
 S = TypeVar("S", bound=Section)
 
 
+def parse_tree(text: str, source: str) -> Any:
+    """The values of a YAML document that has no model."""
+    from touchstone.documents.parser import Parser
+
+    return Parser(text, source, {}).parse()
+
+
 def parse_document(
     model: type[S], text: str, source: str, item_limits: dict[str, int] | None = None
 ) -> tuple[S, list[Message]]:

@@ -1,14 +1,26 @@
 """Finding a pack by name or path, and reading it."""
 
 import os
+import re
 from pathlib import Path
 
-from touchstone.documents import parse_document, read_text
+from touchstone.documents import MAX_BYTES, parse_document, read_text
 from touchstone.errors import Refused
 from touchstone.pack.model import MAX_PROMPTS, Pack
 
 BUILTIN_DIR = Path(__file__).parent / "builtin"
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
+# Tables that are recognised but not read, by the remedy that they get.
+UNREAD_TABLES = {
+    **dict.fromkeys((".parquet", ".arrow", ".feather"), "data_frame"),
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "spreadsheet"),
+    **dict.fromkeys((".gz", ".zst", ".bz2", ".xz", ".zip"), "packed"),
+}
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", *UNREAD_TABLES)
+
+_HAS_CATEGORIES = re.compile(rb"""^(?:\xef\xbb\xbf)?(?:[ "']*|\{.*?["', ])categories["']? *:""", re.MULTILINE)
+_IS_PROMPTFOO = re.compile(
+    rb"^(?:\xef\xbb\xbf)?(?:tests:|providers:|- (?:vars|assert):|  (?:vars|assert):)", re.MULTILINE
+)
 
 
 def builtin_packs() -> dict[str, Path]:
@@ -28,6 +40,24 @@ def locate_pack(name_or_path: str | Path) -> Path:
     raise Refused("pack.not_found", name=name_or_path, builtin=list(builtin))
 
 
+def is_table(name_or_path: str | Path) -> bool:
+    """Whether to import this file. JSON, YAML and plain text can hold a pack too, so their keys decide."""
+    path = Path(name_or_path)
+    suffix = path.suffix.lower()
+    if not os.path.isfile(path) or suffix not in (*TABLE_SUFFIXES, ".json", ".txt", ".yaml", ".yml"):  # noqa: PTH113
+        return False
+    if suffix in TABLE_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as file:
+            start = file.read(MAX_BYTES)
+    except OSError:
+        return False  # reading it as a pack says why
+    if not start.lstrip().startswith(b"[") and b"prompts" in start and _HAS_CATEGORIES.search(start):
+        return False
+    return suffix in (".json", ".txt") or bool(_IS_PROMPTFOO.search(start))
+
+
 def parse_pack(text: str, source: str) -> Pack:
     """`source` names the text in messages."""
     pack, warnings = parse_document(Pack, text, source, {"prompts": MAX_PROMPTS})
@@ -36,7 +66,12 @@ def parse_pack(text: str, source: str) -> Pack:
 
 
 def load_pack(name_or_path: str | Path) -> Pack:
+    """A table is imported on the way."""
     path = locate_pack(name_or_path)
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        raise Refused("pack.is_table", file=path)
+    if is_table(path):
+        from touchstone.pack.tables import ImportOptions, load_table
+
+        table = load_table(path, ImportOptions())
+        table.pack._warnings = table.warnings
+        return table.pack
     return parse_pack(read_text(path), str(name_or_path))

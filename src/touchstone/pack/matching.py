@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+
+from touchstone.pack.numerals import is_near, numerals, undress
 
 _WORD = re.compile(r"[^\W_]\S*")
 _LIST_ITEM = re.compile(
@@ -11,19 +13,6 @@ _LIST_ITEM = re.compile(
 _WRAPPING = " \"'`*_“”„‚«»‹›"
 # Typography that models vary freely, and nobody means to test with `contains`.
 _LOOKALIKES = (("’", "'"), ("‘", "'"), ("\u2010", "-"))
-
-_GROUP_SPACES = " \xa0\u202f\u2009'’"
-_NUMERAL = re.compile(
-    rf"[0-9](?:[0-9]{{0,2}}(?:[{_GROUP_SPACES}][0-9]{{3}}(?![0-9]))++|[0-9]*+)(?:[.,][0-9]++)*+"
-)
-_NOTATIONS = (
-    (re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?"), ",", "."),
-    (re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?"), ".", ","),
-)
-_WITHOUT_GROUP_SPACES = str.maketrans("", "", _GROUP_SPACES)
-_THOUSANDS = re.compile(r"([1-9][0-9]{0,2})[.,]000")
-_ENDS_IN_MINUS = re.compile(r"(?<![\w%°)\-–])[-−–][$€£]?\Z")
-_ENDS_IN_POINT = re.compile(r"(?<![^\s(=$\-−])\.\Z")
 
 
 def fold(text: str) -> str:
@@ -59,34 +48,7 @@ def count_list_items(text: str) -> int:
     return len(_LIST_ITEM.findall(text))
 
 
-def _readings(numeral: str) -> list[float]:
-    """What the digits can mean in English or German notation: 1.234 has two readings, a date none."""
-    if numeral.isdigit():
-        return [float(numeral)]
-    numeral = numeral.translate(_WITHOUT_GROUP_SPACES)
-    if thousands := _THOUSANDS.fullmatch(numeral):
-        return [float(thousands[1]) * 1000]
-    readings = [
-        float(numeral.replace(group, "").replace(point, "."))
-        for notation, group, point in _NOTATIONS
-        if notation.fullmatch(numeral)
-    ]
-    if readings or "," not in numeral:
-        return readings
-    return [float(item) for item in numeral.split(",") if item.count(".") < 2]
-
-
-def numbers_in(text: str) -> Iterator[float]:
-    text = text.replace("{,}", ",")  # as LaTeX writes it
-    for match in _NUMERAL.finditer(text):
-        numeral, start = match[0], match.start()
-        if _ENDS_IN_POINT.search(text, max(start - 1, 0), start):
-            numeral, start = f"0.{numeral}", start - 1
-        sign = -1 if _ENDS_IN_MINUS.search(text, max(start - 2, 0), start) else 1
-        for reading in _readings(numeral):
-            yield sign * reading
-
-
 def number_test(wanted: float, tolerance: float) -> Callable[[str], bool]:
-    reach = tolerance + (abs(wanted) + tolerance) * 1e-15  # 0.4 - 0.3 is a hair over 0.1
-    return lambda text: any(abs(found - wanted) <= reach for found in numbers_in(text))
+    return lambda text: any(
+        is_near(value, wanted, tolerance) for found in numerals(undress(text)) for value in found.readings
+    )

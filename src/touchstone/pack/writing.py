@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from touchstone.documents import write_new
+from touchstone.documents import Plain, as_json, write_new
 from touchstone.errors import Refused
 from touchstone.i18n import language, t
 from touchstone.pack.editor_schemas import schema_comment
@@ -16,58 +16,67 @@ _BLOCK_KEYS = ("prompt", "reference")
 # Invisible, or a line break to YAML: only an escape in double quotes keeps these.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _PLAIN = re.compile(r"[^\W\d_](?:[\w ,.;()/'?!&-]*[\w.)?!])?")
-_OTHER_TYPES = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+_OTHER_TYPES = {"null", "none", "true", "false", "yes", "no", "on", "off", "y", "n"}
 
 
 def id_for(path: Path) -> str:
     """A pack's id, from the name of its new file."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         raise Refused("pack.not_a_pack_name", file=path)
-    return re.sub(r"[^\w.]+", "-", path.stem)[:50].strip("-") or "pack"
+    return id_from(path.stem)
 
 
-def _inline(value: object) -> str:
+def id_from(stem: str) -> str:
+    return re.sub(r"[^\w.]+", "-", stem)[:50].strip("-") or "pack"
+
+
+def inline_yaml(value: object) -> str:
+    if isinstance(value, Plain) and not isinstance(as_json(value), str):
+        return value
     if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _OTHER_TYPES:
         return value
-    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return _NEEDS_ESCAPE.sub(
+        lambda found: f"\\u{ord(found[0]):04x}", json.dumps(as_json(value), ensure_ascii=False)
+    )
 
 
 def _fits_a_block(text: str) -> bool:
     return text == text.strip() and not _NEEDS_ESCAPE.search(text)
 
 
-def _lines(key: object, value: Any, indent: str) -> Iterator[str]:
-    if isinstance(value, dict):
+def yaml_lines(key: object, value: Any, indent: str) -> Iterator[str]:
+    key = inline_yaml(key)
+    if isinstance(value, dict) and value:
         yield f"{indent}{key}:"
         for inner, item in value.items():
-            yield from _lines(inner, item, indent + "  ")
-    elif isinstance(value, list):
+            yield from yaml_lines(inner, item, indent + "  ")
+    elif isinstance(value, list) and value:
         yield f"{indent}{key}:"
         for item in value:
-            if isinstance(item, dict):
-                first, *rest = (line for pair in item.items() for line in _lines(*pair, indent + "    "))
+            if isinstance(item, dict) and item:
+                first, *rest = (line for pair in item.items() for line in yaml_lines(*pair, indent + "    "))
                 yield from (f"{indent}  - {first.lstrip()}", *rest)
             else:
-                yield f"{indent}  - {_inline(item)}"
+                yield f"{indent}  - {inline_yaml(item)}"
     elif isinstance(value, str) and (key in _BLOCK_KEYS or "\n" in value) and _fits_a_block(value):
         yield f"{indent}{key}: |-"
         yield from (line and f"{indent}  {line}" for line in value.split("\n"))
     else:
-        yield f"{indent}{key}: {_inline(value)}"
+        yield f"{indent}{key}: {inline_yaml(value)}"
 
 
 def pack_text(pack: dict[str, Any], comments: dict[str, str]) -> str:
     """The pack as YAML, with `comments` above the keys that they name."""
-    lines = [schema_comment("pack")]
+    lines: list[str] = []
     for key, value in pack.items():
         if isinstance(value, dict | list):
             lines.append("")
         lines += (f"# {line}" for line in comments.get(key, "").splitlines())
-        lines += _lines(key, value, "")
+        lines += yaml_lines(key, value, "")
     return "\n".join(lines) + "\n"
 
 
 def write_template(path: Path) -> None:
     """A commented pack to start from, in the user's language."""
-    body = t("pack.template", id=_inline(id_for(path)), language=language())
+    body = t("pack.template", id=inline_yaml(id_for(path)), language=language())
     write_new(path, f"{schema_comment('pack')}\n{body}")

@@ -1,65 +1,151 @@
-"""What a table's columns mean, and which row names them."""
+"""Giving each column of a sheet its role. Whatever is left out is named in a warning."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import re
+from collections.abc import Iterator
+from statistics import median
 
-from touchstone.pack.matching import fold
+from touchstone.i18n import Message
+from touchstone.pack.tables.headings import PROMPT_ROLES, Headings, is_german, letters, meaning
+from touchstone.pack.tables.options import Column
+from touchstone.pack.tables.sheets import Cell, Sheet, SheetRow, at, refusal_at
 
-HEADER_WITHIN_ROWS = 30
-
-# Per key of a prompt: its English and its German headings.
-_HEADINGS = {
-    "prompt": (
-        "prompt prompts prompttext userprompt question questions input instruction",
-        "frage fragen eingabe",
-    ),
-    "id": ("id promptid questionid no", "nr nummer kennung"),
-    "category": ("category topic group", "kategorie thema gruppe"),
-    "title": ("title", "titel"),
-    "reference": (
-        "reference references referenceanswer answer expected expectedanswer expectedoutput ideal",
-        "referenz referenzantwort antwort musterantwort erwartet erwarteteantwort musterlösung lösung",
-    ),
-    "tests": ("tests criteria", "kriterien"),
-    "green_flags": ("greenflags greenflag", "grüneflaggen pluspunkte"),
-    "red_flags": ("redflags redflag", "roteflaggen warnzeichen"),
-    "safety_critical": ("safetycritical", "sicherheitskritisch"),
-    "format_strict": ("formatstrict", "formatstreng"),
-}
-KEYS = tuple(_HEADINGS)
-_KEY_OF = {name: key for key, names in _HEADINGS.items() for name in " ".join(names).split()}
-_GERMAN = {name for _, german in _HEADINGS.values() for name in german.split()} - {"nr"}  # in any language
+_SHARED_ROLES = ("context", "choices", "distractors", "checks", "template", "ignore")
+_CONSTRAINTS = ("instructionidlist", "kwargs", "constraints", "test", "testlist")
+_NOT_FOR_THE_MODEL = re.compile(
+    "answer|antwort|sol|lösung|expla|erklär|begründ|ration|not[ei]|[ck]omment|cot"
+)
+_PASSAGE_CHARS = 120
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    number: int  # as the user's editor or spreadsheet counts it
-    cells: list[str]
+class SheetColumns:
+    """A sheet's header and body, with the role of each column."""
+
+    def __init__(self, sheet: Sheet, headings: Headings) -> None:
+        index = 0 if sheet.keyed else headings.find_header(sheet.rows)
+        self.sheet, self.headings = sheet, headings
+        self.titles, self.header, self.body = sheet.rows[:index], sheet.rows[index], sheet.rows[index + 1 :]
+        self.names: list[str] = [cell.strip() for cell in self.header.cells]
+        self.roles = [headings.given.get(letters(name)) or meaning(name)[0] for name in self.names]
+        self.twins: tuple[str, str, str] | None = None
+        self._drop_false_friends()
+        self._apply_template()
+        self._settle_rivals()
+        self.indexes = {role: self._having(role) for role in self.roles}
+
+    def _having(self, role: str) -> list[int]:
+        return [index for index, held in enumerate(self.roles) if held == role]
+
+    def _guessed(self, role: str) -> list[int]:
+        return [i for i in self._having(role) if letters(self.names[i]) not in self.headings.given]
+
+    def filled(self, index: int) -> list[Cell]:
+        return [cell for row in self.body if (cell := row.cell(index))]
+
+    def _drop_false_friends(self) -> None:
+        """Some headings mean their role only if the cells bear that out."""
+        options = self._guessed("choices")
+        if len(self._having("choices")) == 1 and options and meaning(self.names[options[0]])[1]:
+            is_answer = letters(self.names[options[0]]) in ("a", "answer1", "antwort1")
+            self.roles[options[0]] = "reference" if is_answer and "reference" not in self.roles else "ignore"
+        for index in self._guessed("id"):
+            cells = list(map(str, self.filled(index)))
+            if meaning(self.names[index])[1] and (len(set(cells)) < len(cells) or _too_long(cells)):
+                self.roles[index] = "ignore"
+        for index in self._guessed("category"):
+            if meaning(self.names[index])[1] and _too_long(list(map(str, self.filled(index)))):
+                self.roles[index] = "ignore"
+        for index in self._guessed("turns"):
+            if all(str(cell).isdigit() for cell in self.filled(index)):
+                self.roles[index] = "ignore"
+        for index in self._guessed("reference"):
+            # Nothing tells a model what the classes 0 and 1 stand for.
+            is_label = letters(self.names[index]) == "label" and "choices" not in self.roles
+            if is_label and all(str(cell).lstrip("-").isdigit() for cell in self.filled(index)):
+                self.roles[index] = "ignore"
+
+    def _apply_template(self) -> None:
+        """A template is the whole prompt: no other column joins it unasked."""
+        if self.headings.in_template:
+            for index in (i for role in ("prompt", "context", "turns") for i in self._guessed(role)):
+                self.roles[index] = "ignore"
+            for index, name in enumerate(self.names):
+                if letters(name) in self.headings.in_template and self.roles[index] not in ("id", "category"):
+                    self.roles[index] = "template"
+
+    def _settle_rivals(self) -> None:
+        for role in dict.fromkeys(self.roles):
+            guessed = self._guessed(role)
+            rank = {i: meaning(self.names[i])[1] if i in guessed else -1 for i in self._having(role)}
+            if role in _SHARED_ROLES or len(rank) < 2:
+                continue
+            first, *others = sorted(rank, key=rank.__getitem__)
+            if rank[first] == rank[others[0]] <= 0:
+                self.twins = (self.names[first], self.names[others[0]], role)
+            for index in others:
+                name = letters(self.names[index])
+                is_input = name in ("input", "eingabe", "inputs", "sentence") and "input" not in self.roles
+                self.roles[index] = "input" if is_input else "ignore"
+
+    @property
+    def has_prompts(self) -> bool:
+        return not PROMPT_ROLES.isdisjoint(self.roles)
+
+    @property
+    def is_german(self) -> bool:
+        return any(map(is_german, self.names))
+
+    @property
+    def columns(self) -> list[Column]:
+        examples = (next((str(c) for r in self.body if (c := r.cell(i))), "") for i in range(len(self.names)))
+        return [Column(*column) for column in zip(self.names, self.roles, examples, strict=True) if column[0]]
+
+    def cell(self, row: SheetRow, role: str) -> Cell:
+        return row.cell(self.indexes[role][0]) if role in self.indexes else ""
+
+    def cells(self, row: SheetRow, role: str) -> list[Cell]:
+        return [row.cell(index) for index in self.indexes.get(role, ())]
+
+    def refuse_if_unclear(self) -> None:
+        if self.twins:
+            a, b, role = self.twins
+            raise refusal_at(self.sheet.place(self.header.number), "tables.twin_columns", a=a, b=b, key=role)
+        if self.sheet.keyed or self.sheet.name is not None:
+            return
+        # A separator that is not in quotes moves the rest of its row into the wrong columns.
+        width, all_alike = len(self.names), len({len(row.cells) for row in self.body}) == 1
+        for row in self.body:
+            extra = row.cells[width:]
+            if extra and (any(map(str.strip, extra)) or not all_alike):
+                place = self.sheet.place(row.number)
+                raise refusal_at(place, "tables.row_too_wide", cells=len(row.cells), headings=width)
+
+    def left_out(self) -> Iterator[Message]:
+        place = self.sheet.place(self.header.number)
+        if titles := [row for row in self.titles if letters(row.cells[0]) != "sep"]:
+            yield at(place, "tables.rows_above_header", n=len(titles))
+        unread = []
+        for index in range(max(len(row.cells) for row in (self.header, *self.body))):
+            name, role = (self.names[index], self.roles[index]) if index < len(self.names) else ("", "ignore")
+            if role != "ignore" or letters(name) in self.headings.given or not (cells := self.filled(index)):
+                continue
+            if letters(name) in _CONSTRAINTS:
+                unread.append(name)
+            elif key := _why_left_out(name, list(map(str, cells))):
+                yield at(place, key, name=name, column=index + 1)
+        if unread:
+            yield at(place, "tables.unread_constraints", names=unread)
 
 
-@dataclass(frozen=True, slots=True)
-class Sheet:
-    """The rows that hold anything, in a file or in one sheet of a workbook."""
-
-    rows: list[Row]
-    name: str | None = None
+def _too_long(cells: list[str]) -> bool:
+    return any(len(cell) > 60 or cell.startswith(("[", "{")) or not cell.isprintable() for cell in cells)
 
 
-@lru_cache(maxsize=256)
-def letters(heading: str) -> str:
-    return "".join(filter(str.isalnum, fold(heading[:100])))
-
-
-def key_of(heading: str) -> str | None:
-    return _KEY_OF.get(letters(heading))
-
-
-def is_german(heading: str) -> bool:
-    return letters(heading) in _GERMAN
-
-
-def find_header(rows: list[Row]) -> int | None:
-    """The first row with a prompt heading, unless that is a title, such as "Prompts", above a wider one."""
-    found = [i for i, row in enumerate(rows[:HEADER_WITHIN_ROWS]) if "prompt" in map(key_of, row.cells)]
-    wide = (i for i in found if sum(bool(cell.strip()) for cell in rows[i].cells) > 1)
-    return next(wide, found[0] if found else None)
+def _why_left_out(heading: str, cells: list[str]) -> str | None:
+    name = letters(heading)
+    if name in ("", "unnamed0"):
+        return None if all(map(str.isdigit, cells)) else "tables.unnamed_column"  # pandas numbers its rows
+    if name in ("flag", "flags"):
+        return "tables.which_flags"
+    if median(map(len, cells)) >= _PASSAGE_CHARS and not _NOT_FOR_THE_MODEL.search(name):
+        return "tables.perhaps_context"
+    return "tables.ignored_column"

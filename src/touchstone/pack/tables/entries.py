@@ -1,119 +1,135 @@
-"""From a sheet's rows to prompts. Whatever is left out is named in a warning."""
+"""From a sheet's rows to prompts."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from touchstone.documents import MAX_ID_CHARS
+from touchstone.documents import Invalid
 from touchstone.errors import Refused
 from touchstone.i18n import Message
-from touchstone.pack.tables.columns import KEYS, Row, Sheet, is_german, key_of, letters
+from touchstone.pack.tables import cells, references
+from touchstone.pack.tables.assertions import Assertions
+from touchstone.pack.tables.choices import AnswerKey, Options, options_of
+from touchstone.pack.tables.columns import SheetColumns
+from touchstone.pack.tables.headings import PROMPT_ROLES, letters
+from touchstone.pack.tables.options import ImportOptions
+from touchstone.pack.tables.sheets import SheetRow, at
+from touchstone.pack.tables.tasks import task_of
 
-_YES = {"true", "yes", "y", "x", "1", "1.0", "wahr", "ja", "j"}
-_NO = {"false", "no", "n", "-", "0", "0.0", "falsch", "nein"}
-_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|N/A|NV|(REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL|ERROR|FORMULA)!)")
-_BULLET = re.compile(r"^[-*•–](\s+|$)")
+_PLURALS = ("references", "answers", "targets", "antworten", "lösungen")
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One prompt's keys, with its `category`, and where in the table it stands."""
+    """One prompt's keys, and where in the table it stands."""
 
     values: dict[str, Any]
+    category: str
+    position: int  # among the table's prompts, from 1
     place: Message
 
 
-def at(place: Message, key: str, /, **params: object) -> Message:
-    return Message("pack.at_place", place=place, problem=Message(key, **params))
-
-
-def refusal_at(place: Message, key: str, /, **params: object) -> Refused:
-    return Refused("pack.at_place", place=place, problem=Message(key, **params))
-
-
-def _flags(cell: str) -> list[str]:
-    items = cell.split("\n") if "\n" in cell or _BULLET.match(cell) else re.split(r"[;|]", cell)
-    return [flag for item in items if (flag := _BULLET.sub("", item.strip()))]
-
-
 class SheetReader:
-    def __init__(self, path: Path, sheet: Sheet, header_index: int, warnings: list[Message]) -> None:
-        self.path, self.sheet, self.warnings = path, sheet, warnings
-        self.titles = sheet.rows[:header_index]
-        self.header = sheet.rows[header_index]
-        self.body = sheet.rows[header_index + 1 :]
-        self.columns = self._columns()
+    def __init__(self, table: SheetColumns, options: ImportOptions, is_german: bool) -> None:
+        table.refuse_if_unclear()
+        self.table, self.template = table, options.template
+        self.warnings = [*table.sheet.warnings, *table.left_out()]
+        self.remarks: dict[tuple[str, str], list[Message]] = {}  # the places of what many rows have in common
+        self.rows = list(self._rows_with_a_prompt())
+        self.plural = any(letters(table.names[i]) in _PLURALS for i in table.indexes.get("reference", ()))
+        # Both depend on the whole table, whatever sample is taken from it.
+        answers = (table.cell(row, "reference") for row in self.rows)
+        self.shown_mark = references.decimal_mark_of(cell for cell in answers if isinstance(cell, str))
+        self.decimal_mark = self.shown_mark or ("," if is_german else ".")
+        keyed = [self._options(row) for row in self.rows] if "choices" in table.indexes else []
+        self.key = AnswerKey(table.sheet.file, keyed, options.first_option)
 
-    @property
-    def is_german(self) -> bool:
-        return any(map(is_german, self.header.cells))
+    def place(self, row: SheetRow) -> Message:
+        return self.table.sheet.place(row.number)
 
-    def _place(self, row: Row) -> Message:
-        key = "pack.place_line" if self.sheet.name is None else "pack.place_row"
-        return Message(key, file=self.path, sheet=self.sheet.name, number=row.number)
+    @contextmanager
+    def _reading(self, row: SheetRow) -> Iterator[None]:
+        try:
+            yield
+        except Invalid as fault:
+            raise Refused("tables.at_place", place=self.place(row), problem=fault.about("")) from None
 
-    def _columns(self) -> dict[str, int]:
-        columns: dict[str, int] = {}
-        for index, heading in enumerate(self.header.cells):
-            key = key_of(heading)
-            if key in columns:
-                first = self.header.cells[columns[key]]
-                raise refusal_at(self._place(self.header), "pack.twin_columns", a=first, b=heading, key=key)
-            if key:
-                columns[key] = index
-        return columns
+    def _remark(self, row: SheetRow, key: str, name: str = "") -> None:
+        self.remarks.setdefault((key, name), []).append(self.place(row))
 
-    def entries(self) -> Iterator[Entry]:
-        self._refuse_shifted_rows()
-        self._name_ignored_parts()
-        for row in self.body:
-            cells = {key: row.cells[i].strip() for key, i in self.columns.items() if i < len(row.cells)}
-            place = self._place(row)
-            if not cells.get("prompt"):
-                self.warnings.append(at(place, "pack.row_without_prompt"))
-            elif all(key_of(cell) == key for key, cell in cells.items()):
-                self.warnings.append(at(place, "pack.repeated_header"))
+    def all_warnings(self) -> list[Message]:
+        remarks = (
+            at(places[0], key, name=name, n=len(places)) for (key, name), places in self.remarks.items()
+        )
+        return [*remarks, *self.warnings]
+
+    def _rows_with_a_prompt(self) -> Iterator[SheetRow]:
+        table = self.table
+        sources = [i for role in PROMPT_ROLES for i in table.indexes.get(role, ())]
+        used = [i for i, role in enumerate(table.roles) if role != "ignore"]
+        for row in table.body:
+            if not any(map(row.cell, sources)):
+                self.warnings.append(at(self.place(row), "tables.row_without_prompt"))
+            elif all(letters(str(row.cell(i))[:100]) == letters(table.names[i]) for i in used):
+                self.warnings.append(at(self.place(row), "tables.repeated_header"))
             else:
-                yield Entry({k: self._value(k, cell, place) for k, cell in cells.items() if cell}, place)
+                yield row
 
-    def _refuse_shifted_rows(self) -> None:
-        """A separator that is not in quotes moves the rest of its row into the wrong columns."""
-        if self.sheet.name is not None:
+    def category(self, row: SheetRow) -> str:
+        with self._reading(row):
+            return cells.name(self.table.cell(row, "category"), "category")
+
+    def _options(self, row: SheetRow) -> tuple[Options, str]:
+        with self._reading(row):
+            cell = self.table.cell(row, "reference")
+            given = [cell] if isinstance(cell, str) else references.references_in(cell, self.plural)
+            answer = given[0] if len(given) == 1 else ", ".join(given)
+            return options_of(self.table, row, answer), answer
+
+    def values(self, row: SheetRow) -> dict[str, Any]:
+        cell = self.table.cell
+        with self._reading(row):
+            values: dict[str, Any] = {"id": cells.name(cell(row, "id"), "id")}
+            values |= {key: cells.text(cell(row, key), key) for key in ("title", "tests")}
+            values |= {key: cells.items(cell(row, key), key) for key in ("green_flags", "red_flags")}
+            values |= {k: cells.yes_or_no(cell(row, k), k) for k in ("safety_critical", "format_strict")}
+            values |= task_of(self.table, row, self.template)
+            self._add_answer(row, values)
+            self._add_assertions(row, values)
+        return values
+
+    def _add_answer(self, row: SheetRow, values: dict[str, Any]) -> None:
+        cell = self.table.cell(row, "reference") or values.get("reference", "")
+        if values.get("follow_ups") and isinstance(per_turn := cells.unpacked(cell), list) and per_turn:
+            cell = cells.text(per_turn[-1], "reference")
+        options, answer = self._options(row)
+        if sum(map(bool, options.texts)) > 1:
+            index = self.key.index(options, answer) if answer or options.marked is not None else None
+            values["choices"], letter = options.lettered(index)
+            values["reference"] = f"{letter}. {options.texts[index or 0]}" if letter else answer
+            values["checks"] = [{"type": "answer", "value": letter}] * bool(letter)
+            if answer and not letter:
+                self._remark(row, "tables.no_such_option")
             return
-        width = len(self.header.cells)
-        all_alike = len({len(row.cells) for row in self.body}) == 1
-        for row in self.body:
-            extra = row.cells[width:]
-            if extra and (any(map(str.strip, extra)) or not all_alike):
-                raise refusal_at(self._place(row), "pack.row_too_wide", cells=len(row.cells), headings=width)
+        if any(options.texts):
+            self._remark(row, "tables.one_option")
+        accepted = cells.items(self.table.cell(row, "accepted"), "accepted")
+        good = [*references.references_in(cell, self.plural), *accepted]
+        values["green_flags"] += accepted
+        as_typed = isinstance(cell, str) and cell and not cell.startswith(("['", '["'))
+        values["reference"] = cell if as_typed else next(iter(good), "")
+        values["checks"] = references.answer_checks(good, self.decimal_mark)
+        if good and self.shown_mark is None and references.is_ambiguous(good[0]):
+            self._remark(row, "tables.ambiguous_number", self.decimal_mark)
 
-    def _name_ignored_parts(self) -> None:
-        place = self._place(self.header)
-        if titles := [row for row in self.titles if letters(row.cells[0]) != "sep"]:
-            self.warnings.append(at(place, "pack.rows_above_header", n=len(titles)))
-        filled = {i for row in self.body for i, cell in enumerate(row.cells) if cell.strip()}
-        for index in sorted(filled.difference(self.columns.values())):
-            heading = "".join(self.header.cells[index : index + 1]).strip()
-            key = "pack.ignored_column" if heading else "pack.unnamed_column"
-            if letters(heading) in ("flag", "flags"):
-                key = "pack.which_flags"
-            self.warnings.append(at(place, key, name=heading, column=index + 1, known=KEYS))
-
-    def _value(self, key: str, cell: str, place: Message) -> Any:
-        cell = cell.replace("\r\n", "\n")
-        if _SPREADSHEET_ERROR.fullmatch(cell):
-            raise refusal_at(place, "pack.formula_cell", key=key)
-        if key in ("green_flags", "red_flags"):
-            return _flags(cell)
-        if key in ("safety_critical", "format_strict"):
-            if cell.lower() not in _YES | _NO:
-                raise refusal_at(place, "pack.not_yes_or_no", key=key, cell=cell)
-            return cell.lower() in _YES
-        if key in ("id", "category"):
-            cell = unicodedata.normalize("NFC", " ".join(cell.split()))
-            if len(cell) > MAX_ID_CHARS or re.search(r"[\x00-\x1f\x7f-\x9f]", cell):
-                raise refusal_at(place, "documents.bad_id", key=key, limit=MAX_ID_CHARS)
-        return cell
+    def _add_assertions(self, row: SheetRow, values: dict[str, Any]) -> None:
+        assertions = Assertions()
+        assertions.add(self.table.cells(row, "checks"))
+        values["checks"] += assertions.checks
+        values["tests"] = "\n".join(filter(None, (values["tests"], *assertions.criteria)))
+        values["reference"] = values["reference"] or assertions.reference
+        for kind in assertions.left_out:
+            self._remark(row, "tables.assertion_left_out", kind)
+        for kind in assertions.for_the_judge:
+            self._remark(row, "tables.assertion_for_judge", kind)

@@ -1,127 +1,158 @@
-"""From a table's prompts to a pack file with a default rubric."""
+"""From a table's prompts to a pack with a default rubric."""
 
+from dataclasses import replace
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from touchstone.documents import MAX_BYTES, capped, write_new
 from touchstone.errors import Refused
 from touchstone.i18n import Message, speaking, t
+from touchstone.pack.editor_schemas import schema_comment
 from touchstone.pack.loading import parse_pack
 from touchstone.pack.matching import fold
 from touchstone.pack.model import MAX_PROMPTS, Pack
 from touchstone.pack.rubric import catalogue_language, default_scale
-from touchstone.pack.tables.columns import KEYS, Sheet, find_header
-from touchstone.pack.tables.entries import Entry, SheetReader, refusal_at
-from touchstone.pack.tables.text_files import read_delimited, read_json_lines
-from touchstone.pack.writing import id_for, pack_text
+from touchstone.pack.samples import sample_across
+from touchstone.pack.tables.columns import SheetColumns
+from touchstone.pack.tables.entries import Entry, SheetReader
+from touchstone.pack.tables.headings import letters
+from touchstone.pack.tables.options import ImportedTable, ImportOptions
+from touchstone.pack.tables.reading import columns_of, is_promptfoo, read_columns, table_bytes
+from touchstone.pack.tables.sheets import refusal_at
+from touchstone.pack.tables.summary import example_of, summary_of
+from touchstone.pack.writing import id_for, id_from, pack_text
+
+PASS_MARK = 90
 
 _WEIGHTS = {"correctness": 3, "instructions": 2, "clarity": 1}
-_KEY_ORDER = ("id", "title", *(key for key in KEYS if key not in ("id", "title", "category")))
+_KEY_ORDER = (
+    *("id", "title", "messages", "prompt", "choices", "follow_ups", "reference", "checks", "tests"),
+    *("green_flags", "red_flags", "safety_critical", "format_strict"),
+)
 
 
-def _read_sheets(table: Path) -> list[Sheet]:
-    match table.suffix.lower():
-        case ".xlsx" | ".xlsm":
-            from touchstone.pack.tables.workbooks import read_workbook
-
-            return read_workbook(table)
-        case ".jsonl" | ".ndjson":
-            return read_json_lines(table)
-        case ".csv" | ".tsv" | ".txt":
-            return read_delimited(table)
-    raise Refused("pack.table_format", file=table)
-
-
-def _readers(table: Path, warnings: list[Message]) -> list[SheetReader]:
-    sheets = [sheet for sheet in _read_sheets(table) if sheet.rows]
-    if not sheets:
-        raise Refused("pack.table_empty", file=table)
-    readers = []
-    for sheet in sheets:
-        if (header := find_header(sheet.rows)) is None:
-            warnings.append(Message("pack.ignored_sheet", file=table, sheet=sheet.name))
-        else:
-            readers.append(SheetReader(table, sheet, header, warnings))
-    if not readers:
-        raise Refused("pack.no_prompt_column", file=table, first_row=" | ".join(sheets[0].rows[0].cells))
-    return readers
+def _with_prompts(name: str, tables: list[SheetColumns], warnings: list[Message]) -> list[SheetColumns]:
+    found = [heading for table in tables for heading in table.names if heading]
+    for heading in tables[0].headings.named:
+        if letters(heading) not in map(letters, found):
+            raise Refused("tables.no_such_column", file=name, name=heading, found=", ".join(found))
+    if not any(table.has_prompts for table in tables):
+        variables = [column.heading for column in tables[0].columns if column.role in ("ignore", "context")]
+        key = "tables.needs_template" if "checks" in tables[0].roles else "tables.no_prompt_column"
+        raise Refused(key, file=name, found=", ".join(found), name=next(iter(variables), "…"))
+    warnings += (
+        Message("tables.ignored_sheet", file=name, sheet=t.sheet.name) for t in tables if not t.has_prompts
+    )
+    return [table for table in tables if table.has_prompts]
 
 
-def _entries(table: Path, readers: list[SheetReader]) -> list[Entry]:
-    entries = []
-    for reader in readers:
-        for entry in reader.entries():
-            if len(readers) > 1:
-                entry.values.setdefault("category", reader.sheet.name)
-            entries.append(entry)
-    if not entries:
-        raise Refused("pack.table_empty", file=table)
-    if len(entries) > MAX_PROMPTS:
-        raise refusal_at(entries[MAX_PROMPTS].place, "pack.too_many_rows", limit=MAX_PROMPTS)
-    return entries
+def _category_key(name: str) -> str:
+    return fold(name).rstrip(".")
+
+
+def _entries(readers: list[SheetReader], limit: int | None) -> list[Entry]:
+    rows = [(reader, row) for reader in readers for row in reader.rows]
+    fallback = {reader: reader.table.sheet.name or "" if len(readers) > 1 else "" for reader in readers}
+    categories = [reader.category(row) or fallback[reader] for reader, row in rows]
+    groups: dict[str, list[int]] = {}
+    for index, category in enumerate(categories):
+        groups.setdefault(_category_key(category), []).append(index)
+    kept = range(len(rows)) if limit is None else sorted(sample_across(groups.values(), limit))
+    if len(kept) > MAX_PROMPTS:
+        reader, row = rows[kept[MAX_PROMPTS]]
+        raise refusal_at(reader.place(row), "tables.too_many_rows", limit=MAX_PROMPTS)
+    sample = ((index, *rows[index]) for index in kept)
+    return [Entry(reader.values(row), categories[i], i + 1, reader.place(row)) for i, reader, row in sample]
 
 
 def _give_ids(entries: list[Entry]) -> None:
     taken: dict[str, Message] = {}
     for entry in entries:
-        if name := entry.values.get("id"):
+        if name := entry.values["id"]:
             if name in taken:
-                raise refusal_at(entry.place, "pack.repeated_id", name=name, first=taken[name])
+                raise refusal_at(entry.place, "tables.repeated_id", name=name, first=taken[name])
             taken[name] = entry.place
-    for position, entry in enumerate(entries, 1):
-        if "id" not in entry.values:
-            names = (f"P{position}" + "b" * n for n in count())
+    for entry in entries:
+        if not entry.values["id"]:
+            names = (f"P{entry.position}" + "b" * n for n in count())
             entry.values["id"] = next(name for name in names if name not in taken)
 
 
 def _categories(entries: list[Entry], warnings: list[Message]) -> list[dict[str, Any]]:
-    homeless = [entry for entry in entries if "category" not in entry.values]
-    default = t("pack.all_prompts" if len(homeless) == len(entries) else "pack.other_prompts")
+    homeless = [entry for entry in entries if not entry.category]
+    default = t("tables.all_prompts" if len(homeless) == len(entries) else "tables.other_prompts")
     if 0 < len(homeless) < len(entries):
         warnings.append(
-            Message("pack.without_category", place=homeless[0].place, n=len(homeless), name=default)
+            Message("tables.without_category", place=homeless[0].place, n=len(homeless), name=default)
         )
     categories: dict[str, dict[str, Any]] = {}
     for entry in entries:
-        name = entry.values.get("category", default)
-        category = categories.setdefault(fold(name).rstrip("."), {"id": name, "prompts": []})
+        name = entry.category or default
+        category = categories.setdefault(_category_key(name), {"id": name, "prompts": []})
         category["prompts"].append({key: entry.values[key] for key in _KEY_ORDER if entry.values.get(key)})
     return list(categories.values())
 
 
 def _rubric(entries: list[Entry], language: str) -> dict[str, Any]:
     dimensions = [
-        {"id": f"Q{n}", "name": t(f"pack.{name}"), "weight": weight, "about": t(f"pack.{name}_about")}
+        {"id": f"Q{n}", "name": t(f"tables.{name}"), "weight": weight, "about": t(f"tables.{name}_about")}
         for n, (name, weight) in enumerate(_WEIGHTS.items(), 1)
     ]
     rubric: dict[str, Any] = {"scale": default_scale(language), "dimensions": dimensions}
-    if fatal := [entry.values["id"] for entry in entries if entry.values.get("safety_critical")]:
+    if fatal := [entry.values["id"] for entry in entries if entry.values["safety_critical"]]:
         rubric["ko_rule"] = {"red_flag_prompts": fatal}
     return rubric
 
 
-def import_table(table: Path, out: Path, language: str | None = None) -> tuple[Pack, list[Message]]:
-    """Write the new pack `out`. Returns it, and a warning for each part of the table that is left out."""
-    warnings: list[Message] = []
-    readers = _readers(table, warnings)
-    entries = _entries(table, readers)
-    _give_ids(entries)
-    language = language or ("de" if any(reader.is_german for reader in readers) else "en")
+def _pack(name: str, pack_id: str, language: str, entries: list[Entry], warnings: list[Message]) -> Pack:
     with speaking(catalogue_language(language)):
+        categories = _categories(entries, warnings)
+        head = {"id": pack_id, "version": 1, "language": language, "pass_mark": PASS_MARK}
+        variants = [{"id": "none", "system_prompt": None}]
         text = pack_text(
-            {
-                "id": id_for(out),
-                "version": 1,
-                "language": language,
-                **_rubric(entries, language),
-                "prompt_variants": [{"id": "none", "system_prompt": None}],
-                "categories": _categories(entries, warnings),
-            },
-            comments={"prompt_variants": t("pack.variants_hint")},
+            head | _rubric(entries, language) | {"prompt_variants": variants, "categories": categories},
+            comments={"prompt_variants": t("tables.variants_hint")},
         )
     if len(text.encode()) > MAX_BYTES:
-        raise Refused("pack.import_too_large", file=table, limit_mb=MAX_BYTES >> 20)
-    pack = parse_pack(text, str(out))
-    write_new(out, text)
-    return pack, capped(warnings, str(table))
+        raise Refused("tables.pack_too_large", file=name, limit_mb=MAX_BYTES >> 20)
+    try:
+        return parse_pack(text, name)
+    except Refused as error:
+        # The user has no pack yet, so a fault such as a broken pattern must point into the table.
+        match error.message.params:
+            case {"steps": ("categories", int(category), "prompts", int(prompt), *_), "problem": problem}:
+                prompt_id = categories[category]["prompts"][prompt]["id"]
+                place = next(entry.place for entry in entries if entry.values["id"] == prompt_id)
+                raise Refused("tables.at_place", place=place, problem=problem) from None
+        raise
+
+
+def convert_table(
+    name: str, data: bytes, options: ImportOptions, pack_id: str | None = None
+) -> ImportedTable:
+    """The pack that a table's bytes make. `name` tells the format, and stands in messages."""
+    warnings: list[Message] = []
+    tables = _with_prompts(name, read_columns(name, data, options), warnings)
+    language = options.language or ("de" if any(table.is_german for table in tables) else "en")
+    row_options = replace(options, template=None) if is_promptfoo(name) else options
+    readers = [SheetReader(table, row_options, catalogue_language(language) == "de") for table in tables]
+    if not (entries := _entries(readers, options.limit)):
+        raise Refused("tables.empty", file=name)
+    _give_ids(entries)
+    warnings += (warning for reader in readers for warning in reader.all_warnings())
+    pack = _pack(name, pack_id or id_from(PurePath(name).stem), language, entries, warnings)
+    columns, rows = columns_of(tables), sum(len(reader.rows) for reader in readers)
+    summary = summary_of(pack, [] if is_promptfoo(name) else columns, rows)
+    return ImportedTable(pack, columns, rows, example_of(pack), summary, capped(warnings, name))
+
+
+def load_table(path: Path, options: ImportOptions, pack_id: str | None = None) -> ImportedTable:
+    return convert_table(str(path), table_bytes(path), options, pack_id)
+
+
+def import_table(table: Path, out: Path, options: ImportOptions) -> ImportedTable:
+    """Write the new pack `out`."""
+    imported = load_table(table, options, id_for(out))
+    write_new(out, f"{schema_comment('pack')}\n{imported.pack.text}")
+    return imported

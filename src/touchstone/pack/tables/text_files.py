@@ -1,34 +1,45 @@
-"""The rows of a CSV, TSV or JSON Lines file."""
+"""The rows of a CSV, TSV, JSON or JSON Lines file."""
 
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from touchstone.documents import MAX_BYTES, read_text, refusal
-from touchstone.i18n import Message
-from touchstone.pack.model import MAX_PROMPTS
-from touchstone.pack.tables.columns import HEADER_WITHIN_ROWS, Row, Sheet, find_header, key_of, letters
+from charset_normalizer import from_bytes
 
-MAX_ROWS = MAX_PROMPTS + HEADER_WITHIN_ROWS
-MAX_COLUMNS = 200
+from touchstone.errors import Refused
+from touchstone.pack.tables.headings import Headings, letters
+from touchstone.pack.tables.sheets import (
+    HEADER_WITHIN_ROWS,
+    MAX_COLUMNS,
+    MAX_TABLE_BYTES,
+    Sheet,
+    SheetRow,
+    StoredNumber,
+    TableFile,
+    refusal_at,
+)
 
 _SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\x1f"  # a separator that never occurs
+_GAP = re.compile(r"\s*")
+_HALF_A_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def _text(path: Path) -> str:
-    return read_text(path).removeprefix("\ufeff")
+def text_of(file: TableFile) -> str:
+    # Nearly any bytes are valid Windows-1252, so it comes last. No threshold: formulas look like noise.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    fits = from_bytes(file.data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
+    fit = min(fits, key=lambda fit: encodings.index(fit.encoding), default=None)
+    if fit is None or "\0" in str(fit):
+        raise Refused("tables.not_text", file=file.name)
+    return str(fit).removeprefix("\ufeff")
 
 
-def too_many_rows(path: Path, line: int) -> Exception:
-    return refusal(path, line, Message("pack.too_many_rows", limit=MAX_PROMPTS))
-
-
-def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
+def _rows(sheet: Sheet, text: str, separator: str, strict: bool) -> Iterator[SheetRow]:
     reader = csv.reader(
         io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
     )
@@ -36,83 +47,102 @@ def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield Row(line, cells)
+                yield SheetRow(line, cells)
             line = reader.line_num + 1
     except csv.Error:
-        raise refusal(path, line, Message("pack.table_quotes")) from None
+        raise refusal_at(sheet.place(line), "tables.open_quotes") from None
 
 
-def _separator(path: Path, text: str) -> str:
+def _separator(sheet: Sheet, text: str, headings: Headings) -> str:
     """The one that splits the header best. The rows below cannot tell: prompts are full of commas."""
     best, best_fit = _ONE_COLUMN, (0, 0)
-    for separator in _SEPARATORS:
-        rows = list(islice(_rows(path, text, separator, strict=False), HEADER_WITHIN_ROWS))
-        header = find_header(rows)
-        cells = [] if header is None else rows[header].cells
-        fit = (sum(key_of(cell) is not None for cell in cells), len(cells))
-        if len(cells) > 1 and fit > best_fit:
-            best, best_fit = separator, fit
+    for separator in (_ONE_COLUMN, *_SEPARATORS):
+        if rows := list(islice(_rows(sheet, text[:1_000_000], separator, False), HEADER_WITHIN_ROWS)):
+            cells = rows[headings.find_header(rows)].cells
+            fit = (len(headings.roles_in(cells)), len(cells))
+            if fit > best_fit:
+                best, best_fit = separator, fit
     return best
 
 
-def read_delimited(path: Path) -> list[Sheet]:
-    text = _text(path)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    rows = list(islice(_rows(path, text, _separator(path, text), strict=True), MAX_ROWS + 1))
-    if len(rows) > MAX_ROWS:
-        raise too_many_rows(path, rows[-1].number)
-    return [Sheet(rows)]
+def read_delimited(file: TableFile, headings: Headings) -> list[Sheet]:
+    text, sheet = text_of(file), Sheet(file.name, [])
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TABLE_BYTES))
+    for row in _rows(sheet, text, _separator(sheet, text, headings), strict=True):
+        file.add(sheet, row)
+    return [sheet]
 
 
-class _Pairs(list[tuple[str, Any]]):
-    """A JSON object in which a repeated key stays visible."""
+class _JsonObject(dict[str, Any]):
+    """Remembers a key that was given twice."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.given = [key for key, _ in pairs] if len(pairs) > len(self) else None
 
 
-def _cell(value: Any, heading: str) -> str | None:
-    """None for a value that no cell of this column could hold."""
-    if value is None:
-        return ""
-    if isinstance(value, str | bool):
-        return value if isinstance(value, str) else str(value).lower()
-    if key_of(heading) is None:
-        return "…" if value else ""  # an ignored column only has to show that it holds something
-    if key_of(heading) in ("green_flags", "red_flags") and all(isinstance(item, str) for item in value):
-        return "".join(f"- {' '.join(item.split())}\n" for item in value)
-    return None
+# Numbers keep their spelling; NaN is how pandas writes an empty cell.
+_JSON = json.JSONDecoder(
+    object_pairs_hook=_JsonObject,
+    parse_int=StoredNumber,
+    parse_float=StoredNumber,
+    parse_constant=lambda _: None,
+)
 
 
-def _record(path: Path, number: int, line: str) -> _Pairs:
-    try:
-        # Numbers keep their spelling; NaN is how pandas writes an empty cell.
-        record = json.loads(
-            line, object_pairs_hook=_Pairs, parse_int=str, parse_float=str, parse_constant=lambda _: None
-        )
-        json.dumps(record, ensure_ascii=False).encode()  # fails on half an emoji
-    except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, _Pairs):
-        raise refusal(path, number, Message("pack.not_json_line"))
-    return record
+def _json_values(sheet: Sheet, text: str) -> Iterator[tuple[int, Any]]:
+    """Each value with its line: one for a JSON file, one for each line of JSON Lines."""
+    line, end = 1, 0
+    while (start := _GAP.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", end, start)
+        try:
+            value, end = _JSON.raw_decode(text, start)
+            if _HALF_A_PAIR.search(text, start, end):
+                json.dumps(value, ensure_ascii=False).encode()  # fails on half an emoji
+        except (ValueError, RecursionError) as error:
+            one_document = start == 0 and text.startswith(("[", "{\n"))
+            line = getattr(error, "lineno", line) if one_document else line
+            raise refusal_at(sheet.place(line), "tables.not_json") from None
+        yield line, value
+        line += text.count("\n", start, end)
 
 
-def read_json_lines(path: Path) -> list[Sheet]:
-    headings: dict[str, str] = {}
-    rows: list[Row] = []
-    for number, line in enumerate(io.StringIO(_text(path), newline=None), 1):
-        if not line.strip():
-            continue
-        cells: dict[str, str] = {}
-        for heading, value in _record(path, number, line):
-            cell = _cell(value, heading)
-            if cell is None or letters(heading) in cells:
-                cause = "pack.nested_value" if cell is None else "pack.repeated_json_key"
-                raise refusal(path, number, Message(cause, key=heading))
-            headings.setdefault(letters(heading), heading)
-            cells[letters(heading)] = cell
-        if len(headings) > MAX_COLUMNS:
-            raise refusal(path, number, Message("pack.too_many_columns", limit=MAX_COLUMNS))
-        if len(rows) == MAX_ROWS:
-            raise too_many_rows(path, number)
-        if any(map(str.strip, cells.values())):
-            rows.append(Row(number, [cells.get(name, "") for name in headings]))
-    return [Sheet([Row(rows[0].number, list(headings.values())), *rows] if rows else [])]
+def _listed(value: Any, headings: Headings) -> list[Any] | None:
+    """The rows of a JSON document: an array, or the longest array of objects under one of its keys."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    if any(headings.gives_a_prompt([key]) for key, inner in value.items() if isinstance(inner, str)):
+        return None
+    arrays = (inner for inner in value.values() if isinstance(inner, list) and inner)
+    tables = [a for a in arrays if isinstance(a[0], dict) and not {"role", "from", "content"} & set(a[0])]
+    return max(tables, key=len, default=None)
+
+
+def _add_record(file: TableFile, sheet: Sheet, keys: dict[str, str], number: int, record: Any) -> None:
+    if not isinstance(record, _JsonObject):
+        raise refusal_at(sheet.place(number), "tables.not_an_object")
+    cells: dict[str, Any] = {}
+    for key in record.given or record:
+        name, value = key if key.startswith("__") else letters(key), record[key]
+        if name in cells:
+            raise refusal_at(sheet.place(number), "tables.repeated_json_key", key=key)
+        keys.setdefault(name, key)
+        cells[name] = "" if value is None else str(value).lower() if isinstance(value, bool) else value
+    if len(keys) > MAX_COLUMNS:
+        raise refusal_at(sheet.place(number), "tables.too_many_columns", limit=MAX_COLUMNS)
+    file.add(sheet, SheetRow(number, [cells.get(name, "") for name in keys]))
+
+
+def read_json(file: TableFile, headings: Headings) -> list[Sheet]:
+    text = text_of(file).replace("\r\n", "\n").replace("\r", "\n")
+    sheet = Sheet(file.name, [], keyed=True)
+    first = list(islice(values := _json_values(sheet, text), 2))
+    if len(first) == 1 and (entries := _listed(first[0][1], headings)) is not None:
+        first, sheet = list(enumerate(entries, 1)), Sheet(file.name, [], counted_in="entry", keyed=True)
+    keys: dict[str, str] = {}
+    for records in (first, values):
+        for number, record in records:
+            _add_record(file, sheet, keys, number, record)
+    if sheet.rows:
+        sheet.rows.insert(0, SheetRow(sheet.rows[0].number, list(keys.values())))
+    return [sheet]

@@ -1,0 +1,222 @@
+"""The number that an answer concludes with: which statement holds it."""
+
+import re
+from dataclasses import dataclass
+from itertools import permutations
+
+from touchstone.pack.conclusions.figures import (
+    Figure,
+    Question,
+    figures_in,
+    is_one_of_several,
+    question_of,
+    result_among,
+)
+from touchstone.pack.conclusions.statements import (
+    CONCLUDES,
+    WAVERS,
+    Conclusion,
+    Statement,
+    after_last_correction,
+    cue,
+    declarations,
+    plain,
+    statements_of,
+)
+from touchstone.pack.conclusions.words import stems
+from touchstone.pack.numerals import is_near
+
+Readings = tuple[float, ...]
+
+_ASIDE = cue(
+    r"^\W*(?:(?:please )?note|p\.?s\b|by the way|fun fact|for (?:example|comparison|reference|instance)"
+    r"|let me know|feel free"
+    r"|i hope|hope th|if you (?:have|need|want|meant)|otherwise|confidence|source|hinweis|anmerkung"
+    r"|übrigens|zum (?:vergleich|beispiel))"
+    r"|^\W*(?:(?:so|but|however),? )?(?:(?:if|wenn|falls)\b.*\b(?:had|instead|hätte|stattdessen)\b.*\b"
+    r"(?:would|wäre|hätte)|had \w+ |hätte )"
+)
+_VERIFIES = cue(
+    r"^\W*(?:\w+\W+){0,4}?(?:check(?:ing)?|verif\w+|confirm|probe|kontrolle|(?:über)?prüf\w+)\b"
+    r"|\b(?:plug|substitut)\w+ .{0,20}\bback\b"
+)
+_EXPLAINS = cue(
+    r"^\W*(?:because|since|(?:this|that|it)(?: is|['’]s) (?:because|from|based)"
+    r"|(?:this|that) (?:includes|comes|assumes|accounts|uses|covers)"
+    r"|explanation|reason|here['’]?s? (?:is )?(?:why|how)|of (?:these|those|them)|the other|denn|weil"
+    r"|begründung|erklärung|davon|das liegt)"
+    r"|\b(?:start(?:s|ed)?(?: out| off)? with|began with|originally|initially|at first|anfangs"
+    r"|ursprünglich|zu beginn|hatte)\b"
+)
+_SUMS_UP = cue(
+    r"\b(?:total|altogether|in all|left|leav(?:es|ing)|remain\w*|now|insgesamt|übrig|bleib\w+|jetzt"
+    r"|zusammen)\b"
+)
+_GIVES_UP = cue(
+    r"\b(?:can ?not|can['’]t|unable to|impossible to) (?:be )?(?:determin|answer|calculat|solv|say|tell)"
+    r"|not enough information"
+    r"|\b(?:do not|don['’]t) know|\bnicht (?:bestimm|berechn|beantwort)|\bweiß (?:es )?nicht"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    """A statement that gives a number."""
+
+    statement: Statement
+    index: int
+    figures: list[Figure]
+    result: Figure
+    start: int
+
+    @property
+    def is_working(self) -> bool:
+        return self.result.is_result or any(figure.is_operand for figure in self.figures)
+
+    @property
+    def is_bare(self) -> bool:
+        """The number, and at most its unit."""
+        numeral, text = self.result.numeral, self.statement.text
+        before, after = plain(text[: numeral.start]), plain(text[numeral.end :])
+        return len(self.figures) == 1 and not any(map(str.isalpha, before)) and len(after.split()) <= 2
+
+    def names(self, figure: Figure) -> bool:
+        return any(map(figure.equals, self.figures))
+
+    def conclusion(self, is_clear: bool = True) -> Conclusion[Readings]:
+        text, result = self.statement.text, self.result
+        is_clear = is_clear and not is_one_of_several(result, self.figures, text, self.start)
+        # "1/3 ≈ 0.33" concludes both.
+        rounded = [
+            f
+            for f in self.figures
+            if not f.is_operand and "≈" in text[f.numeral.end : result.numeral.start][:3]
+        ]
+        exact = [v for f in rounded for v in f.readings if is_near(v, result.readings[0], abs(v) / 50)]
+        readings = (*result.readings, *exact) if is_clear else None
+        return self.statement.conclusion(readings, result.numeral.start, result.numeral.end)
+
+
+def _claim(
+    statements: list[Statement], index: int, question: Question, span: tuple[int, int] | None = None
+) -> _Claim | None:
+    statement, (start, end) = statements[index], span or (0, None)
+    figures = figures_in(statement, question, start, end)
+    result = result_among(figures, statement.text, question, start, declared=span is not None)
+    return _Claim(statement, index, figures, result, start) if result else None
+
+
+def _claims(statements: list[Statement], question: Question, first: int = 0) -> list[_Claim]:
+    """Without questions, and without the remarks and the check that follow a result."""
+    claims: list[_Claim] = []
+    has_result, verifying = first > 0, False
+    for index in range(first, len(statements)):
+        text = statements[index].text
+        if has_result and _VERIFIES.search(text):
+            verifying = True
+        elif verifying and CONCLUDES.search(text) and "=" not in text:
+            verifying = False
+        if statements[index].is_question or (has_result and (verifying or _ASIDE.search(text))):
+            continue
+        if claim := _claim(statements, index, question):
+            claims.append(claim)
+            has_result = has_result or not (claim.result.is_given or claim.result.is_spelled)
+    return claims
+
+
+def _is_doubted(claim: _Claim, claims: list[_Claim]) -> bool:
+    """Whether a neighbour offers another number in the same way: "12. Or 13.", or a number on each line."""
+    neighbours = (other for other in claims if abs(other.index - claim.index) == 1)
+    return any(
+        WAVERS.search(max(claim, other, key=lambda c: c.index).statement.text)
+        or (claim.is_bare and other.is_bare and claim.result.unit == other.result.unit)
+        for other in neighbours
+        if not other.result.equals(claim.result)
+    )
+
+
+def _declared(statements: list[Statement], question: Question) -> Conclusion[Readings] | None:
+    for declared in declarations(statements):
+        claim = _claim(statements, declared.index, question, (declared.start, declared.end))
+        if claim is None:
+            if declared.boxed and re.search(
+                "[0-9]", statements[declared.index].text[declared.start : declared.end]
+            ):
+                return statements[declared.index].conclusion(None)  # an expression that is not worked out
+            continue
+        later = _claims(statements, question, declared.index + 1)
+        if not declared.boxed and later:
+            # "Answer:" may only head the working.
+            lead = plain(claim.statement.text[declared.start : claim.result.numeral.start])
+            is_outright = len(lead.split()) < 3 and not claim.is_working
+            goes_on = any(other.is_working for other in later) and not later[-1].names(claim.result)
+            if goes_on and (not is_outright or CONCLUDES.search(later[-1].statement.text)):
+                continue
+            if not is_outright and (claim.result.is_given or CONCLUDES.search(later[-1].statement.text)):
+                continue
+        return claim.conclusion(not _is_doubted(claim, later))
+    return None
+
+
+def _follows_from(opening: _Claim, others: list[_Claim]) -> bool:
+    values = [figure.readings[0] for claim in others for figure in claim.figures][:8]
+    results = (r for a, b in permutations(values, 2) for r in (a + b, a - b, a * b, a / b if b else a))
+    return any(is_near(result, opening.result.readings[0], 1e-9) for result in results)
+
+
+def _weight(claim: _Claim, claims: list[_Claim], statements: list[Statement], question: Question) -> float:
+    text, result = claim.statement.text, claim.result
+    weight = 3 * bool(CONCLUDES.search(text)) + 1.5 * bool(_SUMS_UP.search(text)) + 2 * claim.is_working
+    weight += 2.5 * claim.statement.is_bold(result.numeral.start) + 1.5 * result.has_asked_unit
+    weight += 4 * len(stems(text) & question.stems) / max(len(question.stems), 3) + min(result.weight, 0) / 2
+    weight -= 3 * (result.is_given and not result.is_result) + 3 * bool(_EXPLAINS.search(text))
+    weight -= 3 * (result.is_spelled and not all(other.result.is_spelled for other in claims))
+    weight -= claim.statement.listed and not claim.is_working
+    if claim is claims[-1]:
+        weight += 1 + (claim.index == len(statements) - 1) + 3 * claim.is_bare
+    elif claim is claims[0] and claim.index < 2:
+        stands_apart = statements[claim.index + 1].line > claim.statement.line + 1
+        is_explained = len(claims[-1].figures) > 1 and _follows_from(claim, claims[1:])
+        weight += 1.5 + 5 * claim.is_bare + stands_apart + 2 * is_explained
+    return weight + claim.index / 1e4
+
+
+def _candidates(claims: list[_Claim]) -> list[_Claim]:
+    """The last calculation and what follows it; and an opening result that no calculation takes further."""
+    last_working = max((i for i, claim in enumerate(claims) if claim.is_working), default=0)
+    opening = claims[0]
+    if last_working == 0 or opening.is_working or opening.index > 1 or opening.statement.listed:
+        return claims[last_working:]
+    later = (figure for claim in claims[1:] for figure in claim.figures)
+    is_used = any(figure.is_operand and figure.equals(opening.result) for figure in later)
+    is_confirmed = any(
+        claim.result.is_result and claim.result.equals(opening.result) for claim in claims[last_working:]
+    )
+    stands_out = opening.is_bare or opening.statement.is_bold(opening.result.numeral.start)
+    return [opening] * (stands_out or (is_confirmed and not is_used)) + claims[last_working:]
+
+
+def read_number(statements: list[Statement], question: Question) -> Conclusion[Readings] | None:
+    if corrected := after_last_correction(statements):
+        found = _declared(corrected, question) or _undeclared(corrected, question, new_only=True)
+        if found:
+            return found
+    return _declared(statements, question) or _undeclared(statements, question)
+
+
+def _undeclared(
+    statements: list[Statement], question: Question, new_only: bool = False
+) -> Conclusion[Readings] | None:
+    if not (claims := _claims(statements, question)):
+        return None
+    best = max(_candidates(claims), key=lambda claim: _weight(claim, claims, statements, question))
+    if (new_only and best.result.is_given and not best.result.is_result) or any(
+        _GIVES_UP.search(s.text) for s in statements[best.index :]
+    ):
+        return None
+    return best.conclusion(not _is_doubted(best, claims))
+
+
+def concluded_number(answer: str, task: str = "") -> Conclusion[Readings] | None:
+    """None if the answer gives no number. `task` tells the result from the numbers that it was given."""
+    return read_number(statements_of(answer), question_of(task))
