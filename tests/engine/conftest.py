@@ -2,11 +2,13 @@ import hashlib
 import json
 import os
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.support.real import gguf_of, needed
+from touchstone.engine.gguf import write_gguf
 from touchstone.engine.provision import find_ollama
 from touchstone.engine.store import Store
 from touchstone.progress import Progress
@@ -28,7 +30,20 @@ def ollama_program():
 def store(tmp_path, monkeypatch):
     """An empty cache. Session fixtures are set up earlier, and so use the user's."""
     monkeypatch.setenv("TOUCHSTONE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("TOUCHSTONE_ENGINE", "ollama")
     return Store()
+
+
+@pytest.fixture
+def gguf(tmp_path):
+    """The bytes of a GGUF file that has a header, and padding in place of weights."""
+
+    def make(architecture="llama", template="{{ messages[0].content }}", size=1000):
+        metadata = {"general.architecture": architecture, "tokenizer.chat_template": template}
+        write_gguf(tmp_path / "made", {key: value for key, value in metadata.items() if value}, [])
+        return (tmp_path / "made").read_bytes().ljust(size, b"\0")
+
+    return make
 
 
 @pytest.fixture
@@ -83,7 +98,8 @@ class HubHandler(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(sent or body)
+        with suppress(ConnectionError):  # a client that wants only the header hangs up
+            self.wfile.write(sent or body)
 
     def log_message(self, *_):
         pass
@@ -96,7 +112,8 @@ def entry(name, content):
 
 
 @pytest.fixture
-def hub(monkeypatch):
+def hub(monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as server:
         server.repos, server.requests, server.tamper = {}, [], lambda content: content
         url = f"http://127.0.0.1:{server.server_port}"

@@ -1,19 +1,28 @@
+import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from touchstone.engine import is_builtin, plan_imports
+from touchstone.engine.plan import find_files
 from touchstone.engine.server import free_port
 from touchstone.engine.source import parse_source
 from touchstone.engine.store import Store
-from touchstone.errors import Refused
+from touchstone.errors import Refused, WorkFailed
 from touchstone.extras import require_extra
+from touchstone.progress import Progress
 
-SAFETENSORS = {"model.safetensors": b"w" * 998, "config.json": b"{}"}
+SAFETENSORS = {
+    "model.safetensors": b"w" * 998,
+    "config.json": b'{"architectures": ["LlamaForCausalLM"]}',
+    "chat_template.jinja": b"{{ messages[0].content }}",
+    "tokenizer.json": b"{}",
+}
 
 
 def refusal(*models):
@@ -101,14 +110,113 @@ def test_a_file_that_only_has_the_name_of_a_gguf_is_refused(tmp_path):
     assert refusal(str(tmp_path / "page.gguf")) == "not_gguf"
 
 
-def test_a_plan_counts_each_needed_file_once(hub):
+@pytest.mark.parametrize(
+    ("changed", "code"),
+    [
+        ({"config.json": b'{"architectures": ["Qwen3ForCausalLM"]}'}, "cannot_convert"),
+        ({"chat_template.jinja": b""}, "no_template"),
+        ({"chat_template.jinja": b"{% broken"}, "bad_template"),
+        ({"chat_template.jinja": b"no place for the question"}, "bad_template"),
+    ],
+)
+def test_safetensors_that_would_not_run_properly_are_refused_before_the_weights(hub, changed, code):
+    hub.repos = {"o/r": SAFETENSORS | changed}
+    assert refusal("hf:o/r") == code
+    assert not any(path.endswith(".safetensors") for path, _ in hub.requests)
+
+
+@pytest.mark.parametrize(
+    ("header", "code"), [({"architecture": "next-year"}, "cannot_run"), ({"template": None}, "no_template")]
+)
+def test_a_gguf_that_would_not_run_properly_is_refused_from_its_header(hub, gguf, tmp_path, header, code):
+    hub.repos = {"o/r": {"m.gguf": gguf(**header)}}
+    (tmp_path / "m.gguf").write_bytes(gguf(**header))
+    assert refusal("hf:o/r/m.gguf") == refusal(str(tmp_path / "m.gguf")) == code
+    assert not (tmp_path / "hub").exists()
+
+
+def program(folder, name, says):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(f"#!/bin/sh\necho '{says}'\n")
+    (folder / name).chmod(0o755)
+    return str(folder)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
+@pytest.mark.parametrize(
+    ("name", "says", "in_conda", "runs"),
+    [
+        ("llama-server", "--models-preset", False, True),
+        ("llama-server", "an old build's help", False, False),
+        ("llama-server", "--models-preset", True, False),
+        ("llama-server", "--models-preset CUDA0: a card (24000 MiB)", True, True),
+        ("ollama", "client version is 0.31.2", False, True),
+        ("ollama", "client version is 0.24.0", False, False),
+    ],
+)
+def test_an_unknown_architecture_is_left_to_a_fit_program_of_the_users(
+    gguf, tmp_path, monkeypatch, name, says, in_conda, runs
+):
+    monkeypatch.delenv("TOUCHSTONE_ENGINE")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setenv("PATH", program(tmp_path / "env/bin", name, says))
+    if in_conda:
+        (tmp_path / "env/conda-meta").mkdir()
+    (model := tmp_path / "m.gguf").write_bytes(gguf("next-year"))
+    if runs:
+        [planned] = plan_imports([str(model)]).models
+        assert (planned.stored_bytes == 0) == (name == "llama-server"), "it reads the file where it lies"
+    else:
+        assert refusal(str(model)) == "cannot_run"
+
+
+def test_a_plan_counts_each_needed_file_once(hub, gguf):
     unneeded = {"consolidated.safetensors": b"c" * 50, "onnx/config.json": b"{}", "README.md": b"text"}
-    ggufs = {"m-Q4_K_M.gguf": b"4" * 2000, "m-Q8_0.gguf": b"8" * 4000, "mmproj-Q4_K_M.gguf": b"p"}
+    ggufs = {"m-Q4_K_M.gguf": gguf(size=2000), "m-Q8_0.gguf": gguf(size=4000), "mmproj-Q4_K_M.gguf": b"p"}
     hub.repos = {"o/a": SAFETENSORS | unneeded, "o/b": ggufs}
     plan = plan_imports(["hf:o/a", "hf:o/b@q4_k_m", "hf:o/a@Q8_0"])
-    assert [model.download_bytes for model in plan.models] == [1000, 2000]
+    assert [model.download_bytes for model in plan.models] == [1000, 2000]  # planning fetched the small files
     assert plan.download_bytes == 3000
-    assert plan.peak_disk_bytes == 540 + 4000  # the first is stored while the second is imported
+    # The downloads stay, and the first model is stored while the second is imported.
+    assert plan.peak_disk_bytes == 3000 + plan.models[0].stored_bytes + 2000
+
+
+def test_a_download_lies_where_hugging_faces_client_finds_it_and_is_not_fetched_again(hub):
+    from huggingface_hub import hf_hub_download, scan_cache_dir
+
+    hub.repos = {"o/a": SAFETENSORS}
+    find_files(parse_source("hf:o/a")).download(Progress())
+    assert Path(hf_hub_download("o/a", "model.safetensors", local_files_only=True)).read_bytes() == b"w" * 998
+    assert scan_cache_dir().warnings == []
+    hub.requests.clear()
+    assert (plan_imports(["hf:o/a@F16"]).download_bytes, hub.requests) == (0, [])
+
+
+def test_a_cache_that_lacks_a_shard_is_completed(hub):
+    index = json.dumps({"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}).encode()
+    shards = {"model-1.safetensors": b"1" * 70, "model-2.safetensors": b"2" * 90}
+    hub.repos = {"o/a": SAFETENSORS | shards | {"model.safetensors.index.json": index}}
+    files = find_files(parse_source("hf:o/a"))
+    files.download(Progress())
+    files.paths["model-2.safetensors"].resolve().unlink()
+    assert plan_imports(["hf:o/a"]).download_bytes == 90
+
+
+def test_a_broken_download_resumes_and_a_damaged_one_is_discarded(hub, gguf, progress):
+    content = gguf(size=3 << 20)
+    hub.repos = {"o/r": {"sub/m.gguf": content}}
+    files = find_files(parse_source("hf:o/r/sub/m.gguf"))
+    hub.tamper = lambda content: content[:-1] + bytes([content[-1] ^ 1])
+    with pytest.raises(WorkFailed, match="damaged"):
+        files.download(progress)
+    hub.tamper = lambda content: content[: 2 << 20]
+    with pytest.raises(WorkFailed, match="broke off"):
+        files.download(progress)
+    assert plan_imports(["hf:o/r/sub/m.gguf"]).download_bytes == 1 << 20
+    hub.tamper = lambda content: content
+    files.download(progress)
+    assert (hub.requests[-1][1], progress.done) == (f"bytes={2 << 20}-", progress.total)
+    assert files.paths["sub/m.gguf"].read_bytes() == content
 
 
 def test_too_little_disk_is_refused(hub, monkeypatch):

@@ -66,13 +66,18 @@ def running_ollama(model=SMALL_MODEL):
         yield RealServer(engine.base_url, name, _pid_of("ollama", started))
 
 
-@contextmanager
-def running_llama_server(model=SMALL_MODEL, context_tokens=4096):
+def llama_server_program():
     specs = [f"llama.cpp =={LLAMA_CPP_BUILD} {build}" for build in ("cpu*", "*")]
-    program = provide("llama-server", LLAMA_CPP_BUILD, lambda: specs, Store(), Progress())
+    return provide("llama-server", LLAMA_CPP_BUILD, lambda: specs, Store(), Progress())
+
+
+@contextmanager
+def running_llama_server(model=SMALL_MODEL, context_tokens=4096, slots=1, options=""):
     port = free_port()
-    options = f"--host {HOST} --port {port} --alias {LLAMA_SERVER_MODEL} -c {context_tokens} --parallel 1"
-    command = [str(program), "--model", str(gguf_of(model)), *options.split()]
+    options += (
+        f" --host {HOST} --port {port} --alias {LLAMA_SERVER_MODEL} -c {context_tokens} --parallel {slots}"
+    )
+    command = [str(llama_server_program()), "--model", str(gguf_of(model)), *options.split()]
     with tempfile.TemporaryFile() as log, child_process(command, os.environ, log) as process:
         deadline = time.monotonic() + START_TIMEOUT_S
         while not _healthy(port):

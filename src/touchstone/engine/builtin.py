@@ -1,125 +1,106 @@
-"""The engine's life: start it, import each model once, stop it."""
+"""Runs each built-in model on the program that suits it: the user's llama-server, or a private Ollama."""
 
+import os
 import re
+import tempfile
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple
 
-from touchstone.engine import hub
-from touchstone.engine.plan import checked_plan, converts, estimate, files_to_download, size_text
-from touchstone.engine.provision import find_ollama
-from touchstone.engine.source import LocalSource, Source, parse_source
+from touchstone.engine import server
+from touchstone.engine.chat_template import ChatTemplate
+from touchstone.engine.ollama import BuiltinEngine
+from touchstone.engine.plan import checked_import, checked_plan, find_files
+from touchstone.engine.provision import installed_llama_server
+from touchstone.engine.source import Source, parse_source
 from touchstone.engine.store import Store
-from touchstone.errors import Refused, WorkFailed
+from touchstone.engine.traits import traits_of_gguf
+from touchstone.errors import WorkFailed
 from touchstone.i18n import Message
 from touchstone.progress import Progress
 
-_DISK_FULL = re.compile("no space left|not enough space|quota exceeded")
-_NO_TEMPLATE = "{{ .Prompt }}"
+_ENDS_A_PRESET_VALUE = re.compile(r"[#;\n]")
 
 
-class BuiltinEngine:
-    """A private Ollama that runs for the length of a `with` block."""
+class Served(NamedTuple):
+    url: str
+    name: str
+    template: ChatTemplate | None = None  # for the caller to render, where the server cannot
 
-    base_url: str
-    _port: int
-    _program: Path
+
+class BuiltinModels:
+    """Serves models until it is closed. A server's URL stays the same as models are added."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._store = Store()
         self._running = ExitStack()
-        self._ready: set[str] = set()
+        self._router = ExitStack()
+        self._presets: dict[str, Path] = {}
 
-    def __enter__(self) -> Self:
-        from touchstone.engine.server import HOST, free_port
+    def close(self) -> None:
+        with self._running:
+            self._router.close()
 
-        try:
-            self._store.prune_unless_busy()
-            self._program = find_ollama(self._store, self._progress)
-            self._progress.stage("preparing", Message("engine.starting"))
-            self._port = free_port()
-            self._serve_afresh()
-        except OSError as error:
-            raise Refused("engine.cache_unusable", folder=self._store.root, detail=error) from error
-        self.base_url = f"http://{HOST}:{self._port}"
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._running.close()
-
-    def ensure_model(self, model: str) -> str:
-        """Download and import `model` unless that is done, and return the name that it is served under."""
+    def serve(self, model: str) -> Served:
         source = parse_source(model)
         try:
-            if not self._store.weights(source.served_name):
-                with self._store.locked(self._progress):
-                    # Another instance may have imported it while we waited.
-                    if not self._store.weights(source.served_name):
-                        self._import(source)
+            if program := installed_llama_server():
+                weights = self._weights_for_llama_server(source)
+                if weights and not _ENDS_A_PRESET_VALUE.search(str(weights)):
+                    return self._on_llama_server(program, source.served_name.replace(":", "-"), weights)
+            return self._on_ollama(model)
         except OSError as error:
             raise WorkFailed("engine.cache_unusable", folder=self._store.root, detail=error) from error
-        if source.served_name not in self._ready:
-            self._check_served(source)
-            self._ready.add(source.served_name)
-        return source.served_name
 
-    def _serve_afresh(self) -> None:
-        from touchstone.engine.server import serving
+    @cached_property
+    def _ollama(self) -> BuiltinEngine:
+        return self._running.enter_context(BuiltinEngine(self._progress))
 
-        self._running.close()
-        self._running.enter_context(serving(self._program, self._store, self._port))
+    def _on_ollama(self, model: str) -> Served:
+        ollama = self._ollama
+        name = ollama.ensure_model(model)
+        weights = self._store.weights(name)
+        traits = traits_of_gguf(weights) if weights else None
+        if traits is None or ollama.formats_natively(model, name):
+            return Served(ollama.base_url, name)
+        traits.require_working_template(model)
+        template = traits.require_template(model)
+        return Served(ollama.base_url, ollama.pass_through(model, name, template), template)
 
-    def _import(self, source: Source) -> None:
-        self._store.prune()
-        files = self._fetch(source)
-        self._progress.stage("preparing", Message("engine.importing", model=source.model))
-        try:
-            self._create(source, files)
-        except KeyboardInterrupt:
-            self._running.close()  # or it would go on writing while we prune
-            raise
-        finally:
-            self._store.prune()
-        # Converting leaves hundreds of megabytes in the server, which would count as the next model's.
-        self._serve_afresh()
+    def _weights_for_llama_server(self, source: Source) -> Path | None:
+        if not self._store.imported(source.served_name):
+            files = find_files(source)
+            if files.is_gguf:
+                checked_plan([checked_import(files, in_place=True)], self._store)
+                files.download(self._progress)
+                return next(iter(files.paths.values()))
+            with BuiltinEngine(self._progress) as converter:
+                converter.ensure_model(source.model)
+        weights = self._store.weights(source.served_name)
+        traits = traits_of_gguf(weights) if weights else None
+        return weights if traits and traits.is_laid_out_as_in_llama_cpp else None
 
-    def _fetch(self, source: Source) -> dict[str, Path]:
-        downloads = files_to_download(source, self._store)
-        plan = checked_plan([estimate(source, downloads)], self._store)
-        if isinstance(source, LocalSource):
-            return source.files
-        total_bytes = sum(file.size_bytes for file in downloads)
-        label = Message("engine.downloading", model=source.model, size=size_text(total_bytes))
-        self._progress.stage("downloading", label, total_bytes, done=total_bytes - plan.download_bytes)
-        for file in downloads:
-            hub.download(file, self._progress)
-        return {Path(file.name).name: file.path for file in downloads}
+    @cached_property
+    def _router_port(self) -> int:
+        return server.free_port()
 
-    def _create(self, source: Source, files: dict[str, Path]) -> None:
-        from touchstone.engine.server import call
-
-        local = isinstance(source, LocalSource)
-        digests = {name: self._store.add_blob(path, ours=not local) for name, path in files.items()}
-        request = {"model": source.served_name, "files": digests, "stream": False}
-        if converts(files) and source.quant != "F16":
-            request["quantize"] = source.quant
-        fault = call(self._port, "/api/create", request).get("error")
-        if fault and _DISK_FULL.search(fault):
-            raise OSError(fault)
-        if not local:
-            self._store.discard_downloads()
-        if fault:
-            raise Refused("engine.import_failed", model=source.model, detail=fault)
-        if local:
-            self._store.forget_other_versions(source.served_name)
-
-    def _check_served(self, source: Source) -> None:
-        from touchstone.engine.server import call
-
-        shown = call(self._port, "/api/show", {"model": source.served_name})
-        if "error" in shown:
-            raise Refused("engine.import_failed", model=source.model, detail=shown["error"])
-        # Without a template it knows, Ollama sends bare text, and the answers say nothing about the model.
-        if shown.get("template") == _NO_TEMPLATE and "\nRENDERER " not in shown.get("modelfile", ""):
-            self._progress.note(Message("engine.no_template", model=source.model))
+    def _on_llama_server(self, program: Path, name: str, weights: Path) -> Served:
+        """llama-server as a router reads its list of models at its start, so each new one restarts it."""
+        if name not in self._presets:
+            self._presets[name] = weights
+            self._progress.stage("preparing", Message("engine.starting"))
+            self._router.close()
+            folder = Path(self._router.enter_context(tempfile.TemporaryDirectory()))
+            presets = folder / "models.ini"
+            sections = (f"[{each}]\nmodel = {path}\n" for each, path in self._presets.items())
+            presets.write_text("".join(sections), encoding="utf-8")
+            options = f"--host {server.HOST} --port {self._router_port} --models-max 1 --offline --jinja"
+            # One slot has the whole context, and no cache of earlier prompts adds to the memory measured.
+            sizes = f"--ctx-size {server.CONTEXT_TOKENS} --parallel 1 --cache-ram 0"
+            command = [str(program), "--models-preset", str(presets), *options.split(), *sizes.split()]
+            env = {key: value for key, value in os.environ.items() if not key.upper().startswith("LLAMA_")}
+            env["LLAMA_CACHE"] = str(folder)  # or it would offer the user's own downloads too
+            self._router.enter_context(server.serving(command, env, self._router_port))
+        return Served(f"http://{server.HOST}:{self._router_port}", name)

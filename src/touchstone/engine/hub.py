@@ -1,11 +1,24 @@
-"""Hugging Face: which files a model needs, and a download that resumes."""
+"""Hugging Face: which files a model needs, what they say before the download, and a download that resumes."""
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from touchstone.engine.gguf import read_metadata
+from touchstone.engine.hub_cache import RepoCache
 from touchstone.engine.source import HubSource, is_gguf_name, is_shard, safetensors_files
 from touchstone.engine.store import sha256_of
+from touchstone.engine.traits import (
+    DESCRIBING_FILES,
+    Traits,
+    json_in,
+    traits_of_folder,
+    traits_of_gguf,
+    traits_of_metadata,
+)
 from touchstone.errors import Refused, WorkFailed
 from touchstone.extras import require_extra
 from touchstone.progress import Progress
@@ -16,23 +29,55 @@ _DENIED = (401, 403, 404)
 
 @dataclass(frozen=True)
 class HubFile:
+    repo: str
+    revision: str
     name: str
-    url: str
     size_bytes: int
+    etag: str
     sha256: str | None
-    path: Path  # named after the content, so that a download never resumes into another revision
+
+    @property
+    def path(self) -> Path:
+        return RepoCache(self.repo).file(self.revision, self.name)
+
+    @property
+    def blob(self) -> Path:
+        return RepoCache(self.repo).blob(self.etag)
+
+    @property
+    def partial(self) -> Path:
+        return self.blob.with_suffix(".incomplete")
 
     @property
     def downloaded_bytes(self) -> int:
-        return self.path.stat().st_size if self.path.exists() else 0
+        return next(
+            (path.stat().st_size for path in (self.path, self.blob, self.partial) if path.exists()), 0
+        )
 
 
-def list_files(source: HubSource, downloads: Path) -> list[HubFile]:
+def cached_files(source: HubSource) -> dict[str, Path] | None:
+    """The model's files, if Hugging Face's cache has them all. Then the network is not needed."""
+    require_extra("engine", "huggingface_hub")
+    cached = RepoCache(source.repo).files()
+    try:
+        files = {name: cached[name] for name in _choose(source, list(cached))}
+    except Refused:  # the repository may have what the cache lacks
+        return None
+    return files if any(map(is_gguf_name, files)) or _is_whole_model(files) else None
+
+
+def _is_whole_model(files: Mapping[str, Path]) -> bool:
+    shards = json_in(files, "model.safetensors.index.json").get("weight_map", {"": "model.safetensors"})
+    traits = traits_of_folder(files)
+    return {*shards.values(), "tokenizer.json"} <= files.keys() and bool(traits and traits.template)
+
+
+def list_files(source: HubSource) -> list[HubFile]:
     """The files to fetch for `source`. Refuses what cannot be had, without downloading."""
     require_extra("engine", "huggingface_hub")
     import logging
 
-    from huggingface_hub import HfApi, RepoFile, errors, hf_hub_url
+    from huggingface_hub import HfApi, RepoFile, errors
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     api, repo = HfApi(), source.repo
@@ -50,56 +95,87 @@ def list_files(source: HubSource, downloads: Path) -> list[HubFile]:
         status = error.response.status_code
         key = "engine.unknown_repo" if status in _DENIED else "engine.hub_unreachable"
         raise Refused(key, repo=repo, detail=f"HTTP {status}") from error
-    except _transport_errors() as error:
+    except (*_transport_errors(), errors.OfflineModeIsEnabled) as error:
         raise Refused("engine.hub_unreachable", repo=repo, detail=error) from error
-    return [
-        HubFile(
-            name=entry.path,
-            url=hf_hub_url(repo, entry.path, revision=info.sha),
-            size_bytes=entry.size,
-            sha256=entry.lfs.sha256 if entry.lfs else None,
-            path=downloads / re.sub(r"\W", "", entry.blob_id),
-        )
-        for entry in (entries[name] for name in _choose(source, list(entries)))
-    ]
+    files = []
+    for entry in (entries[name] for name in _choose(source, list(entries))):
+        sha256 = entry.lfs.sha256 if entry.lfs else None
+        revision, etag = (re.sub(r"\W", "", text) for text in (info.sha or "", sha256 or entry.blob_id))
+        files.append(HubFile(repo, revision, entry.path, entry.size, etag, sha256))
+    return files
 
 
-def download(file: HubFile, progress: Progress) -> None:
-    file.path.parent.mkdir(parents=True, exist_ok=True)
-    file.path.touch()
-    if file.downloaded_bytes < file.size_bytes:
-        try:
-            _fetch_rest(file, progress)
-        except _transport_errors() as error:
-            detail = str(error).strip().partition("\n")[0]
-            raise WorkFailed("engine.download_failed", file=file.name, detail=detail) from error
-    if file.downloaded_bytes != file.size_bytes or (file.sha256 and sha256_of(file.path) != file.sha256):
-        file.path.unlink()
+def traits_before_download(files: Sequence[HubFile]) -> Traits | None:
+    """From a GGUF file's header, or from the small files beside safetensors."""
+    first = files[0]
+    if not is_gguf_name(first.name):
+        small = [file for file in files if file.name in DESCRIBING_FILES]
+        return traits_of_folder({file.name: download(file, Progress()) for file in small})
+    if first.path.exists():
+        return traits_of_gguf(first.path)
+    with _streamed(first, offset=0) as response:
+        pieces, held = response.iter_bytes(2**16), bytearray()
+
+        def read(count: int) -> bytes:
+            while len(held) < count and (piece := next(pieces, None)) is not None:
+                held.extend(piece)
+            wanted = bytes(held[:count])
+            del held[:count]
+            return wanted
+
+        return traits_of_metadata(read_metadata(read))
+
+
+def download(file: HubFile, progress: Progress) -> Path:
+    """hf_hub_download would start an interrupted file afresh, check no hash and draw its own bar."""
+    cache = RepoCache(file.repo)
+    if not file.path.exists():
+        with cache.locked(file.blob):
+            if not (file.blob.exists() or file.path.exists()):
+                _complete_blob(file, progress)
+            if not file.path.exists():
+                cache.link(file.blob, file.revision, file.name)
+    return file.path
+
+
+def _complete_blob(file: HubFile, progress: Progress) -> None:
+    file.partial.parent.mkdir(parents=True, exist_ok=True)
+    file.partial.touch()
+    if (offset := file.downloaded_bytes) < file.size_bytes:
+        with _streamed(file, offset) as response:
+            resumed = response.status_code == 206
+            if offset and not resumed:
+                progress.advance(-offset)
+            with file.partial.open("ab" if resumed else "wb") as target:
+                for chunk in response.iter_bytes(2**20):
+                    target.write(chunk)
+                    progress.advance(len(chunk))
+    if file.downloaded_bytes != file.size_bytes or (file.sha256 and sha256_of(file.partial) != file.sha256):
+        file.partial.unlink()
         raise WorkFailed("engine.download_damaged", file=file.name)
+    file.partial.replace(file.blob)
 
 
-def _fetch_rest(file: HubFile, progress: Progress) -> None:
-    # hf_hub_download would start an interrupted file afresh, and draw its own progress bar.
-    from huggingface_hub import get_session, hf_raise_for_status
+@contextmanager
+def _streamed(file: HubFile, offset: int) -> Iterator[Any]:
+    from huggingface_hub import get_session, hf_hub_url, hf_raise_for_status
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-    offset = file.downloaded_bytes
+    url = hf_hub_url(file.repo, file.name, revision=file.revision)
     headers = build_hf_headers() | {"Accept-Encoding": "identity"}
     if offset:
         headers["Range"] = f"bytes={offset}-"
-    with get_session().stream(
-        "GET", file.url, headers=headers, follow_redirects=True, timeout=TIMEOUT_S
-    ) as response:
-        if response.status_code in _DENIED:
-            raise Refused("engine.download_denied", file=file.name, status=response.status_code)
-        hf_raise_for_status(response)
-        resumed = response.status_code == 206
-        if offset and not resumed:
-            progress.advance(-offset)
-        with file.path.open("ab" if resumed else "wb") as target:
-            for chunk in response.iter_bytes(2**20):
-                target.write(chunk)
-                progress.advance(len(chunk))
+    try:
+        with get_session().stream(
+            "GET", url, headers=headers, follow_redirects=True, timeout=TIMEOUT_S
+        ) as response:
+            if response.status_code in _DENIED:
+                raise Refused("engine.download_denied", file=file.name, status=response.status_code)
+            hf_raise_for_status(response)
+            yield response
+    except _transport_errors() as error:
+        detail = str(error).strip().partition("\n")[0]
+        raise WorkFailed("engine.download_failed", file=file.name, detail=detail) from error
 
 
 def _transport_errors() -> tuple[type[Exception], ...]:

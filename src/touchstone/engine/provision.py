@@ -1,19 +1,62 @@
-"""Programs from conda-forge, installed into the cache with no conda and no compiler."""
+"""The engine's programs: the user's own, or conda-forge's, installed with no conda and no compiler."""
 
 import os
+import platform
+import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
-from touchstone.engine.plan import size_text
+from touchstone.engine.server import HOST, free_port
 from touchstone.engine.store import Store
 from touchstone.errors import Refused
 from touchstone.extras import require_extra
 from touchstone.i18n import Message
 from touchstone.progress import Progress
 
-OLLAMA_VERSION = "0.24.0"  # known to import safetensors
+OLLAMA_VERSION = "0.24.0"  # traits.py lists what this version converts and runs
+_ASK_TIMEOUT_S = 60  # a first start may compile GPU code
+
+
+def size_text(size_bytes: int) -> Message:
+    if size_bytes >= 2**30:
+        return Message("engine.gigabytes", size=size_bytes / 2**30)
+    return Message("engine.megabytes", size=size_bytes / 2**20)
+
+
+def installed_llama_server() -> Path | None:
+    """The user's llama-server, unless it is too old to switch models, is a slow build or is not wanted."""
+    found = shutil.which("llama-server")
+    if not found or os.environ.get("TOUCHSTONE_ENGINE", "").strip().lower() == "ollama":
+        return None
+    # conda-forge builds it for the oldest x86 processors, where it decodes ten times slower than Ollama.
+    from_conda = any((folder / "conda-meta").is_dir() for folder in Path(found).resolve().parents[:3])
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    if from_conda and on_x86 and "MiB" not in _output_of(found, "--list-devices"):
+        return None
+    return Path(found) if "--models-preset" in _output_of(found, "--help") else None
+
+
+def runs_newer_ollama() -> bool:
+    """Whether the user's own Ollama is newer than ours, and so may know more architectures."""
+    found = shutil.which("ollama")
+    version = re.search(r"(\d+)\.(\d+)\.\d+", _output_of(found, "--version") if found else "")
+    ours = [int(number) for number in OLLAMA_VERSION.split(".")[:2]]
+    return version is not None and [int(number) for number in version.groups()] > ours
+
+
+@cache
+def _output_of(program: str, flag: str) -> str:
+    """Empty if the program does not run, which then counts as having nothing to offer."""
+    env = os.environ | {"OLLAMA_HOST": f"{HOST}:{free_port()}"}  # `ollama --version` asks a running server
+    try:
+        done = subprocess.run([program, flag], env=env, capture_output=True, timeout=_ASK_TIMEOUT_S)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return (done.stdout + done.stderr).decode(errors="replace")
 
 
 def find_ollama(store: Store, progress: Progress) -> Path:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from touchstone.engine.gguf import MAGIC
+from touchstone.engine.traits import TEMPLATE_FILE
 from touchstone.errors import Refused
 
 QUANTS = ("Q8_0", "Q4_K_M", "Q4_K_S", "F16")  # all that Ollama converts to
@@ -81,7 +83,9 @@ def safetensors_files(model: str, names: Iterable[str]) -> list[str]:
         raise Refused("engine.no_config", model=model)
     # Some publishers ship the same weights a second time, as consolidated.safetensors.
     weights = [name for name in weights if name.startswith("model")] or weights
-    return weights + [name for name in top if name.endswith(".json") or name == "tokenizer.model"]
+    return weights + [
+        name for name in top if name.endswith(".json") or name in ("tokenizer.model", TEMPLATE_FILE)
+    ]
 
 
 def _is_hub(model: str) -> bool:
@@ -94,7 +98,7 @@ def _path(model: str) -> Path:
 
 def _has_gguf_magic(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4) == b"GGUF"
+        return file.read(4) == MAGIC
 
 
 def _hub_source(model: str) -> HubSource:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from touchstone.engine.traits import traits_of_gguf
 from touchstone.i18n import Message
 from touchstone.progress import Progress
 
@@ -24,7 +25,7 @@ class Store:
         self.root = Path(cache).expanduser().absolute() / "engine"
         self.home = self.root / "home"
         self.programs = self.root / "programs"
-        self.downloads = self.root / "downloads"
+        self.scratch = self.root / "downloads"  # an import's own files, gone at the next pruning
         self.models = self.root / "models"
         self._blobs = self.models / "blobs"
 
@@ -44,7 +45,7 @@ class Store:
             lock.release()
 
     def free_bytes(self) -> int:
-        return shutil.disk_usage(next(p for p in (self.root, *self.root.parents) if p.exists())).free
+        return shutil.disk_usage(nearest_existing(self.root)).free
 
     def weights(self, served_name: str) -> Path | None:
         """The GGUF file of a model, if that is imported and whole."""
@@ -54,17 +55,24 @@ class Store:
                     return blob
         return None
 
-    def add_blob(self, file: Path, *, ours: bool) -> str:
+    def imported(self, served_name: str) -> bool:
+        """Whether a model is imported with its chat template. One that lost it is imported anew."""
+        if (weights := self.weights(served_name)) is None:
+            return False
+        traits = traits_of_gguf(weights)
+        return traits is None or traits.template is not None
+
+    def add_blob(self, file: Path, *, unchanging: bool) -> str:
         """Put a source file where Ollama looks for it, and return its digest.
 
-        A file of `ours` is linked, which takes no space. The user's is copied, since it may change.
+        An `unchanging` file is linked, which takes no space. The user's is copied, since it may change.
         """
         self._blobs.mkdir(parents=True, exist_ok=True)
         incoming = self._blobs / "incoming"
         incoming.unlink(missing_ok=True)
-        if ours:
+        if unchanging:
             with suppress(OSError):  # FAT and some network drives have no links
-                incoming.hardlink_to(file)
+                incoming.hardlink_to(file.resolve())
         if not incoming.exists():
             shutil.copyfile(file, incoming)
         digest = sha256_of(incoming)
@@ -81,19 +89,15 @@ class Store:
             if manifest.name != tag:
                 manifest.unlink()
 
-    def discard_downloads(self) -> None:
-        if self.downloads.exists():
-            shutil.rmtree(self.downloads)
-
     def prune(self) -> None:
-        """Remove all that no whole model uses. Downloads stay, so that they can be resumed."""
+        """Remove all that no whole model uses."""
         used: set[Path] = set()
         for manifest in self._manifests():
             if layers := self._layers(manifest):
                 used.update(layers)
             else:
                 manifest.unlink()
-        for folder in self.models.glob("ollama-safetensors*"):
+        for folder in (self.scratch, *self.models.glob("ollama-safetensors*")):
             shutil.rmtree(folder, ignore_errors=True)
         for blob in set(self._blobs.glob("*")) - used:
             with suppress(PermissionError):  # open on Windows; a later pruning gets it
@@ -122,6 +126,10 @@ class Store:
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return {}
         return {blob: layer["mediaType"] for blob, layer in layers.items()} if whole else {}
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.absolute().parents) if folder.exists())
 
 
 def sha256_of(file: Path) -> str:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from functools import cached_property
 
 from touchstone.endpoint import Address, Server, connect, find_model, find_servers
-from touchstone.engine import BuiltinEngine, is_builtin, plan_imports
-from touchstone.engine.plan import size_text
+from touchstone.endpoint.servers.builtin_ollama import BuiltinOllama
+from touchstone.engine import BuiltinModels, is_builtin, plan_imports
+from touchstone.engine.provision import size_text
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.progress import Progress
@@ -41,12 +41,12 @@ class Servers:
     """Asks each address once. Closing it stops the built-in engine."""
 
     def __init__(self) -> None:
-        self._engine: BuiltinEngine | None = None
+        self._engine: BuiltinModels | None = None
         self._connected: dict[tuple[Address, str | None], Server] = {}
-        self._running = ExitStack()
 
     def close(self) -> None:
-        self._running.close()
+        if self._engine:
+            self._engine.close()
 
     def locate(self, model: str, address: Address | None, nearby: Sequence[Address] = ()) -> Target | None:
         """At `address`, or else `nearby` or at a usual port. None for the built-in engine's models."""
@@ -66,9 +66,10 @@ class Servers:
         return find_servers()
 
     def on_builtin_engine(self, model: str, progress: Progress) -> Target:
-        self._engine = self._engine or self._running.enter_context(BuiltinEngine(progress))
-        name = self._engine.ensure_model(model)
-        return Target(connect(Address.parse(self._engine.base_url)), name)
+        self._engine = self._engine or BuiltinModels(progress)
+        url, name, template = self._engine.serve(model)
+        server = connect(Address.parse(url))
+        return Target(BuiltinOllama(server, template) if template else server, name)
 
     def at(self, address: Address) -> Server:
         key = address, address.api_key

@@ -56,7 +56,7 @@ class Server:
     def __init__(self, address: Address, listing: JsonReply) -> None:
         self.address = address
         self.version: str | None = None
-        self._listing = listing
+        self.listing = listing
         self._entries = {id_: e for e in objects_in(listing.body, "data") if (id_ := text_in(e, "id"))}
 
     def recognise(self) -> bool:

@@ -12,7 +12,7 @@ def facts_from_props(model: str, props: object, listed: object) -> ModelFacts:
     context = count_in(props, "default_generation_settings", "n_ctx") or count_in(listed, "meta", "n_ctx")
     takes_tools = flag_in(props, "chat_template_caps", "supports_tools")
     return ModelFacts(
-        quant=quant_in(path or model),  # only the file's name tells
+        quant=quant_in(path) or quant_in(model),  # only a name tells
         context_tokens=context or None,
         weights_path=path,
         size_bytes=count_in(listed, "meta", "size") or None,
@@ -28,7 +28,7 @@ class LlamaCpp(Server):
     counts_end_token = True
 
     def recognise(self) -> bool:
-        if not (self._owned_by("llamacpp") or self._listing.server_header.startswith("llama.cpp")):
+        if not (self._owned_by("llamacpp") or self.listing.server_header.startswith("llama.cpp")):
             return False
         if props := self._try("/props"):
             if props.status == 401:  # its list of models is open to all, so only this shows a wrong key

@@ -1,0 +1,57 @@
+"""The built-in engine's Ollama, which cannot run a model's Jinja template and so is sent the result."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from touchstone.endpoint.http import dig, json_object
+from touchstone.endpoint.reply import Fault, Reply
+from touchstone.endpoint.servers.generic import ModelFacts, Server
+from touchstone.endpoint.servers.ollama import Ollama
+from touchstone.engine.chat_template import ChatTemplate, TemplateRefusal
+
+
+class BuiltinOllama(Ollama):
+    """For one model, served under a name whose template passes the prompt through."""
+
+    def __init__(self, connected: Server, template: ChatTemplate) -> None:
+        super().__init__(connected.address, connected.listing)
+        self.version = connected.version
+        self._template = template
+
+    def facts(self, model: str) -> ModelFacts:
+        takes_tools = self._template.calls_tools_in_json
+        return replace(super().facts(model), takes_tools=takes_tools, takes_images=False)
+
+    def without_thinking(self) -> dict[str, Any]:
+        return {"chat_template_kwargs": {"enable_thinking": False}}
+
+    def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
+        """Thinking is switched in either way: llama-server's `chat_template_kwargs`, or Ollama's effort."""
+        body, variables = dict(body), {}
+        if effort := body.pop("reasoning_effort", None):
+            variables = {"enable_thinking": effort != "none", "reasoning_effort": effort}
+        if tools := body.get("tools"):
+            variables["tools"] = tools
+        try:
+            variables |= body.pop("chat_template_kwargs", None) or {}
+            prompt = self._template.render([_for_template(each) for each in body["messages"]], **variables)
+        except (TemplateRefusal, TypeError, ValueError) as refusal:
+            fault = Fault.from_reply(f"the model's chat template refuses this request: {refusal}", 400)
+            return Reply(t_start=time.time(), t_end=time.time(), fault=fault)
+        return super().chat(body | {"messages": [{"role": "user", "content": prompt}]}, deadline_s)
+
+
+def _for_template(message: dict[str, Any]) -> dict[str, Any]:
+    """Templates take a message's text as one string, and a call's arguments as data."""
+    content = message.get("content") or ""
+    if not isinstance(content, str):
+        raise TemplateRefusal("image input is not supported")
+    calls = []
+    for call in message.get("tool_calls") or ():
+        arguments = dig(call, "function", "arguments")
+        parsed = json_object(arguments.encode())
+        calls.append(
+            call | {"function": call["function"] | {"arguments": arguments if parsed is None else parsed}}
+        )
+    return message | {"content": content} | ({"tool_calls": calls} if calls else {})

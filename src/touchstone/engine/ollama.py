@@ -1,0 +1,164 @@
+"""A private Ollama: start it, import each model once, stop it."""
+
+import json
+import os
+import re
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from touchstone.engine import server, smollm3
+from touchstone.engine.chat_template import TOOL_CALL_TAG, ChatTemplate
+from touchstone.engine.plan import ModelFiles, checked_import, checked_plan, find_files
+from touchstone.engine.provision import find_ollama
+from touchstone.engine.source import LocalSource, Source, parse_source
+from touchstone.engine.store import Store
+from touchstone.engine.traits import SMOLLM3, json_in
+from touchstone.errors import Refused, WorkFailed
+from touchstone.i18n import Message
+from touchstone.progress import Progress
+
+_DISK_FULL = re.compile("no space left|not enough space|quota exceeded")
+_NO_TEMPLATE = "{{ .Prompt }}"
+# Passes a rendered prompt on as it is. The rest tells Ollama to take tools, and how a call begins.
+_PASS_THROUGH = (
+    "{{ range .Messages }}{{ .Content }}{{ if .ToolCalls }}TAG{{ end }}{{ end }}{{ if .Tools }}{{ end }}"
+).replace("TAG", TOOL_CALL_TAG)
+
+
+class BuiltinEngine:
+    """A private Ollama that runs for the length of a `with` block."""
+
+    base_url: str
+    _port: int
+    _program: Path
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._store = Store()
+        self._running = ExitStack()
+
+    def __enter__(self) -> Self:
+        try:
+            self._store.prune_unless_busy()
+            self._program = find_ollama(self._store, self._progress)
+            self._progress.stage("preparing", Message("engine.starting"))
+            self._port = server.free_port()
+            self._serve_afresh()
+        except OSError as error:
+            raise Refused("engine.cache_unusable", folder=self._store.root, detail=error) from error
+        self.base_url = f"http://{server.HOST}:{self._port}"
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def ensure_model(self, model: str) -> str:
+        """Download and import `model` unless that is done. Returns its name with Ollama's own template."""
+        source = parse_source(model)
+        try:
+            if not self._store.imported(source.served_name):
+                with self._store.locked(self._progress):
+                    # Another instance may have imported it while we waited.
+                    if not self._store.imported(source.served_name):
+                        self._import(source)
+        except OSError as error:
+            raise WorkFailed("engine.cache_unusable", folder=self._store.root, detail=error) from error
+        return source.served_name
+
+    def formats_natively(self, model: str, name: str) -> bool:
+        """Whether Ollama has its own code for this model's prompts, or a template that takes its images."""
+        shown = self._call(model, "/api/show", {"model": name})
+        sees = "vision" in shown.get("capabilities", ()) and shown.get("template") != _NO_TEMPLATE
+        return sees or "\nRENDERER " in shown.get("modelfile", "")
+
+    def pass_through(self, model: str, name: str, template: ChatTemplate) -> str:
+        """A second name for imported weights, which takes a prompt that `template` has rendered."""
+        alias = f"{name}-jinja"
+        if self._store.weights(alias) != self._store.weights(name):
+            stop = [token for token in dict.fromkeys((template.eos_token, template.end_of_turn)) if token]
+            request = {"model": alias, "from": name, "template": _PASS_THROUGH, "parameters": {"stop": stop}}
+            with self._store.locked(self._progress):
+                self._call(model, "/api/create", request | {"stream": False})
+        return alias
+
+    def _call(self, model: str, path: str, request: dict[str, Any]) -> dict[str, Any]:
+        reply = server.call(self._port, path, request)
+        if (fault := reply.get("error")) and _DISK_FULL.search(fault):
+            raise OSError(fault)
+        if fault:
+            raise Refused("engine.import_failed", model=model, detail=fault)
+        return reply
+
+    def _serve_afresh(self) -> None:
+        self._running.close()
+        self._store.home.mkdir(parents=True, exist_ok=True)
+        env = _environment(self._program, self._store, self._port)
+        self._running.enter_context(server.serving([str(self._program), "serve"], env, self._port))
+
+    def _import(self, source: Source) -> None:
+        self._store.prune()
+        files = find_files(source)
+        checked_plan([checked_import(files, in_place=False)], self._store)
+        files.download(self._progress)
+        self._progress.stage("preparing", Message("engine.importing", model=source.model))
+        try:
+            self._create(files)
+        except KeyboardInterrupt:
+            self._running.close()  # or it would go on writing while we prune
+            raise
+        finally:
+            self._store.prune()
+        # Converting leaves hundreds of megabytes in the server, which would count as the next model's.
+        self._serve_afresh()
+
+    def _create(self, files: ModelFiles) -> None:
+        source, store = files.source, self._store
+        local = isinstance(source, LocalSource)
+        digests = {
+            Path(name).name: store.add_blob(path, unchanging=not local or path.is_relative_to(store.scratch))
+            for name, path in _readable_by_ollama(files, store.scratch).items()
+        }
+        request = {"model": source.served_name, "files": digests, "stream": False}
+        if not files.is_gguf and source.quant != "F16":
+            request["quantize"] = source.quant
+        self._call(source.model, "/api/create", request)
+        if local:
+            store.forget_other_versions(source.served_name)
+
+
+def _readable_by_ollama(files: ModelFiles, scratch: Path) -> dict[str, Path]:
+    """The model's files, converted or amended where Ollama would fail or would lose the chat template."""
+    if files.is_gguf or not files.traits or not (template := files.traits.template):
+        return files.paths
+    scratch.mkdir(parents=True, exist_ok=True)
+    if files.traits.architecture == SMOLLM3:
+        try:
+            smollm3.convert(files.paths, template, converted := scratch / "model.gguf")
+        except (LookupError, TypeError, ValueError) as error:
+            raise Refused("engine.import_failed", model=files.source.model, detail=repr(error)) from error
+        return {converted.name: converted}
+    amended = scratch / "tokenizer_config.json"
+    amended.write_text(json.dumps(json_in(files.paths, amended.name) | {"chat_template": template.source}))
+    readable = {name: path for name, path in files.paths.items() if not name.endswith(".jinja")}
+    return readable | {amended.name: amended}
+
+
+def _environment(ollama: Path, store: Store, port: int) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not name.upper().startswith("OLLAMA_")}
+    if sys.platform == "win32" and ollama.is_relative_to(store.programs):
+        prefix = store.programs / ollama.relative_to(store.programs).parts[0]
+        env["PATH"] = os.pathsep.join([str(prefix), str(prefix / "Library" / "bin"), env["PATH"]])  # its DLLs
+    return env | {
+        "HOME": str(store.home),
+        "USERPROFILE": str(store.home),
+        "OLLAMA_HOST": f"{server.HOST}:{port}",
+        "OLLAMA_MODELS": str(store.models),
+        "OLLAMA_CONTEXT_LENGTH": str(server.CONTEXT_TOKENS),
+        "OLLAMA_MAX_LOADED_MODELS": "1",
+        "OLLAMA_NUM_PARALLEL": "1",
+        "OLLAMA_KEEP_ALIVE": "24h",
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_NOPRUNE": "1",  # its own pruning would break another instance's import
+    }

@@ -1,0 +1,119 @@
+"""What a model's small files or its header say of it, and whether the engine can run such a model."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from touchstone.engine.chat_template import ChatTemplate, TemplateRefusal
+from touchstone.engine.gguf import read_metadata
+from touchstone.errors import Refused
+
+TEMPLATE_FILE = "chat_template.jinja"
+DESCRIBING_FILES = ("config.json", "tokenizer_config.json", TEMPLATE_FILE, "chat_template.json")
+SMOLLM3 = "SmolLM3ForCausalLM"
+
+# What Ollama 0.24 converts from safetensors, found by asking it.
+_CAUSAL = """
+Cohere DeepseekOCR DeepseekV3 Gemma Gemma2 Gemma3 Gemma4 Glm4MoeLite GptOss Laguna Lfm2 Lfm2Moe Llama
+Ministral3 Mixtral NemotronH Olmo3 Phi3 Qwen2 Qwen3Next
+"""
+_MULTIMODAL = """
+Gemma3 Gemma3n Gemma4 GlmOcr Lfm2Vl Llama4 Mistral3 Mllama Qwen2_5_VL Qwen3VL Qwen3VLMoe Qwen3_5 Qwen3_5Moe
+"""
+_CONVERTIBLE = {
+    SMOLLM3,
+    *(f"{name}ForCausalLM" for name in _CAUSAL.split()),
+    *(f"{name}ForConditionalGeneration" for name in _MULTIMODAL.split()),
+}
+# The GGUF architectures of chat models that Ollama 0.24 runs, in its own engine or in its llama.cpp.
+_RUNNABLE = """
+afmoe apertus arcee arctic arwkv7 baichuan bailingmoe bailingmoe2 bitnet bloom chatglm codeshell cohere2
+command-r dbrx deci deepseek deepseek2 deepseekocr dots1 ernie4_5 ernie4_5-moe exaone exaone4 falcon
+falcon-h1 gemma gemma2 gemma3 gemma3n gemma4 glm4 glm4moe glm4moelite glmocr gpt-oss gpt2 gptneox gptoss
+granite granitehybrid granitemoe grok grovemoe hunyuan-dense hunyuan-moe internlm2 jais jamba laguna lfm2
+lfm2moe llama llama4 mamba mamba2 minicpm minicpm3 minimax-m2 mistral3 mllama mpt nemotron nemotron_h
+nemotron_h_moe nemotron_h_omni olmo olmo2 olmo3 olmoe openelm orion pangu-embedded phi2 phi3 phimoe plamo
+plamo2 plm qwen qwen2 qwen25vl qwen2moe qwen2vl qwen3 qwen35 qwen35moe qwen3moe qwen3next qwen3vl qwen3vlmoe
+refact rwkv6 rwkv6qwen2 rwkv7 seed_oss smallthinker smollm3 stablelm starcoder starcoder2 xverse
+"""
+
+
+@dataclass(frozen=True)
+class Traits:
+    architecture: str  # a class of transformers, or GGUF's name
+    is_gguf: bool
+    template: ChatTemplate | None
+
+    @property
+    def is_laid_out_as_in_llama_cpp(self) -> bool:
+        """Of a file that Ollama imported. It converts other architectures into layouts of its own."""
+        return self.architecture in ("llama", "qwen2", "qwen3", "smollm3")
+
+    def require_template(self, model: str) -> ChatTemplate:
+        """Without its template, a model's answers say nothing about it."""
+        if self.template is None:
+            raise Refused("engine.no_template", model=model)
+        return self.template
+
+    def require_known_to_ollama(self, model: str) -> None:
+        if self.architecture not in (_RUNNABLE.split() if self.is_gguf else _CONVERTIBLE):
+            key = "engine.cannot_run" if self.is_gguf else "engine.cannot_convert"
+            raise Refused(key, model=model, architecture=self.architecture)
+
+    def require_working_template(self, model: str) -> None:
+        try:
+            self.require_template(model).check()
+        except TemplateRefusal as error:
+            raise Refused("engine.bad_template", model=model, detail=error) from error
+
+
+def traits_of_metadata(metadata: Mapping[str, Any] | None) -> Traits | None:
+    if not metadata or not isinstance(architecture := metadata.get("general.architecture"), str):
+        return None
+    source, tokens = metadata.get("tokenizer.chat_template"), metadata.get("tokenizer.ggml.tokens", [])
+    numbers = (metadata.get(f"tokenizer.ggml.{which}_token_id", len(tokens)) for which in ("bos", "eos"))
+    bos, eos = (tokens[number] if number < len(tokens) else "" for number in numbers)
+    adds_bos = metadata.get("tokenizer.ggml.add_bos_token", True)
+    return Traits(architecture, True, ChatTemplate(source, bos, eos, adds_bos) if source else None)
+
+
+def traits_of_gguf(path: Path) -> Traits | None:
+    """None where the header cannot be read: then the engine's own error says why."""
+    return _traits_of_version(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)  # a header holds the whole vocabulary, and takes a moment to read
+def _traits_of_version(path: Path, _modified_ns: int) -> Traits | None:
+    with path.open("rb") as file:
+        return traits_of_metadata(read_metadata(file.read))
+
+
+def traits_of_folder(files: Mapping[str, Path]) -> Traits | None:
+    """From those of DESCRIBING_FILES that a safetensors model has."""
+    architectures = json_in(files, "config.json").get("architectures")
+    if not architectures or not isinstance(architectures, list):
+        return None
+    settings = json_in(files, "tokenizer_config.json")
+    source = settings.get("chat_template") or json_in(files, "chat_template.json").get("chat_template")
+    if TEMPLATE_FILE in files:
+        source = files[TEMPLATE_FILE].read_text("utf-8", errors="replace")
+    elif isinstance(source, list):
+        source = next((each.get("template") for each in source if each.get("name") == "default"), None)
+    bos, eos = (_token_text(settings.get(f"{which}_token")) for which in ("bos", "eos"))
+    return Traits(str(architectures[0]), False, ChatTemplate(source, bos, eos) if source else None)
+
+
+def json_in(files: Mapping[str, Path], name: str) -> dict[str, Any]:
+    """A file's JSON object; empty where it is missing or holds none."""
+    try:
+        content = json.loads(files[name].read_bytes())
+    except (KeyError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def _token_text(token: Any) -> str:
+    return str((token.get("content") if isinstance(token, dict) else token) or "")

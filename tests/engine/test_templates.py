@@ -1,0 +1,92 @@
+"""A model's own chat template, from rendering it to what a real engine counts."""
+
+import json
+import os
+from contextlib import closing
+
+import pytest
+
+from tests.support.real import llama_server_program, needed
+from touchstone.engine.chat_template import ChatTemplate, TemplateRefusal
+from touchstone.engine.traits import traits_of_folder
+from touchstone.jobs.servers import Servers
+from touchstone.progress import Progress
+
+QUESTION = [{"role": "user", "content": "What is the capital of France?"}]
+TURNS = (
+    "{{ bos_token }}{% for m in messages %}\n<|{{ m.role }}|>"
+    "{% generation %}{{ m.content }}{% endgeneration %}<|end|>"
+    "{% endfor %}{% if add_generation_prompt %}<|assistant|>{% endif %}"
+)
+
+
+@pytest.mark.parametrize(("adds_bos", "start"), [(True, ""), (False, "<s>")])
+def test_the_prompt_begins_with_one_start_token_and_a_turns_end_is_found(adds_bos, start):
+    template = ChatTemplate(TURNS, "<s>", "</s>", adds_bos)
+    assert template.render(QUESTION) == f"{start}<|user|>What is the capital of France?<|end|><|assistant|>"
+    assert template.end_of_turn == "<|end|>"
+
+
+def test_tools_are_written_as_transformers_writes_them():
+    tools = [{"name": "größe", "about": "a < b"}]
+    assert ChatTemplate("{{ tools | tojson }}").render([], tools=tools) == json.dumps(
+        tools, ensure_ascii=False
+    )
+
+
+def test_a_template_can_refuse_and_a_users_text_is_never_run_as_one():
+    with pytest.raises(TemplateRefusal, match="System role not supported"):
+        ChatTemplate("{{ raise_exception('System role not supported') }}").render(QUESTION)
+    assert "{{ 1 + 1 }}" in ChatTemplate(TURNS).render([{"role": "user", "content": "{{ 1 + 1 }}"}])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"chat_template.jinja": "own", "tokenizer_config.json": {"chat_template": "older"}},
+        {"tokenizer_config.json": {"chat_template": "own"}},
+        {
+            "tokenizer_config.json": {
+                "chat_template": [{"name": "rag"}, {"name": "default", "template": "own"}]
+            }
+        },
+        {"chat_template.json": {"chat_template": "own"}},
+    ],
+)
+def test_a_template_is_found_wherever_publishers_keep_it(tmp_path, files):
+    for name, content in (files | {"config.json": {"architectures": ["LlamaForCausalLM"]}}).items():
+        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    assert traits_of_folder({path.name: path for path in tmp_path.iterdir()}).template.source == "own"
+
+
+def ask(model):
+    with closing(Servers()) as servers:
+        target = servers.on_builtin_engine(str(model), Progress())
+        body = {"model": target.name, "messages": QUESTION, "temperature": 0, "max_tokens": 8, "stream": True}
+        body["stream_options"] = {"include_usage": True}
+        return target.server.engine, target.server.chat(body, 120)
+
+
+@pytest.fixture(scope="session")
+def program():
+    with needed():
+        return llama_server_program()
+
+
+@pytest.mark.real
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell")
+def test_both_programs_give_the_model_the_same_prompt(
+    real_gguf, program, ollama_on_path, tmp_path, monkeypatch
+):
+    on_ollama = ask(real_gguf)
+    # Started through a script, since the engine passes over a conda build.
+    (script := tmp_path / "bin" / "llama-server").parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec "{program}" "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", str(script.parent), prepend=os.pathsep)
+    monkeypatch.delenv("TOUCHSTONE_ENGINE")
+    on_llama_server = ask(real_gguf)
+    assert (on_ollama[0], on_llama_server[0]) == ("ollama", "llama.cpp")
+    assert "Paris" in on_ollama[1].text
+    # Ollama's nearest template of its own lacks the model's default system prompt, and gives 16.
+    assert on_ollama[1].prompt_tokens == on_llama_server[1].prompt_tokens == 37
