@@ -36,7 +36,7 @@ def no_answer_kind(stored: StoredAnswer) -> NoAnswer | None:
         return None
     if row.error_kind == "deadline":
         # A server that never sent a token was silent, which says nothing about the model.
-        return "deadline" if stored.words or row.reasoning_chars or row.tool_calls else None
+        return "deadline" if stored.words or row.reasoning_chars or row.completion_tokens else None
     looped = row.error_kind == "loop" or (
         row.error_kind == "incomplete" and getattr(stored, "ends_in_loop", False)
     )

@@ -57,6 +57,12 @@ class Cell(Scores):
     def label(self) -> str:
         return f"{self.model} · {self.variant}"
 
+    def drop_variant(self) -> None:
+        """Its answers say nothing about the variant, so no gate may pass on them."""
+        self.variant_dropped = True
+        if not self.ko.fired:
+            self.verdict, self.reason = "incomplete", Message("verdict.variant_dropped")
+
     @property
     def verdict_word(self) -> Message:
         """Checks are a result even where no pass mark turns them into a verdict."""

@@ -48,6 +48,9 @@ class CommonGround:
         if basis == "checks" and any(result.judge for result in results):
             doubted = any(result.judge_doubted for result in results)
             notes.append(Message("compare.checks_decide" if doubted else "compare.checks_in_common"))
+        notes += [
+            Message("compare.run_is_part", run=r.name, part=r.part_of_pack) for r in results if r.part_of_pack
+        ]
         if basis and prompts != asked:
             notes.append(Message("compare.prompts_in_common", n=len(prompts), total=len(asked)))
         if basis is None and any(result.basis for result in results):

@@ -31,4 +31,4 @@ def mark_dropped_variants(cells: Sequence[Cell], pack: Pack | None) -> None:
     for cell, other in permutations([cell for cell in cells if cell.variant in words], 2):
         extra_words = words[cell.variant] - words[other.variant]
         if cell.model == other.model and extra_words > 0 and _sent_alike(cell, other, extra_words):
-            cell.variant_dropped = True
+            cell.drop_variant()

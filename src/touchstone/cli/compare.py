@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from touchstone.cli import flags
+from touchstone.cli import criteria, flags
 from touchstone.cli.output import print_json, print_lines, say
 from touchstone.errors import GATE_FAILED, Refused
 from touchstone.i18n import t
@@ -24,21 +24,25 @@ def compare(
     model: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.held_model"))] = None,
     judge: flags.ShownJudge = None,
     as_json: flags.AsJson = False,
-    max_memory: Annotated[float | None, typer.Option(min=0, metavar="GB", help=t("cli.max_memory"))] = None,
-    min_speed: Annotated[float | None, typer.Option(min=0, metavar="TOK_S", help=t("cli.min_speed"))] = None,
+    max_memory: criteria.MaxMemory = None,
+    min_speed: criteria.MinSpeed = None,
+    prefer: criteria.Prefer = None,
+    pass_mark: criteria.PassMark = None,
+    details: criteria.Details = False,
     fail_on_regression: Annotated[
         bool, typer.Option("--fail-on-regression", help=t("cli.fail_on_regression"))
     ] = False,
 ) -> None:
-    from touchstone.analysis.compare import Limits, compare_runs, find_regressions
+    from touchstone.analysis.compare import compare_runs, find_regressions
+    from touchstone.analysis.ranking import parse_limits, parse_pass_mark
     from touchstone.jobs.reading import open_result
     from touchstone.views.as_json import comparison_json
     from touchstone.views.terminal.comparison import comparison_lines
 
     if fail_on_regression and len(bundles) != 2:
         raise Refused("cli.regression_needs_two")
-    results = [open_result(path, judge) for path in bundles]
-    limits = Limits(max_memory, min_speed)
+    limits, mark = parse_limits(max_memory, min_speed, prefer), parse_pass_mark(pass_mark)
+    results = [open_result(path, judge, mark) for path in bundles]
     comparison = compare_runs(
         results, axis=axis.value if axis else None, model=model, variant=variant, limits=limits
     )
@@ -47,9 +51,14 @@ def compare(
         found = [{"cell": r.cell, "kind": r.kind, "message": r.message.english} for r in regressions]
         print_json(comparison_json(comparison) | ({"regressions": found} if fail_on_regression else {}))
     else:
-        print_lines(comparison_lines(comparison))
+        print_lines(comparison_lines(comparison, details=details))
     for regression in regressions:
-        say(t("cli.regression", message=regression.message))
+        say(
+            t(
+                "text.gate_failed" if regression.kind == "untested" else "cli.regression",
+                message=regression.message,
+            )
+        )
     if regressions:
         raise typer.Exit(GATE_FAILED)
     if fail_on_regression:

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from touchstone.cli import flags
+from touchstone.cli import criteria, flags
 from touchstone.cli.output import print_json, print_lines, say
 from touchstone.errors import GATE_FAILED, Refused
 from touchstone.i18n import t
 
 if TYPE_CHECKING:
     from touchstone.analysis import Cell
+
+MOST_CELLS_DETAILED = 4
 
 
 class Required(StrEnum):
@@ -50,27 +52,50 @@ def show(
     variant: Annotated[str | None, typer.Option(metavar="ID", help=t("cli.show_variant"))] = None,
     judge: flags.ShownJudge = None,
     require: Annotated[Required | None, typer.Option(help=t("cli.require"))] = None,
+    category: Annotated[str | None, typer.Option(metavar="ID", help=t("pick.help_category"))] = None,
+    failed: Annotated[bool, typer.Option("--failed", help=t("pick.help_failed"))] = False,
+    details: criteria.Details = False,
+    pass_mark: criteria.PassMark = None,
+    max_memory: criteria.MaxMemory = None,
+    min_speed: criteria.MinSpeed = None,
+    prefer: criteria.Prefer = None,
 ) -> None:
+    from touchstone.analysis.ranking import parse_limits, parse_pass_mark
     from touchstone.bundle import read_manifest
     from touchstone.jobs.reading import open_result
     from touchstone.views.as_json import answer_json, result_json
-    from touchstone.views.terminal.result import prompt_lines, scorecard_lines
+    from touchstone.views.terminal.answers import failed_lines, prompt_lines
+    from touchstone.views.terminal.result import scorecard_lines
 
     if read_manifest(bundle).kind == "sweep":
-        if unfit := flags.given(prompt=prompt, variant=variant, judge=judge, require=require)[::2]:
-            raise Refused("sweep.not_for_a_sweep", path=bundle, flags=unfit)
+        unfit = flags.given(prompt=prompt, variant=variant, judge=judge, require=require, category=category)
+        unfit += flags.given(
+            failed=failed, pass_mark=pass_mark, max_memory=max_memory, min_speed=min_speed, prefer=prefer
+        )
+        if unfit:
+            raise Refused("sweep.not_for_a_sweep", path=bundle, flags=unfit[::2])
         _show_sweep(bundle, model, as_json=as_json)
         return
-    result = open_result(bundle, judge)
+    limits = parse_limits(max_memory, min_speed, prefer)
+    result = open_result(bundle, judge, parse_pass_mark(pass_mark), category)
     cells = result.select(model, variant)
     if prompt is not None and prompt not in result.prompt_ids:
         raise Refused("cli.unknown_prompt", name=prompt, known=result.prompt_ids[:30])
     if as_json:
-        answers = [
-            answer_json(result, a) for cell in cells for a in cell.answers_by_prompt.get(prompt or "", ())
-        ]
-        print_json(result_json(result, cells) | ({"answers": answers} if prompt else {}))
+        shown = result_json(result, cells, limits)
+        if prompt or failed:
+            answers = (a for cell in cells for a in cell.answers if prompt in (None, a.key.prompt_id))
+            shown["answers"] = [
+                answer_json(result, answer) for answer in answers if answer.failed or not failed
+            ]
+        print_json(shown)
+    elif prompt:
+        print_lines(prompt_lines(result, cells, prompt, failed=failed))
+    elif failed:
+        print_lines(failed_lines(result, cells))
     else:
-        print_lines(prompt_lines(result, cells, prompt) if prompt else scorecard_lines(result, cells))
+        print_lines(
+            scorecard_lines(result, cells, limits, details=details or len(cells) <= MOST_CELLS_DETAILED)
+        )
     if require:
         _gate(cells, require)

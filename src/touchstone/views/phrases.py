@@ -1,10 +1,14 @@
 """A result's figures as short phrases, for the terminal and for Markdown."""
 
+from collections import Counter
+from collections.abc import Callable, Mapping
+
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.compare import Comparison, FigureRow, Pair
 from touchstone.analysis.compare.sentences import p_words
 from touchstone.analysis.cost import Cost, figures_shown
 from touchstone.analysis.cost_figures import CostFigure
+from touchstone.analysis.ranking import Place, Ranking
 from touchstone.analysis.scores import Scores
 from touchstone.i18n import number, t
 from touchstone.views import figures
@@ -14,11 +18,11 @@ SEPARATOR = " · "
 
 def judge_with_rating(result: Result) -> str:
     if result.judge is None:
-        return t("verdict.not_judged")
+        return t("text.no_judge" if result.basis == "checks" else "verdict.not_judged")
     return f"{result.judge} ({figures.rating_word(result.rating)})"
 
 
-def _category(result: Result) -> str | None:
+def only_category(result: Result) -> str | None:
     return result.category and t("text.only_category", name=result.category_names[result.category])
 
 
@@ -31,7 +35,7 @@ def provenance(result: Result) -> dict[str, str]:
         "term.pack": t(
             "text.pack", title=pack.title if pack else "", id=manifest.pack_id or "?", version=version or "?"
         ),
-        "term.scope": "; ".join(str(part) for part in (result.part_of_pack, _category(result)) if part),
+        "term.scope": "; ".join(str(part) for part in (result.part_of_pack, only_category(result)) if part),
         "term.pass_mark": figures.percent(result.pass_mark) if result.pass_mark is not None else None,
         "text.date": manifest.date,
         "term.hardware": figures.hardware(manifest.host),
@@ -103,7 +107,6 @@ def cell_facts(result: Result, cell: Cell) -> dict[str, list[str]]:
         "dimensions": [f"{id_} {figures.score(d.score)}" for id_, d in cell.holistic.dimensions.items()],
         "checks": [passed, *failure_kinds(cell)] if counts.checked else [],
         "answers": [str(part) for part in answers if part],
-        "remedy": list(map(str, cell.no_answer_remedies)),
         **_cost_facts(cell.cost),
     }
     return {t(f"text.{key}"): parts for key, parts in facts.items() if parts}
@@ -111,6 +114,55 @@ def cell_facts(result: Result, cell: Cell) -> dict[str, list[str]]:
 
 def verdict_phrase(cell: Cell) -> str:
     return f"{cell.verdict_word}{' (K.-o.)' * cell.ko.fired}"
+
+
+def ranking_rows(ranking: Ranking, cells: Mapping[str, Cell]) -> list[list[str]]:
+    """The heading, then a row for each place; the verdict comes last. `cells` is by label."""
+    basis, picked = ranking.basis, ranking.pick and ranking.pick.place
+
+    def score(place: Place) -> str:
+        span = f" ({figures.tested_span(place.ci, basis)})" if place.ci else ""
+        return figures.tested(place.score, basis) + span
+
+    def missed(place: Place, limit: str) -> str:
+        return " ✗" if limit in place.missed_limits else ""
+
+    def speed(place: Place) -> str:
+        value = t("term.na") if place.decode_tps is None else number(place.decode_tps, ",.1f")
+        return value + (f" ({t('term.at_once', n=place.entrant.users)})" if place.entrant.users > 1 else "")
+
+    table: dict[str, Callable[[Place], str]] = {
+        "#": lambda place: str(place.rank or "–"),
+        t("text.contender"): lambda place: place.label + " ←" * (place is picked and len(cells) > 1),
+    }
+    if basis:
+        table[t("term.task_score" if basis == "judge" else "text.checks")] = score
+    if basis == "judge" and any(cell.quality_pct is not None for cell in cells.values()):
+        table[t("text.quality")] = lambda place: figures.percent(cells[place.label].quality_pct)
+    table[t(f"text.memory_{ranking.memory_kind}")] = lambda place: (
+        figures.memory(place.memory_mb) + missed(place, "memory")
+    )
+    table["tok/s"] = lambda place: speed(place) + missed(place, "speed")
+    table[t("term.verdict")] = lambda place: verdict_phrase(cells[place.label])
+    return [list(table), *([write(place) for write in table.values()] for place in ranking.places)]
+
+
+def category_rows(result: Result, cells: Mapping[str, Cell]) -> list[list[str]]:
+    """A row for each category and a column for each of `cells`, under its key. Empty for one category."""
+
+    def score(cell: Cell, category: str) -> str:
+        found = cell.categories[category].tested if category in cell.categories else None
+        return figures.tested(found.value if found else None, result.basis)
+
+    names = result.category_names
+    if result.basis is None or len(names) < 2:
+        return []
+    sizes = Counter(result.categories.values())
+    rows = [
+        [f"{name or '–'} ({sizes[id_]})", *(score(c, id_) for c in cells.values())]
+        for id_, name in names.items()
+    ]
+    return [[t("term.category"), *cells], *rows]
 
 
 def held_phrase(comparison: Comparison) -> str:
@@ -143,7 +195,8 @@ def _marked(name: str, row: FigureRow, write: figures.Format) -> list[str]:
     return [name, *(write(value) + " *" * (label == row.backed) for label, value in row.values.items())]
 
 
-def pair_phrase(pair: Pair, a: str, b: str) -> str:
+def pair_phrase(pair: Pair, a: str, b: str, *, partial: bool = False) -> str:
+    word = "pair_partial" if partial else "distinguishable" if pair.distinguishable else "too_close"
     return t(
         "text.pair",
         a=a,
@@ -154,5 +207,5 @@ def pair_phrase(pair: Pair, a: str, b: str) -> str:
         ties=pair.tally.ties,
         losses=pair.tally.losses,
         p=p_words(pair.p_holm),
-        word=t("text.distinguishable" if pair.distinguishable else "text.too_close"),
+        word=t(f"text.{word}"),
     )

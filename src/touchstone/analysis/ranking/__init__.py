@@ -1,6 +1,6 @@
 """Which cell to take. The ranking covers every cell, whatever axis a comparison holds."""
 
-from touchstone.analysis.ranking.entrants import rank_cells, rank_run
+from touchstone.analysis.ranking.entrants import cells_by_label, rank_cells, rank_run
 from touchstone.analysis.ranking.limits import PREFERENCES, Limits, Preference, parse_limits, parse_pass_mark
 from touchstone.analysis.ranking.pick import Ranking, rank
 from touchstone.analysis.ranking.places import Entrant, Place
@@ -15,6 +15,7 @@ __all__ = [
     "Place",
     "Preference",
     "Ranking",
+    "cells_by_label",
     "parse_limits",
     "parse_pass_mark",
     "rank",

@@ -31,7 +31,7 @@ def entrant_of(result: Result, cell: Cell, label: str, ground: CommonGround) -> 
 
 
 def rank_cells(cells: Sequence[RunCell], limits: Limits | None = None) -> Ranking:
-    """Any cells of any runs. `labels_for(cells)` gives their labels."""
+    """Any cells of any runs."""
     ground = CommonGround.of(cells)
     entrants = [
         entrant_of(*pair, label, ground) for pair, label in zip(cells, labels_for(cells), strict=True)
@@ -39,6 +39,11 @@ def rank_cells(cells: Sequence[RunCell], limits: Limits | None = None) -> Rankin
     ranking = rank(entrants, ground.basis, limits)
     ranking.notes[:0] = ground.notes
     return ranking
+
+
+def cells_by_label(cells: Sequence[RunCell]) -> dict[str, Cell]:
+    """Leads from a ranking's places back to their cells."""
+    return {label: cell for label, (_, cell) in zip(labels_for(cells), cells, strict=True)}
 
 
 def rank_run(result: Result, limits: Limits | None = None, cells: Sequence[Cell] | None = None) -> Ranking:

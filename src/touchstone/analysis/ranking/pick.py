@@ -15,7 +15,7 @@ from touchstone.analysis.ranking.places import (
     place_entrants,
     shared_by_ranked,
 )
-from touchstone.analysis.ranking.wording import Advice, Pick, advise, no_pick
+from touchstone.analysis.ranking.wording import Advice, Pick, advise, no_pick, without_figure
 from touchstone.analysis.scores import Basis
 from touchstone.i18n import Message
 
@@ -79,6 +79,15 @@ class Ranking:
     @property
     def candidates(self) -> list[Place]:
         return [place for place in self.places if place.candidate]
+
+    @property
+    def out(self) -> list[tuple[Message, list[str]]]:
+        """Each reason for being no candidate, with the labels that it applies to."""
+        groups: dict[str, tuple[Message, list[str]]] = {}
+        for place in self.places if self.basis else ():
+            for reason in map(without_figure, place.why_out):
+                groups.setdefault(reason.english, (reason, []))[1].append(place.label)
+        return list(groups.values())
 
     def behind_best(self, place: Place) -> bool:
         """Whether the test puts it behind the best candidate."""

@@ -48,6 +48,12 @@ def gap_words(gap: float, basis: Basis) -> Message:
     return Message(f"pick.gap_{basis}", n=gap)
 
 
+def without_figure(reason: Message) -> Message:
+    """So that all who miss the same threshold share one reason."""
+    shared = reason.code in ("under", "under_mark", "over_memory", "under_speed")
+    return Message(f"pick.all_{reason.code}", **reason.params) if shared else reason
+
+
 def advise(pick: Pick, places: Sequence[Place], basis: Basis, limits: Limits) -> Advice:
     place, rival, behind = pick.place, pick.rival, pick.most_behind
     alone = len(places) == 1

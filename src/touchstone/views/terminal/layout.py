@@ -1,5 +1,7 @@
 """Wrapping and columns. A line's first character may be one of the marks that the CLI colours."""
 
+import shutil
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -7,12 +9,17 @@ from touchstone.i18n import Message, t
 from touchstone.views.phrases import SEPARATOR
 
 WIDTH = 80
-GOOD, MIXED, BAD, OPEN, WARNING = "✓", "◐", "✗", "○", "!"
+GOOD, MIXED, BAD, OPEN, WARNING, PICKED = "✓", "◐", "✗", "○", "!", "»"
 VERDICT_MARKS = {"yes": GOOD, "limited": MIXED, "no": BAD, "incomplete": OPEN, None: OPEN}
 
 
 class Faint(str):
     """A line that a terminal shows greyed."""
+
+
+def line_width() -> int:
+    """For tables. Prose stays at WIDTH, which reads best."""
+    return max(WIDTH, shutil.get_terminal_size().columns) if sys.stdout.isatty() else WIDTH
 
 
 def wrapped(text: object, first: str = "", rest: str | None = None) -> list[str]:
@@ -29,10 +36,10 @@ def quoted(text: str) -> Iterator[str]:
 
 
 def facts(
-    entries: Mapping[str, Sequence[str] | str], indent: str = "", faint: Sequence[str] = ()
+    entries: Mapping[str, Sequence[str] | str], indent: str = "", faint: Sequence[str] = (), gap: int = 2
 ) -> Iterator[str]:
     """Names in a column, and beside each its parts, which break between parts where they can."""
-    width = max(map(len, entries), default=0) + 2
+    width = max(map(len, entries), default=0) + gap
     for name, parts in entries.items():
         lines = [""]
         for part in [parts] if isinstance(parts, str) else parts:
@@ -44,19 +51,23 @@ def facts(
             yield from map(Faint, shown) if name in faint else shown
 
 
+def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    return ["".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
 def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Columns that do not fit go on below, with the first repeated."""
     widths = [max(len(row[column]) for row in rows) + 2 for column in range(len(rows[0]))]
     pages: list[list[int]] = [[0]]
     for column in range(1, len(widths)):
-        if len(pages[-1]) > 1 and sum(widths[c] for c in (*pages[-1], column)) > WIDTH + 2:
+        if len(pages[-1]) > 1 and sum(widths[c] for c in (*pages[-1], column)) > line_width() + 2:
             pages.append([0])
         pages[-1].append(column)
     for number, page in enumerate(pages):
         if number:
             yield ""
-        for row in rows:
-            yield "".join(row[column].ljust(widths[column]) for column in page).rstrip()
+        yield from columns([[row[column] for column in page] for row in rows])
 
 
 def warning_lines(warnings: Iterable[Message]) -> list[str]:

@@ -1,34 +1,26 @@
-"""`show`: the scorecard, and one prompt's answers."""
+"""`show`: the pick and the ranking, then each cell's figures."""
 
 from collections.abc import Iterator, Sequence
 
-from touchstone.analysis import Answer, Cell, Result
+from touchstone.analysis import Cell, Result
 from touchstone.analysis.judges import compare_judges, review_agreement
+from touchstone.analysis.ranking import Limits, cells_by_label, rank_cells
 from touchstone.i18n import t
 from touchstone.stats import Agreement
 from touchstone.views import figures, phrases
-from touchstone.views.terminal.layout import (
-    BAD,
-    GOOD,
-    OPEN,
-    VERDICT_MARKS,
-    facts,
-    quoted,
-    warning_lines,
-    wrapped,
-)
+from touchstone.views.terminal.layout import VERDICT_MARKS, Faint, facts, table, wrapped
+from touchstone.views.terminal.ranking import ranking_lines, warnings_after_ranking
 
-
-def _heading(result: Result) -> Iterator[str]:
-    yield from wrapped(f"{result.name} · {t(f'term.status_{result.status}')}")
-    yield from facts(phrases.provenance(result))
+# A job's output is read from its end, so with more cells their figures would push the pick off the screen.
+MOST_CELLS_DETAILED_AFTER_A_JOB = 2
 
 
 def _cell(result: Result, cell: Cell, *, with_rationales: bool) -> Iterator[str]:
     quant = f" ({cell.quant})" if cell.quant else ""
     yield from wrapped(f"{cell.model}{quant} · {cell.variant}", f"{VERDICT_MARKS[cell.verdict]} ")
-    verdict = figures.verdict_word(cell.verdict) + (f" – {cell.reason}" if cell.verdict else "")
-    doubted = (t("text.quality"), t("text.dimensions")) if result.rating == "unusable" else ()
+    explained = cell.verdict is not None or cell.checks_pct is not None
+    verdict = f"{cell.verdict_word} – {cell.reason}" if explained else str(cell.verdict_word)
+    doubted = (t("text.quality"), t("text.dimensions")) if result.judge_doubted else ()
     yield from facts({t("term.verdict"): verdict, **phrases.cell_facts(result, cell)}, "  ", faint=doubted)
     for id_, dimension in cell.holistic.dimensions.items() if with_rationales else ():
         yield from wrapped(
@@ -65,73 +57,40 @@ def _second_opinions(result: Result) -> Iterator[str]:
         yield from wrapped(t("text.against_you", agreement=_agreement(review)))
 
 
-def scorecard_lines(result: Result, cells: Sequence[Cell]) -> Iterator[str]:
+def _details(result: Result, cells: dict[str, Cell]) -> Iterator[str]:
     """A single cell also shows the rationales behind its dimensions."""
-    yield from _heading(result)
-    for cell in cells:
+    if rows := phrases.category_rows(result, cells):
+        yield ""
+        yield t("text.by_category", name=t("term.task_score" if result.basis == "judge" else "term.checks"))
+        yield from table(rows)
+    for cell in cells.values():
         yield ""
         yield from _cell(result, cell, with_rationales=len(cells) == 1)
     yield from _second_opinions(result)
-    yield from warning_lines(result.warnings)
 
 
-def _score(result: Result, answer: Answer) -> list[str]:
-    if answer.score is None:
-        parts = [t(f"unscored.{answer.unscored_reason}")]
-    elif answer.override:
-        parts = [t("text.person_gave", score=answer.score, note=answer.override.note)]
-    else:
-        rating = t("text.judge_rating", rating=figures.rating_word(result.rating))
-        parts = [
-            t("text.capped", score=answer.score, judge=answer.judge_score)
-            if answer.capped
-            else figures.score(answer.score),
-            rating,
-        ]
-    return parts + ([t(f"term.flag_{answer.flagged_by}")] if answer.red_flag else [])
-
-
-def _answer(result: Result, cell: Cell, answer: Answer) -> Iterator[str]:
-    repeat = (
-        f" · {t('text.repeat', n=answer.key.repeat + 1)}"
-        if len(cell.answers_by_prompt[answer.key.prompt_id]) > 1
-        else ""
+def scorecard_lines(
+    result: Result, cells: Sequence[Cell], limits: Limits | None = None, *, details: bool = False
+) -> Iterator[str]:
+    shown = [(result, cell) for cell in cells]
+    ranking, by_label = rank_cells(shown, limits), cells_by_label(shown)
+    details = details or len(cells) <= MOST_CELLS_DETAILED_AFTER_A_JOB
+    heading = (
+        result.name,
+        t(f"term.status_{result.status}"),
+        result.part_of_pack,
+        phrases.only_category(result),
     )
-    yield from wrapped(cell.label + repeat, "» ")
-    response = result.bundle.full_response(answer.key)
-    verdict = result.bundle.full_verdict(result.judge or "", answer.key) if answer.verdict else None
-    if response:
-        yield from quoted(response.response_text)
-    marks = {True: GOOD, False: BAD, None: OPEN}
-    details: dict[str, Sequence[str] | None] = {
-        "score": _score(result, answer),
-        "rationale": verdict.rationale if verdict else None,
-        "checks": [f"{marks[done.passed]} {done.check.description}" for done in answer.checks],
-        "error": (response.error if response else None) or (verdict.error if verdict else None),
-        "speed": [figures.rate(response.decode_tps), f"TTFT {figures.seconds(response.ttft_s)}"]
-        if response
-        else None,
-        "note": t("text.was_cut_off") if answer.cut_off else None,
-    }
-    yield from facts({t(f"text.{key}"): value for key, value in details.items() if value}, "  ")
-    for key, text in (
-        ("reasoning", response and response.reasoning_text),
-        ("raw_reply", verdict and verdict.raw_reply),
-    ):
-        if isinstance(text, str):
-            yield f"  {t(f'text.{key}')}"
-            yield from quoted(text)
-
-
-def prompt_lines(result: Result, cells: Sequence[Cell], prompt_id: str) -> Iterator[str]:
-    prompt = result.pack.prompts.get(prompt_id) if result.pack else None
-    yield from wrapped(f"{prompt_id} {prompt.title if prompt else ''}")
-    for turn in prompt.turns if prompt else ():
-        yield f"  {turn['role']}"
-        yield from quoted(turn["content"])
-    for cell in cells:
-        for answer in cell.answers_by_prompt.get(prompt_id, ()):
-            yield ""
-            yield from _answer(result, cell, answer)
-    if result.bundle.pack_is_substitute:
-        yield from warning_lines(w for w in result.warnings if w.code == "pack_substitute")
+    yield from wrapped(phrases.SEPARATOR.join(str(part) for part in heading if part))
+    yield ""
+    yield from ranking_lines(ranking, by_label)
+    yield ""
+    provenance = phrases.provenance(result)
+    provenance.pop(t("term.scope"), None)
+    if details:
+        yield from facts(provenance)
+        yield from _details(result, {place.label: by_label[place.label] for place in ranking.places})
+    else:
+        brief = [f"{name}: {text}" for name, text in provenance.items() if name != t("text.date")]
+        yield from map(Faint, (*facts({"": brief}, gap=0), t("text.more")))
+    yield from warnings_after_ranking(result.warnings)

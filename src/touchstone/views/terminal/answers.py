@@ -1,0 +1,163 @@
+"""`show --prompt` and `show --failed`: answers, with all that stands behind their scores."""
+
+import json
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from touchstone.analysis import Answer, Cell, Result
+from touchstone.i18n import t
+from touchstone.pack import CheckResult, Prompt
+from touchstone.records import EvalResponse, Verdict
+from touchstone.views import figures
+from touchstone.views.terminal.layout import BAD, GOOD, OPEN, PICKED, facts, quoted, warning_lines, wrapped
+
+EXCERPT_CHARACTERS = 280
+_CHECK_MARKS = {True: GOOD, False: BAD, None: OPEN}
+
+
+def _block(title: str, text: str | None) -> Iterator[str]:
+    if text:
+        yield from wrapped(title, "  ")
+        yield from quoted(text)
+
+
+def _excerpt(text: str) -> str:
+    """Both ends, since an answer's conclusion is often its last line."""
+    text, half = " ".join(text.split()), EXCERPT_CHARACTERS // 2
+    return text if len(text) <= EXCERPT_CHARACTERS else f"{text[:half]} […] {text[-half:]}"
+
+
+def _score(result: Result, answer: Answer) -> list[str]:
+    if answer.override:
+        parts = [t("text.person_gave", score=answer.score, note=answer.override.note).rstrip(": ")]
+    elif answer.no_answer:
+        parts = [*([figures.score(answer.score)] if answer.score else []), t(f"unscored.{answer.no_answer}")]
+    elif answer.score is None:
+        reason = answer.unscored_reason if result.judge or not answer.checks else answer.missing
+        parts = [t(f"unscored.{reason}")] if reason else []
+    else:
+        capped = t("text.capped", score=answer.score, judge=answer.judge_score) if answer.capped else None
+        rating = t("text.judge_rating", rating=figures.rating_word(result.rating))
+        parts = [capped or figures.score(answer.score), rating]
+    return parts + ([t(f"term.flag_{answer.flagged_by}")] if answer.red_flag else [])
+
+
+def _check(done: CheckResult) -> Iterator[str]:
+    not_checked = f" ({t('text.not_checked')})" if done.passed is None else ""
+    yield from wrapped(f"{done.check.description}{not_checked}", f"  {_CHECK_MARKS[done.passed]} ")
+    if found := done.detail or done.cause:
+        yield from quoted(str(found))
+    arguments = {t("text.expected"): done.expected, t("text.actual"): done.actual} if not done.passed else {}
+    shown = {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in arguments.items()
+        if value is not None
+    }
+    yield from facts(shown, "    ")
+
+
+def _transcript(response: EvalResponse) -> Iterator[str]:
+    for step in response.transcript:
+        yield from _block(t("text.role_user"), step.follow_up)
+        yield from _block(t("text.reasoning"), step.reasoning_text)
+        yield from _block(t("text.role_assistant"), step.text)
+        for call in step.tool_calls:
+            yield from _block(t("text.tool_call"), f"{call.name} {call.arguments_text}")
+            yield from _block(t("text.tool_result"), call.result)
+
+
+def _questions(verdict: Verdict) -> Iterator[str]:
+    for question in verdict.questions:
+        asked = t(f"question.{question.kind}") + (
+            f" {question.point}" if question.kind != "reference" else ""
+        )
+        said = t("question.yes" if question.holds else "question.no")
+        sure = "" if question.yes is None else f" ({t('text.yes_share', pct=100 * question.yes)})"
+        yield from wrapped(f"{asked.strip()} – {said}{sure}", f"  {BAD if question.is_fault else GOOD} ")
+    if verdict.questions and verdict.read_by:
+        yield from wrapped(t(f"question.read_by_{verdict.read_by}"), "  ")
+
+
+def _timings(response: EvalResponse) -> list[str]:
+    parts = [figures.rate(response.decode_tps), f"TTFT {figures.seconds(response.ttft_s)}"]
+    if (response.concurrency or 1) > 1:
+        parts.append(t("term.under_load", n=response.concurrency))
+    if response.reused_from:
+        parts.append(t("text.reused" if response.e2e_s else "text.reused_text", run=response.reused_from))
+    return parts
+
+
+def _answer(result: Result, cell: Cell, answer: Answer, *, whole: bool) -> Iterator[str]:
+    repeated = len(cell.answers_by_prompt[answer.key.prompt_id]) > 1
+    repeat = f" · {t('text.repeat', n=answer.key.repeat + 1)}" if repeated else ""
+    yield from wrapped(cell.label + repeat, f"{PICKED} ")
+    response = result.bundle.full_response(answer.key)
+    verdict = result.bundle.full_verdict(result.judge or "", answer.key) if answer.verdict else None
+    if response and whole:
+        yield from _transcript(response)
+    elif response:
+        calls = (f"{call.name} {call.arguments_text}" for call in response.tool_calls)
+        for text in filter(str.strip, (*calls, response.response_text)):
+            yield from quoted(_excerpt(text))
+    for done in answer.checks:
+        yield from _check(done) if whole or not done.passed else ()
+    details: dict[str, Sequence[str] | None] = {
+        "score": _score(result, answer),
+        "rationale": verdict.rationale if verdict else None,
+        "error": (response.error if response else None) or (verdict.error if verdict else None),
+        "speed": _timings(response) if response and whole else None,
+        "note": t("text.was_cut_off") if answer.cut_off else None,
+    }
+    yield from facts({t(f"text.{key}"): value for key, value in details.items() if value}, "  ")
+    if verdict and whole:
+        yield from _questions(verdict)
+        yield from _block(t("text.raw_reply"), verdict.raw_reply)
+
+
+def _task(result: Result, cells: Sequence[Cell], prompt: Prompt) -> Iterator[str]:
+    variants = result.pack.variants if result.pack else {}
+    for id_ in dict.fromkeys(cell.variant for cell in cells if cell.variant in variants):
+        yield from _block(t("text.system_prompt", variant=id_), variants[id_].system_prompt)
+    for turn in prompt.turns:
+        yield from _block(t(f"text.role_{turn['role']}"), turn["content"])
+    offered = {t("text.tools"): [tool.name for tool in prompt.tools], t("text.images"): prompt.images}
+    yield from facts({name: listed for name, listed in offered.items() if listed}, "  ")
+    yield from _block(t("text.reference"), prompt.reference)
+
+
+def prompt_lines(
+    result: Result, cells: Sequence[Cell], prompt_id: str, *, failed: bool = False
+) -> Iterator[str]:
+    prompt = result.pack.prompts.get(prompt_id) if result.pack else None
+    yield from wrapped(f"{prompt_id} {prompt.title if prompt else ''}")
+    yield from _task(result, cells, prompt) if prompt else ()
+    for cell in cells:
+        for answer in cell.answers_by_prompt.get(prompt_id, ()):
+            if answer.failed or not failed:
+                yield ""
+                yield from _answer(result, cell, answer, whole=True)
+    if result.bundle.pack_is_substitute:
+        yield from warning_lines(w for w in result.warnings if w.code == "pack_substitute")
+
+
+def failed_lines(result: Result, cells: Sequence[Cell]) -> Iterator[str]:
+    count = 0
+    for prompt_id in result.prompt_ids:
+        failed = [(c, a) for c in cells for a in c.answers_by_prompt.get(prompt_id, ()) if a.failed]
+        if not failed:
+            continue
+        count += len(failed)
+        prompt = result.pack.prompts.get(prompt_id) if result.pack else None
+        about = (
+            textwrap.shorten(prompt.title or prompt.task, EXCERPT_CHARACTERS, placeholder=" …")
+            if prompt
+            else ""
+        )
+        yield from wrapped(f"{prompt_id} {about}", f"{BAD} ")
+        for cell, answer in failed:
+            yield from _answer(result, cell, answer, whole=False)
+        yield ""
+    total = sum(cell.counts.planned for cell in cells)
+    yield from wrapped(t("text.failed_count" if count else "text.none_failed", n=count, total=total))
+    if result.basis is None:
+        yield from wrapped(t("text.nothing_tested"))
