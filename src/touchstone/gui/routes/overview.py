@@ -1,8 +1,11 @@
 """`/`: every run. `/method`: how scores come about."""
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 
+from touchstone.analysis.aggregate import aggregate
 from touchstone.gui.pages import Runs, page
+from touchstone.views.as_json import aggregate_json
 from touchstone.views.cards import SORTS, Sort, arrange
 
 router = APIRouter()
@@ -14,6 +17,18 @@ def overview(request: Request, runs: Runs, q: str = "", sort: Sort = "date", jud
     own = [card for card in cards if not card.example]
     shown = arrange(cards, q, sort)
     return page(request, "overview.html", cards=shown, total=len(own), q=q, sort=sort, sorts=SORTS)
+
+
+def all_cells(request: Request, runs: Runs, judge: str, *, as_json: bool) -> Response:
+    """`/compare` before any cells are ticked."""
+    cards = runs.cards(judge or None)
+    groups = aggregate(card.result for card in cards if card.result)
+    damaged = {card.name: card.problem for card in cards if card.problem}
+    if as_json:
+        return JSONResponse(aggregate_json(groups, damaged))
+    examples = {card.name for card in cards if card.example}
+    ticked = request.query_params.getlist("cell")
+    return page(request, "across.html", groups=groups, damaged=damaged, examples=examples, ticked=ticked)
 
 
 @router.get("/method")
