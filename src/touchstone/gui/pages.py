@@ -32,10 +32,12 @@ def page(request: Request, template: str, status_code: int = 200, /, **context: 
     return HTMLResponse(render(template, links=links_of(request), **context), status_code)
 
 
-def run_page(request: Request, template: str, result: Result, /, **context: object) -> HTMLResponse:
+def run_page(
+    request: Request, template: str, result: Result, status_code: int = 200, /, **context: object
+) -> HTMLResponse:
     """A page that extends `run_base.html`."""
     card = card_of(result, example=_library(request).is_example(result.bundle.path))
-    return page(request, template, result=result, run=card, **context)
+    return page(request, template, status_code, result=result, run=card, **context)
 
 
 def saved_as(file_name: str) -> dict[str, str]:

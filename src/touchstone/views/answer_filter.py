@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 from touchstone.analysis import Answer, Cell, Result
 
-Outcome = Literal["all", "low", "flagged", "unscored", "cut_off"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+Outcome = Literal["all", "failed", "passed", "no_answer", "missing", "flagged", "cut_off", "low", "unscored"]
+# They say nearly the same as `failed` and `missing`, so only an address asks for them.
+NOT_OFFERED = ("low", "unscored")
 LOW_SCORE = 2
 _HAS: dict[Outcome, Callable[[Answer], bool]] = {
     "all": lambda _: True,
-    "low": lambda answer: (answer.score or 5) <= LOW_SCORE or answer.checks_passed is False,
+    "failed": lambda answer: answer.failed,
+    "passed": lambda a: not (a.failed or a.missing) and (a.judge_counts or a.checks_passed is True),
+    "no_answer": lambda answer: answer.no_answer is not None,
+    "missing": lambda answer: answer.missing is not None,
     "flagged": lambda answer: answer.red_flag,
-    "unscored": lambda answer: answer.score is None,
     "cut_off": lambda answer: answer.cut_off,
+    "low": lambda answer: (answer.score or 5) <= LOW_SCORE or answer.checks_passed is False,
+    "unscored": lambda answer: answer.score is None,
 }
 
 

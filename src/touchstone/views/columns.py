@@ -29,7 +29,7 @@ class Column:
 
     @property
     def classes(self) -> str:
-        return colour(self.index) + (" doubted" if self.result.rating == "unusable" else "")
+        return colour(self.index) + (" doubted" if self.result.judge_doubted else "")
 
     @property
     def name(self) -> str:

@@ -7,6 +7,9 @@ from touchstone.analysis import Result
 from touchstone.records import AnswerKey
 
 
+CRITERIA = ("max_memory", "min_speed", "prefer", "pass_mark")
+
+
 def _part(text: str) -> str:
     return quote(text, safe="", errors="replace")
 
@@ -49,9 +52,18 @@ class Links:
         return self.path + self.here(open=prompt_id)
 
     def run(self, page: str, name: str, tail: str = "", /, **params: object) -> str:
-        """`/page/name`, under the judge that this page was asked for."""
+        """`/page/name`, under the judge that this page was asked for, and where there is a pick its criteria."""
         params.setdefault("judge", self.param("judge"))
+        if page in ("result", "compare"):
+            params = {name: self.param(name) for name in CRITERIA} | params
         return f"/{page}/{_part(name)}{tail}{_query(list(params.items()))}"
+
+    def result(self, result: Result, anchor: str, **params: object) -> str:
+        """A place on a run's result page, which may be this very page."""
+        if self.offline or (not params and self.path == f"/result/{_part(result.name)}"):
+            return _query(list(params.items())) + fragment(anchor)
+        judge = self.param("judge") and result.judge
+        return self.run("result", result.name, judge=judge, **params) + fragment(anchor)
 
     def pack_of(self, result: Result) -> str:
         """The pack as that run used it, or the built-in one that stands in for it."""

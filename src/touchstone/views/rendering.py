@@ -14,7 +14,7 @@ from touchstone import i18n
 from touchstone.version import __version__
 from touchstone.views import figures
 from touchstone.views.fragment_cache import cached_fragment
-from touchstone.views.links import answer_anchor, fragment, position_of
+from touchstone.views.links import CRITERIA, answer_anchor, fragment, position_of
 
 STATIC_DIR = Path(__file__).parent / "static"
 COLOURS = 8
@@ -71,7 +71,7 @@ def _environment() -> Environment:
     words = (i18n.t, i18n.number, i18n.language, letter, when, as_data)
     markup = (colour, asset, script_hash, cached_fragment, answer_anchor, fragment, position_of)
     environment.globals.update({helper.__name__: helper for helper in (*words, *markup)})
-    environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES)
+    environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES, CRITERIA=CRITERIA)
     return environment
 
 

@@ -1,23 +1,25 @@
 """What the result page and the export show of a run, arranged for their templates."""
 
-from collections import defaultdict
-from dataclasses import asdict, dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from operator import attrgetter
 
 from markupsafe import Markup
 
 from touchstone.analysis import Answer, Result
-from touchstone.analysis.compare import compare_runs
-from touchstone.analysis.compare.rows import FIGURE_PATHS
+from touchstone.analysis.ranking import Limits
+from touchstone.errors import Refused
 from touchstone.i18n import t
-from touchstone.views.answer_filter import AnswerFilter, Outcome
+from touchstone.records import ModelReport
+from touchstone.views.answer_filter import NOT_OFFERED, AnswerFilter, Outcome
 from touchstone.views.charts.usage import usage_charts
 from touchstone.views.columns import Column, columns_of
-from touchstone.views.compare_view import COST_GROUPS, PLATFORM_FIGURES, CompareView
+from touchstone.views.figure_table import FigureLine, cost_lines
 from touchstone.views.links import Links, answer_anchor, fragment
 from touchstone.views.prose import with_citations
-from touchstone.views.sheet import Sheet
+from touchstone.views.ranking_view import RankingView
+from touchstone.views.sheet import Sheet, tone
 
 _MOST_BEHIND_KNOCK_OUT = 3
 
@@ -26,8 +28,10 @@ _MOST_BEHIND_KNOCK_OUT = 3
 class ResultView:
     result: Result
     links: Links
-    wanted: AnswerFilter = AnswerFilter()  # noqa: RUF009 (frozen)
+    wanted: AnswerFilter = field(default_factory=AnswerFilter)
     editable: bool = False
+    limits: Limits = field(default_factory=Limits)
+    faults: Mapping[str, Refused] = field(default_factory=dict)  # of the typed limits, by parameter
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -39,9 +43,30 @@ class ResultView:
         return Sheet(shown, self.links, self.editable, self.wanted)
 
     @cached_property
-    def lead(self) -> CompareView | None:
-        comparison = compare_runs([self.result])
-        return None if comparison.nothing_to_compare else CompareView(comparison, self.links)
+    def ranking(self) -> RankingView:
+        return RankingView(self.columns, self.links, self.limits, self.faults)
+
+    @property
+    def to_judge(self) -> str | None:
+        """The catalogue's key for why the reader may want to run the judge."""
+        result = self.result
+        if result.status == "running" or not result.cells:
+            return None
+        if any(cell.holistic.stale for cell in result.cells):
+            return "result.stale"
+        if any(cell.report_outdated for cell in result.cells):
+            return "result.outdated"
+        return None if result.judge or result.basis else "result.not_judged"
+
+    def tone(self, score: float) -> str:
+        """Of a category's score. A percentage is set on the scale of 1 to 5."""
+        return tone(score if self.result.basis == "judge" else 1 + score / 25)
+
+    @cached_property
+    def failure_kinds(self) -> list[str]:
+        """The commonest first."""
+        counts = sum((cell.failure_kinds for cell in self.result.cells), Counter[str]())
+        return [kind for kind, _ in counts.most_common()]
 
     @cached_property
     def matching(self) -> dict[Outcome, set[str]]:
@@ -51,11 +76,6 @@ class ResultView:
     def listed(self) -> set[str]:
         """The prompts that the filter keeps, and the opened one."""
         return self.matching[self.wanted.show] | {self.links.param("open")}
-
-    @cached_property
-    def category_names(self) -> dict[str, str]:
-        names = {c.id: c.name for c in self.result.pack.categories} if self.result.pack else {}
-        return {id_: names.get(id_, id_) for id_ in self.result.categories.values()}
 
     @cached_property
     def listed_by_category(self) -> dict[str, list[str]]:
@@ -69,7 +89,9 @@ class ResultView:
     def outcomes(self) -> list[Outcome]:
         """Those worth offering: the chosen one, and each that some answer has."""
         whole = AnswerFilter().prompts_by_outcome(self.result) if self.wanted.narrows else self.matching
-        return [outcome for outcome, prompts in whole.items() if prompts or outcome == self.wanted.show]
+        return [
+            o for o, prompts in whole.items() if o == self.wanted.show or (prompts and o not in NOT_OFFERED)
+        ]
 
     @property
     def choices(self) -> list[tuple[str, str, dict[str, str]]]:
@@ -77,8 +99,8 @@ class ResultView:
         lists = [
             (
                 "category",
-                t("result.category"),
-                {id_: name for id_, name in self.category_names.items() if id_},
+                t("term.category"),
+                {id_: name for id_, name in self.result.category_names.items() if id_},
             ),
             ("model", t("term.model"), {model: model for model in self.result.models}),
             ("variant", t("term.variant"), {variant: variant for variant in self.result.variants}),
@@ -94,6 +116,16 @@ class ResultView:
         if pack := self.result.pack:
             return [dimension.id for dimension in pack.dimensions]
         return list(dict.fromkeys(id_ for cell in self.result.cells for id_ in cell.holistic.dimensions))
+
+    @property
+    def reports(self) -> list[tuple[Column, ModelReport]]:
+        """Those with something to show of the judge's own words."""
+        every = (
+            (c, r) for c in self.columns for r in (*c.cell.holistic.reports, *c.cell.holistic.failed_reports)
+        )
+        return [
+            (column, report) for column, report in every if report.request or report.raw_reply or report.error
+        ]
 
     def answer_href(self, column: Column, prompt_id: str) -> str | None:
         if prompt_id not in column.cell.answers_by_prompt:
@@ -115,14 +147,8 @@ class ResultView:
         return with_citations(rationale, self.result.citations, lambda id_: self.answer_href(column, id_))
 
     @property
-    def cost_groups(self) -> dict[str, dict[str, list[float | None]]]:
-        def values(key: str) -> list[float | None]:
-            return [attrgetter(FIGURE_PATHS[key])(column) for column in self.columns]
-
-        return {
-            group: {key: values(key) for key in keys if key not in PLATFORM_FIGURES or any(values(key))}
-            for group, keys in COST_GROUPS.items()
-        }
+    def cost_lines(self) -> dict[str, dict[str, FigureLine]]:
+        return cost_lines(self.columns)
 
     @property
     def charts(self) -> list[Markup]:

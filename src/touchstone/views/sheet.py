@@ -1,7 +1,7 @@
 """Answers as a matrix of prompts and cells, each row opening to all that stands behind its scores."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import groupby
 
@@ -23,21 +23,29 @@ _MOST_WORDS_INLINE = 400_000
 _MOST_CHIPS = 3
 
 
+def tone(score: float) -> str:
+    """The class that colours a score of 1 to 5."""
+    return "low" if score < 2.5 else "mid" if score < 4 else "high" if score < 5 else "top"
+
+
 @lru_cache(maxsize=1024)
-def _chip(_language: str, **state: object) -> Markup:
+def _chip(_language: str, score: float | None, passed: bool | None, **state: object) -> Markup:
     """A big run has many thousands, of a few kinds."""
-    return Markup(render("_chip.html", **state).strip())
+    by_checks = "none" if passed is None else "high" if passed else "low"
+    shade = "low" if state["no_answer"] and not state["by_person"] else tone(score) if score else by_checks
+    return Markup(render("_chip.html", score=score, passed=passed, tone=shade, **state).strip())
 
 
 def chip(answer: Answer) -> Markup:
     return _chip(
         language(),
-        score=(score := answer.score),
+        answer.score,
+        answer.checks_passed,
         flagged=answer.red_flag,
         cut_off=answer.cut_off,
         by_person=answer.override is not None,
-        passed=answer.checks_passed,
-        reason=None if score else answer.unscored_reason,
+        no_answer=answer.no_answer,
+        reason=answer.missing,
         repeats=1,
     )
 
@@ -47,7 +55,7 @@ class Sheet:
     columns: Sequence[Column]
     links: Links
     editable: bool = False
-    wanted: AnswerFilter = AnswerFilter()  # noqa: RUF009 (frozen)
+    wanted: AnswerFilter = field(default_factory=AnswerFilter)
 
     chip = staticmethod(chip)
     markdown = staticmethod(markdown)
@@ -97,12 +105,13 @@ class Sheet:
         checks = {answer.checks_passed for answer in answers} - {None}
         return _chip(
             language(),
-            score=column.cell.prompt_scores.get(answers[0].key.prompt_id),
+            column.cell.prompt_scores.get(answers[0].key.prompt_id),
+            all(checks) if checks else None,
             flagged=any(answer.red_flag for answer in answers),
             cut_off=any(answer.cut_off for answer in answers),
             by_person=any(answer.override for answer in answers),
-            passed=all(checks) if checks else None,
-            reason=answers[0].unscored_reason,
+            no_answer=answers[0].no_answer if all(answer.no_answer for answer in answers) else None,
+            reason=answers[0].missing if all(answer.missing for answer in answers) else None,
             repeats=len(answers),
         )
 

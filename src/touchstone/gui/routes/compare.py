@@ -1,6 +1,5 @@
 """`/compare/{name}` within a run, `/compare` across runs, and `/answers` for one prompt of any cells."""
 
-import math
 import re
 from typing import Annotated
 
@@ -9,8 +8,9 @@ from fastapi.responses import JSONResponse
 
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.aggregate import aggregate
-from touchstone.analysis.compare import Axis, Limits, compare_cells, compare_runs
+from touchstone.analysis.compare import Axis, Comparison, compare_cells, compare_runs
 from touchstone.errors import Refused
+from touchstone.gui.criteria import Asked, Criteria
 from touchstone.gui.library import NotFound
 from touchstone.gui.pages import Runs, links_of, page, run_page
 from touchstone.views.answer_filter import AnswerFilter, Outcome
@@ -18,6 +18,7 @@ from touchstone.views.as_json import aggregate_json, comparison_json
 from touchstone.views.charts.scatter import CostAxis
 from touchstone.views.columns import columns_of
 from touchstone.views.compare_view import CompareView
+from touchstone.views.ranking_view import RankingView
 from touchstone.views.sheet import Sheet
 
 router = APIRouter()
@@ -26,24 +27,8 @@ MOST_PICKS = 26
 _PICK = re.compile(r"(.+)/([0-9]{1,6}(?:-[0-9]{1,6})*)", re.DOTALL)
 
 
-def _limit(typed: str) -> float | None:
-    if not typed.strip():
-        return None
-    try:
-        value = float(typed.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < math.inf:
-        raise Refused("versus.bad_limit", value=typed)
-    return value
-
-
-def _limits(max_memory: str = "", min_speed: str = "") -> Limits:
-    return Limits(_limit(max_memory), _limit(min_speed))
-
-
 def _picks(
-    runs: Runs, cell: Annotated[list[str] | None, Query()] = None, judge: str = ""
+    runs: Runs, asked: Asked, cell: Annotated[list[str] | None, Query()] = None, judge: str = ""
 ) -> list[tuple[Result, Cell]]:
     """Each `cell` is a run's name and positions in that run: `name/0`, or `name/0-2` for two."""
     results: dict[str, Result] = {}
@@ -53,7 +38,7 @@ def _picks(
             raise NotFound("versus.no_such_cell", name=text)
         if (name := match[1]) not in results:
             latest = runs.result(name)
-            results[name] = runs.result(name, judge) if judge in latest.judges else latest
+            results[name] = asked.applied_to(runs.result(name, judge) if judge in latest.judges else latest)
         positions, cells = [int(part) for part in match[2].split("-")], results[name].cells
         if max(positions) >= len(cells):
             raise NotFound("versus.no_such_cell", name=text)
@@ -67,8 +52,12 @@ def _two_of(picks: list[tuple[Result, Cell]], pair: list[int]) -> list[tuple[Res
     return list(dict.fromkeys(picks[position] for position in pair))
 
 
+def _as_json(comparison: Comparison, asked: Criteria) -> Response:
+    asked.refuse_faults()
+    return JSONResponse(comparison_json(comparison))
+
+
 ChosenPair = Annotated[list[int] | None, Query()]
-OwnLimits = Annotated[Limits, Depends(_limits)]
 Picks = Annotated[list[tuple[Result, Cell]], Depends(_picks)]
 
 
@@ -77,27 +66,27 @@ def within_a_run(
     request: Request,
     runs: Runs,
     name: str,
-    limits: OwnLimits,
+    asked: Asked,
     axis: Axis | None = None,
     model: str | None = None,
     variant: str | None = None,
     pair: ChosenPair = None,
-    cost: CostAxis = "decode",
+    cost: CostAxis | None = None,
     judge: str = "",
 ) -> Response:
     name, as_json = runs.without_json_ending(name)
-    result = runs.result(name, judge)
+    result = asked.applied_to(runs.result(name, judge))
     picks = [(result, cell) for cell in result.cells]
     if pair:
-        comparison = compare_cells(_two_of(picks, pair), limits)
+        comparison = compare_cells(_two_of(picks, pair), asked.limits)
     else:
-        comparison = compare_runs([result], axis=axis, model=model, variant=variant, limits=limits)
+        comparison = compare_runs([result], axis=axis, model=model, variant=variant, limits=asked.limits)
     if as_json:
-        return JSONResponse(comparison_json(comparison))
-    view = CompareView(
-        comparison, links_of(request), cost, not runs.is_example(result.bundle.path), columns_of(picks)
-    )
-    return run_page(request, "compare.html", result, view=view)
+        return _as_json(comparison, asked)
+    links, pool = links_of(request), columns_of(picks)
+    view = CompareView(comparison, links, cost, not runs.is_example(result.bundle.path), pool)
+    ranking = RankingView(pool, links, asked.limits, asked.faults)
+    return run_page(request, "compare.html", result, asked.status_code, view=view, ranking=ranking)
 
 
 @router.get("/compare")
@@ -106,20 +95,22 @@ def across_runs(
     request: Request,
     runs: Runs,
     picks: Picks,
-    limits: OwnLimits,
+    asked: Asked,
     pair: ChosenPair = None,
-    cost: CostAxis = "decode",
+    cost: CostAxis | None = None,
     judge: str = "",
 ) -> Response:
     as_json = request.url.path.endswith(".json")
     if len(picks) > MOST_PICKS:
         raise Refused("versus.too_many", limit=MOST_PICKS)
     if len(picks) > 1:
-        comparison = compare_cells(_two_of(picks, pair) if pair else picks, limits)
+        comparison = compare_cells(_two_of(picks, pair) if pair else picks, asked.limits)
         if as_json:
-            return JSONResponse(comparison_json(comparison))
-        view = CompareView(comparison, links_of(request), cost, pool=columns_of(picks))
-        return page(request, "picked.html", view=view)
+            return _as_json(comparison, asked)
+        links, pool = links_of(request), columns_of(picks)
+        view = CompareView(comparison, links, cost, pool=pool)
+        ranking = RankingView(pool, links, asked.limits, asked.faults)
+        return page(request, "picked.html", asked.status_code, view=view, ranking=ranking)
     cards = runs.cards(judge or None)
     groups = aggregate(card.result for card in cards if card.result)
     damaged = {card.name: card.problem for card in cards if card.problem}

@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 
 from touchstone.analysis import Result
 from touchstone.analysis.judges import compare_judges, review_agreement
+from touchstone.gui.criteria import Asked
 from touchstone.gui.pages import ExportKind, Runs, exported, links_of, run_page
 from touchstone.records import UNNAMED_JUDGE
 from touchstone.views.answer_filter import AnswerFilter
@@ -27,17 +28,27 @@ def _judge_command(result: Result) -> str:
 
 @router.get("/result/{name}")
 def show_result(
-    request: Request, runs: Runs, name: str, wanted: Annotated[AnswerFilter, Depends()], judge: str = ""
+    request: Request,
+    runs: Runs,
+    name: str,
+    asked: Asked,
+    wanted: Annotated[AnswerFilter, Depends()],
+    judge: str = "",
 ) -> Response:
     name, as_json = runs.without_json_ending(name)
     links = links_of(request)
     if runs.is_sweep(name):
         return RedirectResponse(links.run("sweep", name, ".json" if as_json else "", judge=None), 303)
-    result = runs.result(name, judge)
+    result = asked.applied_to(runs.result(name, judge))
     if as_json:
-        return JSONResponse(result_json(result))
-    view = ResultView(result, links, wanted, editable=not runs.is_example(result.bundle.path))
-    return run_page(request, "result.html", result, view=view, command=_judge_command(result))
+        asked.refuse_faults()
+        return JSONResponse(result_json(result, limits=asked.limits))
+    view = ResultView(
+        result, links, wanted, not runs.is_example(result.bundle.path), asked.limits, asked.faults
+    )
+    return run_page(
+        request, "result.html", result, asked.status_code, view=view, command=_judge_command(result)
+    )
 
 
 @router.get("/result/{name}/export.{kind}")

@@ -18,6 +18,14 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
     def overlap(self, other: "Box") -> float:
         width = min(self.right, other.right) - max(self.left, other.left)
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
@@ -38,6 +46,26 @@ class Spot(NamedTuple):
         return Box(self.x - self.radius, self.y - self.radius, self.x + self.radius, self.y + self.radius)
 
 
+class Label(NamedTuple):
+    """Where a spot's text is written."""
+
+    x: float
+    y: float  # of the baseline
+    anchor: str  # as SVG's `text-anchor`
+    leader: tuple[float, float] | None  # the end of a line from the spot, where the text is far from it
+
+
+def _label(spot: Spot, box: Box) -> Label:
+    """Anchored on the spot's side, since the text's true width is not known."""
+    x, anchor = (box.left, "start") if box.left >= spot.x else (box.right, "end")
+    x, anchor = (spot.x, "middle") if box.left < spot.x < box.right else (x, anchor)
+    near = box.nearest(spot.x, spot.y)
+    far = math.dist(near, spot[:2]) > spot.radius + 10
+    return Label(
+        round(x, 1), round(box.bottom - 3.5, 1), anchor, (round(near[0]), round(near[1])) if far else None
+    )
+
+
 def _candidates(spot: Spot) -> Iterator[Box]:
     half_width = sum(_CHARACTER_PX.get(character, _OTHER_CHARACTER_PX) for character in spot.text) / 2
     half_height = LINE_PX / 2
@@ -49,15 +77,25 @@ def _candidates(spot: Spot) -> Iterator[Box]:
             yield Box(x - half_width, y - half_height, x + half_width, y + half_height)
 
 
-def place_labels(spots: Sequence[Spot], frame: Box, lines: Sequence[Box] = ()) -> list[Box]:
+def place_labels(spots: Sequence[Spot], frame: Box, lines: Sequence[Box] = ()) -> list[Label]:
     """The nearest free place for each. Crossing one of `lines` counts as a few places further off."""
     taken = [spot.box for spot in spots]
+    lines = [Box(line.left - 1, line.top - 1, line.right + 1, line.bottom + 1) for line in lines]
 
-    def cost(ranked: tuple[int, Box]) -> float:
-        rank, box = ranked
+    def cost(rank: int, box: Box) -> float:
         covered = sum(map(box.overlap, taken)) + 2 * (box.overlap(box) - box.overlap(frame))
         return 1000 * round(covered, 3) + rank + 9 * sum(box.overlap(line) > 0 for line in lines)
 
+    def best_place(spot: Spot) -> Box:
+        """A place costs at least its rank, so the search ends as soon as none further off can win."""
+        least, best = math.inf, spot.box
+        for rank, box in enumerate(_candidates(spot)):
+            if rank >= least:
+                break
+            if (own := cost(rank, box)) < least:
+                least, best = own, box
+        return best
+
     for spot in spots:
-        taken.append(min(enumerate(_candidates(spot)), key=cost)[1])
-    return taken[len(spots) :]
+        taken.append(best_place(spot))
+    return list(map(_label, spots, taken[len(spots) :]))

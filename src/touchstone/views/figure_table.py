@@ -1,0 +1,130 @@
+"""Tables with a line for each figure and a column for each cell: a run's cost, and head to head."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from touchstone.analysis.compare import Comparison, Contender
+from touchstone.analysis.compare.model import FigureRow
+from touchstone.analysis.cost import Cost, figures_shown
+from touchstone.analysis.cost_figures import CostFigure
+from touchstone.i18n import t
+from touchstone.views import figures
+from touchstone.views.columns import Column
+
+
+@dataclass(frozen=True)
+class FigureEntry:
+    column: Column
+    value: float | None
+    text: str
+    bar_pct: float | None
+    notes: Sequence[str] = ()
+    backed: bool = False  # it wears the winner's mark
+    outside: bool = False  # of the user's limits
+
+
+@dataclass(frozen=True)
+class FigureLine:
+    name: str
+    how: str
+    entries: list[FigureEntry]
+    judged: bool = False  # greyed under an unusable judge
+    dimension_id: str | None = None
+
+
+def _cost_notes(key: str, cost: Cost) -> Iterator[str]:
+    if key == "decode" and cost.decode_tps.ci:
+        yield figures.span(cost.decode_tps.ci, ".1f")
+    yield from map(str, cost.notes(key))
+    if key == "decode" and cost.origin:
+        yield str(cost.origin)
+    if key == "server_ram" and cost[key] and cost.context_tokens:
+        yield f"{t('term.context')} {figures.count(cost.context_tokens)}"
+    if key == "server_ram" and not cost[key] and cost.unmeasured_reason:
+        yield t("gui.not_measured")
+    if key == "gpu" and cost[key] and cost.gpu_share and cost.gpu_share < 1:
+        yield t("result.on_gpu", share=figures.whole_percent(100 * cost.gpu_share))
+    if key == "system_ram" and cost.pressure:
+        yield t("result.pressure", level=t(f"term.pressure_{cost.pressure}"))
+
+
+def _entries(
+    columns: Sequence[Column],
+    values: Sequence[float | None],
+    write: figures.Format,
+    most: float | None = None,
+) -> list[FigureEntry]:
+    most = most or max(filter(None, values), default=1)
+    return [
+        FigureEntry(column, value, write(value), value and 100 * value / most)
+        for column, value in zip(columns, values, strict=True)
+    ]
+
+
+def _cost_line(columns: Sequence[Column], figure: CostFigure) -> FigureLine:
+    entries = _entries(columns, [column.cell.cost[figure.key] for column in columns], figure.write)
+    noted = [replace(e, notes=list(_cost_notes(figure.key, e.column.cell.cost))) for e in entries]
+    return FigureLine(str(figure.name), str(figure.how), noted)
+
+
+def _marked(line: FigureLine, row: FigureRow, contenders: Sequence[Contender]) -> FigureLine:
+    entries = [
+        replace(entry, backed=row.backed == contender.label, outside=bool(contender.broken_limits))
+        for entry, contender in zip(line.entries, contenders, strict=True)
+    ]
+    return replace(line, entries=entries)
+
+
+def cost_lines(
+    columns: Sequence[Column], comparison: Comparison | None = None
+) -> dict[str, dict[str, FigureLine]]:
+    """By group and key. Only a comparison marks winners."""
+    groups: dict[str, dict[str, FigureLine]] = {}
+    for group, shown in figures_shown([column.cell.cost for column in columns]).items():
+        lines = groups[group] = {figure.key: _cost_line(columns, figure) for figure in shown}
+        if comparison:
+            lines |= {k: _marked(own, comparison.rows[k], comparison.contenders) for k, own in lines.items()}
+    return groups
+
+
+def _quality_notes(key: str, contender: Contender) -> Iterator[str]:
+    cell = contender.cell
+    if key == "quality" and contender.quality_span:
+        yield t("result.range", span=figures.span(contender.quality_span, ".3g"))
+    if key == "quality" and cell.report_outdated:
+        yield t("result.outdated_badge")
+    if key == "task_score" and cell.counts.overridden:
+        yield f"✎ {t('result.overridden', n=cell.counts.overridden)}"
+
+
+def quality_lines(columns: Sequence[Column], comparison: Comparison) -> dict[str, FigureLine]:
+    """Those that some contender has a value for."""
+    contenders = comparison.contenders
+
+    def line(key: str, most: int) -> FigureLine:
+        row = comparison.rows[key]
+        entries = _entries(columns, list(row.values.values()), figures.ROW_FORMATS[key], most)
+        noted = [
+            replace(entry, notes=[*_own_interval(key, entry), *_quality_notes(key, contender)])
+            for entry, contender in zip(entries, contenders, strict=True)
+        ]
+        named = FigureLine(t(f"term.{key}"), t(f"method.how_{key}"), noted, judged=key != "checks")
+        return _marked(named, row, contenders)
+
+    described = {d.id: d for c in reversed(contenders) if c.result.pack for d in c.result.pack.dimensions}
+    lines = {"quality": line("quality", 100)} if comparison.basis != "checks" else {}
+    for id_, row in comparison.dimension_rows.items():
+        name, about = (found.name, found.about) if (found := described.get(id_)) else (id_, "")
+        entries = _entries(columns, list(row.values.values()), figures.score, 5)
+        lines[f"dimension {id_}"] = _marked(FigureLine(name, about, entries, True, id_), row, contenders)
+    lines |= {"task_score": line("task_score", 5), "checks": line("checks", 100)}
+    return {key: own for key, own in lines.items() if any(entry.value is not None for entry in own.entries)}
+
+
+def _own_interval(key: str, entry: FigureEntry) -> Iterator[str]:
+    """A cell's interval does not belong to a figure over the fewer prompts that it shares with others."""
+    cell = entry.column.cell
+    if key == "task_score" and entry.value == cell.task_score and cell.task_score_ci:
+        yield figures.span(cell.task_score_ci)
+    if key == "checks" and entry.value == cell.checks_pct and cell.checks_pct_ci:
+        yield figures.span(cell.checks_pct_ci, ".0f")
