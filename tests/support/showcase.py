@@ -18,6 +18,9 @@ LONG_NAMES = [
     "unsloth/DeepSeek-R1-0528-Qwen3-8B-GGUF",
     "granite3.3:8b",
 ]
+# For each of those: its level of scores, its speed, and its size in MB.
+_TRAITS = [(4, 22, 6100), (3.9, 24, 5300), (4.6, 41, 17500), (4.5, 9, 15200)]
+_TRAITS += [(4.55, 19, 8100), (2.4, 52, 4400), (3.9, 23, 5600), (3.6, 26, 5400)]
 _ANSWER = """That sounds like a lot at once, so here is **one small step** for {0}.
 
 1. Put the first thing on the table, and only that.
@@ -104,7 +107,22 @@ def two_by_two(path, **options):
 
 def eight_long_names(path):
     pack = pack_without_checks()
-    traits = [(4, 22, 6100), (3.9, 24, 5300), (4.6, 41, 17500), (4.5, 9, 15200)]
-    traits += [(4.2, 19, 8100), (2.4, 52, 4400), (3.9, 23, 5600), (3.6, 26, 5400)]
-    cells = [contender(pack, name, "baseline", *own) for name, own in zip(LONG_NAMES, traits, strict=True)]
+    cells = [contender(pack, name, "baseline", *own) for name, own in zip(LONG_NAMES, _TRAITS, strict=True)]
     return showcase(path, cells, pack, rating="weak")
+
+
+def eight_by_two(path):
+    """Sixteen cells. One is knocked out, one only reasons on a third of the prompts, and one is partial."""
+    pack = pack_without_checks()
+    ids, fatal = list(pack.prompts), tuple(sorted(pack.fatal_prompts)[:1])
+    cells = []
+    for name, (level, speed, size_mb) in zip(LONG_NAMES, _TRAITS, strict=True):
+        cells.append(contender(pack, name, "baseline", level, speed, size_mb))
+        cells.append(contender(pack, name, "none", level - 0.4, speed + 1, size_mb - 20, fatal * (level < 3)))
+    only_reasoned = {"response_text": "", "content_empty": True, "reasoning_text": "Hm.", "reasoning_chars": 3}
+    broken = {"response_text": "", "ok": False, "error": "HTTP 500: out of memory", "error_kind": "http"}
+    for cell, fault in [(cells[12], only_reasoned), (cells[7], broken)]:
+        cell.row = lambda key, sound=cell.row, fault=fault: sound(key) | (
+            fault if key and key.prompt_id in ids[:8] else {}
+        )
+    return showcase(path, cells, pack, rating="trusted")
