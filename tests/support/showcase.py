@@ -119,10 +119,10 @@ def eight_by_two(path):
     for name, (level, speed, size_mb) in zip(LONG_NAMES, _TRAITS, strict=True):
         cells.append(contender(pack, name, "baseline", level, speed, size_mb))
         cells.append(contender(pack, name, "none", level - 0.4, speed + 1, size_mb - 20, fatal * (level < 3)))
-    only_reasoned = {"response_text": "", "content_empty": True, "reasoning_text": "Hm.", "reasoning_chars": 3}
+    only_reasoned = {"response_text": "", "content_empty": True, "reasoning_text": "?", "reasoning_chars": 1}
     broken = {"response_text": "", "ok": False, "error": "HTTP 500: out of memory", "error_kind": "http"}
     for cell, fault in [(cells[12], only_reasoned), (cells[7], broken)]:
-        cell.row = lambda key, sound=cell.row, fault=fault: sound(key) | (
-            fault if key and key.prompt_id in ids[:8] else {}
+        cell.row = lambda key, sound=cell.row, fault=fault: (
+            sound(key) | (fault if key and key.prompt_id in ids[:8] else {})
         )
     return showcase(path, cells, pack, rating="trusted")

@@ -1,13 +1,15 @@
 """Cells side by side. A cell of a run has the same letter and colour on all of that run's pages."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from touchstone.analysis import Cell, Result
+from touchstone.i18n import Message
 from touchstone.views.rendering import colour, letter
 from touchstone.views.short_names import short_names
 
-_HEAD_CHARACTERS = 18
+_HEAD_CHARACTERS, _SENTENCE_CHARACTERS = 18, 28
 
 
 @dataclass(frozen=True)
@@ -61,3 +63,10 @@ def columns_of(picks: Sequence[tuple[Result, Cell]]) -> list[Column]:
         Column(n if across else result.cells.index(cell), result, cell, own, short)
         for n, ((result, cell), own, short) in enumerate(zip(picks, parts, short_parts, strict=True))
     ]
+
+
+def abbreviated(sentence: Message, columns: Sequence[Column]) -> str:
+    """A sentence in which these columns' long model names are shortened."""
+    models = sorted({column.cell.model for column in columns}, key=lambda model: (-len(model), model))
+    short = dict(zip(models, short_names(models, _SENTENCE_CHARACTERS), strict=True))
+    return re.sub("|".join(map(re.escape, models)), lambda found: short.get(found[0], ""), str(sentence))

@@ -8,13 +8,13 @@ from touchstone.analysis import Result
 from touchstone.analysis.compare import Comparison, Contender, Pair
 from touchstone.i18n import Message
 from touchstone.views.charts.scatter import COST_AXES, CostAxis, Mark, Scatter, Size, scatter
-from touchstone.views.columns import Column, columns_of
+from touchstone.views.columns import Column, abbreviated, columns_of
 from touchstone.views.figure_table import FigureLine, cost_lines, quality_lines
 from touchstone.views.links import Links
 from touchstone.views.sheet import Sheet
 
 _SIZES = (Size("wide", 720, 400, 10), Size("narrow", 340, 360, 8))
-# The heading over a summary that names no leader, by the code of its first sentence.
+# The heading over a summary that names no leader, by its outcome.
 _FINDINGS = {
     "too_close": "versus.head_too_close",
     "untested": "versus.head_untested",
@@ -80,9 +80,13 @@ class CompareView:
         return self.column_of[self.comparison.leader.label] if self.comparison.leader else None
 
     @property
+    def sentences(self) -> list[str]:
+        return [abbreviated(sentence, self.columns) for sentence in self.comparison.summary]
+
+    @property
     def finding(self) -> str:
         """A key of the catalogue."""
-        return _FINDINGS.get(self.comparison.summary[0].code.removesuffix("_level"), "versus.head_no_lead")
+        return _FINDINGS.get(self.comparison.outcome, "versus.head_no_lead")
 
     @cached_property
     def quality_lines(self) -> dict[str, FigureLine]:

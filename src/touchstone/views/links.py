@@ -6,7 +6,6 @@ from urllib.parse import quote, urlencode
 from touchstone.analysis import Result
 from touchstone.records import AnswerKey
 
-
 CRITERIA = ("max_memory", "min_speed", "prefer", "pass_mark")
 
 
@@ -52,7 +51,7 @@ class Links:
         return self.path + self.here(open=prompt_id)
 
     def run(self, page: str, name: str, tail: str = "", /, **params: object) -> str:
-        """`/page/name`, under the judge that this page was asked for, and where there is a pick its criteria."""
+        """`/page/name`, under this page's judge and, where it has a pick, this page's criteria."""
         params.setdefault("judge", self.param("judge"))
         if page in ("result", "compare"):
             params = {name: self.param(name) for name in CRITERIA} | params

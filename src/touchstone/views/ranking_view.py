@@ -10,7 +10,7 @@ from touchstone.analysis.ranking import PREFERENCES, Limits, Place, Ranking, ran
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.views.charts.scatter import CostAxis, Mark, Scatter, Size, scatter
-from touchstone.views.columns import Column
+from touchstone.views.columns import Column, abbreviated
 from touchstone.views.links import Links
 
 _SIZES = (Size("wide", 560, 300, 6), Size("narrow", 340, 280, 4))
@@ -24,6 +24,7 @@ class RankingView:
     faults: Mapping[str, Refused] = field(default_factory=dict)  # of the typed limits, by parameter
 
     preferences = PREFERENCES
+    top_rows = 5
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -43,6 +44,19 @@ class RankingView:
     def picked(self) -> Column | None:
         pick = self.ranking.pick
         return next((column for place, column in self.rows if pick and place is pick.place), None)
+
+    @property
+    def sentences(self) -> list[str]:
+        return [abbreviated(sentence, self.columns) for sentence in self.ranking.advice.details]
+
+    @property
+    def is_long(self) -> bool:
+        """Its last rows are far from the pick, which then says itself who is out."""
+        return len(self.rows) > self.top_rows + 1
+
+    @property
+    def out(self) -> list[tuple[Place, Column]]:
+        return [(place, column) for place, column in self.rows if not place.candidate]
 
     @property
     def score_name(self) -> str:
@@ -69,7 +83,9 @@ class RankingView:
     def notes(place: Place, column: Column) -> list[Message]:
         """What must stand beside the score, each once."""
         cell = column.cell
-        notes = [*place.why_out, cell.no_answer_note, *cell.no_answer_remedies, cell.missing_note]
+        missing = None if cell.partial else cell.missing_note  # being partial is then the reason given
+        why_out = place.why_out if place.score is not None or place.missed_limits else []
+        notes = [*why_out, cell.no_answer_note, *cell.no_answer_remedies, missing]
         return list({str(note): note for note in notes if note and str(note) != str(cell.reason)}.values())
 
     @staticmethod

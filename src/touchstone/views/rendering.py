@@ -27,8 +27,11 @@ def letter(index: int) -> str:
 
 
 def colour(index: int) -> str:
-    """The class that sets `--c` to a contender's colour."""
-    return f"c{index % COLOURS}"
+    """The class that sets `--c` to a contender's colour.
+
+    Each round starts one later, so that every second cell, as under two variants, still has its own.
+    """
+    return f"c{(index + index // COLOURS) % COLOURS}"
 
 
 def when(date: str | None) -> str:

@@ -59,8 +59,10 @@ class ResultView:
         return None if result.judge or result.basis else "result.not_judged"
 
     def tone(self, score: float) -> str:
-        """Of a category's score. A percentage is set on the scale of 1 to 5."""
-        return tone(score if self.result.basis == "judge" else 1 + score / 25)
+        """Of a category's score. A percentage is green from the pass mark, or without one from 75."""
+        if self.result.basis == "judge":
+            return tone(score)
+        return "high" if score >= (self.result.pass_mark or 75) else "mid" if score >= 50 else "low"
 
     @cached_property
     def failure_kinds(self) -> list[str]:
