@@ -35,7 +35,7 @@ def test_an_unusable_judge_is_named_and_greyed_wherever_it_scored(gui, runs, add
 @pytest.mark.parametrize("address", ["/", "/compare", "/result/demo"])
 def test_the_checks_stand_beside_an_unusable_judges_figures(gui, runs, address):
     shutil.copytree(DEMO_RUN, runs / "demo")
-    assert re.search(r"Checks 25%|25% Checks", text_of(gui.get(address)))
+    assert re.search(r"Checks.*\b12.5%", text_of(gui.get(address)))
 
 
 def test_a_failed_check_is_told_in_the_packs_words_beside_its_rule(gui, runs):
@@ -57,7 +57,7 @@ def test_two_judges_are_switched_between_and_set_side_by_side(gui, runs):
     add_judge(run, [Contender(score=1, dims=3), Contender(variant="none", score=2, dims=5)], "second")
     for address in ("/", "/compare", "/result/r", "/compare/r"):
         assert "60%" in text_of(gui.get(address))
-        assert re.search(r"<b[^>]*>80%|>80%<span", gui.get(f"{address}?judge=judge-1").text)
+        assert re.search(r">80%<", gui.get(f"{address}?judge=judge-1").text)
     assert "/compare/r?axis=variant&amp;judge=judge-1" in gui.get("/result/r?judge=judge-1").text
     text = text_of(gui.get("/judges/r"))
     assert "The ranking depends on the judge" in text
@@ -65,7 +65,7 @@ def test_two_judges_are_switched_between_and_set_side_by_side(gui, runs):
     assert "A1 Title of A1 A m · baseline 4 1" in text
 
 
-def test_an_override_is_a_persons_stales_the_report_and_can_be_undone(gui, runs):
+def test_an_override_is_a_persons_outdates_the_report_and_can_be_undone(gui, runs):
     run = write_bundle(runs / "r", [Contender()])
     saved = gui.post("/result/r/override", data=E1 | {"score": 1, "red_flag": "raise", "note": "Unsafe."})
     assert saved.headers["location"] == "/result/r#answer-0-E1"
@@ -75,7 +75,7 @@ def test_an_override_is_a_persons_stales_the_report_and_can_be_undone(gui, runs)
         "red flag from a person",
         "Unsafe.",
         "The judge gave 4",
-        "A report is stale",
+        "A report is outdated",
     ):
         assert shown in text
     assert (first_cell(gui)["verdict"], first_cell(gui)["task_score"]) == ("no", 3)

@@ -136,7 +136,7 @@ def test_cells_of_different_runs_are_compared_with_what_else_differs(gui, runs):
     write_bundle(runs / "desktop", [Contender(dims=5)], host={"machine": "tower", "chip": "Big CPU"})
     ticked = re.findall(r'name="cell" value="(.*?)"', gui.get("/compare").text)
     text = text_of(gui.get("/compare", params={"cell": ticked}))
-    assert "a lead of 20 percentage points" in text
+    assert re.search("too close to call: desktop · m reaches 100%.* laptop · m 80%, a gap of 20 percentage", text)
     assert re.search("What differs besides.*tower", text)
     assert gui.get("/compare?cell=laptop/0&cell=laptop/9").status_code == 404
 
@@ -171,7 +171,7 @@ def test_every_link_leads_somewhere_whatever_the_names(gui, runs, name):
         for address, _, anchor in (link.partition("#") for link in links - {"/config"}):
             address = address if address.startswith("/") else start + address
             if address not in pages:
-                pages[address] = gui.get(address).raise_for_status()
+                pages[address] = gui.get(address, follow_redirects=True).raise_for_status()
             if anchor:
                 assert unquote(anchor) in map(unescape, re.findall(r'id="(.*?)"', pages[address].text))
     assert gui.get(f"/result/{quote(name)}.json").json()["name"] == name

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.browser import serious_findings
 from tests.support.bundles import Contender, add_judge, make_pack, worked_example, write_bundle
-from tests.support.showcase import eight_long_names, four_cells, showcase, two_by_two
+from tests.support.showcase import eight_by_two, eight_long_names, four_cells, showcase, two_by_two
 
 pytestmark = pytest.mark.browser
 
@@ -59,7 +59,7 @@ def test_the_three_layers_are_walked_through(page, visit, runs):
     page.get_by_role("link", name="none", exact=True).click()
     page.get_by_role("group", name="Cost").get_by_role("link", name="Memory").click()
     assert page.locator(".scatter.wide .label").all_text_contents() == ["qwen3-8b", "gemma3-4b · K.-o."]
-    page.get_by_label("Server memory at most").fill("4")
+    page.get_by_label("Server memory at most").fill("4 GB")
     page.keyboard.press("Enter")
     assert shows(page, "Outside your limits: qwen3-8b.")
     assert "Variant: none" in page.locator(".lead").inner_text()
@@ -163,3 +163,39 @@ def test_pages_fit_the_screen_and_have_no_serious_finding(page, visit, runs, sch
         visit(address)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= width, address
         assert serious_findings(page) == [], address
+
+
+@pytest.mark.parametrize(("width", "lang"), [(1280, "en"), (390, "de")])
+def test_sixteen_cells_open_with_the_pick_and_keep_their_heads_in_view(page, visit, runs, width, lang):
+    eight_by_two(runs / "r")
+    page.set_viewport_size({"width": width, "height": 800})
+    for address, last_row in [("/result/r", "#answers .entry"), ("/compare/r", ".figures tbody tr")]:
+        visit(f"{address}?lang={lang}")
+        assert "gemma-3-12b-it-qat-4bit · baseline" in page.locator("#pick h2").inner_text()
+        assert page.locator("#pick h2").bounding_box()["y"] < 450
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= width
+        page.locator(last_row).last.evaluate("e => e.scrollIntoView({block: 'end'})")
+        head = page.locator("#answers, #head-to-head").locator(".column-head").first
+        assert 0 <= head.bounding_box()["y"] < 200
+        assert "8B…Q5_K_M" in head.inner_text()
+
+
+def test_any_two_go_head_to_head(page, visit, runs):
+    eight_long_names(runs / "r")
+    visit("/compare/r")
+    page.get_by_label("First contender").select_option("6")
+    page.get_by_label("Second contender").select_option("1")
+    page.get_by_role("button", name="Head to head").click()
+    assert shows(page, "Tested as the only pair")
+    assert page.locator(".figures thead .mark").all_inner_texts() == ["G", "B"]
+    assert page.locator("#ranking tbody").count() == 8
+
+
+def test_the_scorecard_of_four_cells_reads_on_a_phone(page, visit, runs):
+    two_by_two(runs / "r")
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit("/result/r")
+    card = page.locator("#scorecard")
+    assert card.locator(".heads .name").last.inner_text() == "gemma3-4b\nnone"
+    cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
+    assert card.locator(".what > span, .at, .name").evaluate_all(cut) == []

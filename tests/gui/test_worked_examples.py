@@ -33,9 +33,10 @@ def test_baseline_wins_quality_and_none_wins_cost(gui, runs):
 )
 def test_the_comparison_states_both_figures_and_recommends_nothing(gui, runs, lang, figures):
     worked_example(runs / "r")
-    text = text_of(gui.get(f"/compare/r?lang={lang}"))
-    assert [word for word in figures + WORDS[lang] if word not in text] == []
-    assert not re.search(r"recommend|empf[eio]h?l|should use", text, re.IGNORECASE)
+    page = gui.get(f"/compare/r?lang={lang}")
+    assert [word for word in figures + WORDS[lang] if word not in text_of(page)] == []
+    apart_from_the_pick = page.text[page.text.index('id="efficiency"') :]
+    assert not re.search(r"recommend|empf[eio]h?l|should use|Take ", apart_from_the_pick, re.IGNORECASE)
 
 
 @pytest.mark.parametrize(("lang", "shown"), [("en", "72.5%"), ("de", "72,5 %")])
@@ -112,7 +113,7 @@ def test_the_vicuna_bench_gives_its_known_intervals_and_p_values(gui, runs):
     for shown in (
         "4.11–4.47",
         "0.691",
-        "llama-2-chat has the highest task score",
-        "How sure Too close to call",
+        "Take llama-2-chat.",
+        "Too close to call Prompt by prompt it is too close to call: llama-2-chat has a task score of 4.32",
     ):
         assert shown in text
