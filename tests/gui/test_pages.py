@@ -136,7 +136,9 @@ def test_cells_of_different_runs_are_compared_with_what_else_differs(gui, runs):
     write_bundle(runs / "desktop", [Contender(dims=5)], host={"machine": "tower", "chip": "Big CPU"})
     ticked = re.findall(r'name="cell" value="(.*?)"', gui.get("/compare").text)
     text = text_of(gui.get("/compare", params={"cell": ticked}))
-    assert re.search("too close to call: desktop · m reaches 100%.* laptop · m 80%, a gap of 20 percentage", text)
+    assert re.search(
+        "too close to call: desktop · m reaches 100%.* laptop · m 80%, a gap of 20 percentage", text
+    )
     assert re.search("What differs besides.*tower", text)
     assert gui.get("/compare?cell=laptop/0&cell=laptop/9").status_code == 404
 

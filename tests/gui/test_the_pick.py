@@ -23,15 +23,19 @@ def model(name, wrong=0, gb=4, speed=20, fault=None, faults=0):
     return Contender(
         name,
         text=lambda key: "no" if key.prompt_id in IDS[:wrong] else "right",
-        row=lambda key: {"peak_rss_mb": gb * 1024, "decode_tps": speed}
-        | (fault if key.prompt_id in IDS[len(IDS) - faults :] else {}),
+        row=lambda key: (
+            {"peak_rss_mb": gb * 1024, "decode_tps": speed}
+            | (fault if key.prompt_id in IDS[len(IDS) - faults :] else {})
+        ),
     )
 
 
 @pytest.fixture
 def three(runs):
     """Checks of 90%, 87.5% and 60% at 9, 4 and 2 GB."""
-    return checked_run(runs / "r", [model("big", 4, 9, 30), model("mid", 5, 4, 20), model("small", 16, 2, 50)])
+    return checked_run(
+        runs / "r", [model("big", 4, 9, 30), model("mid", 5, 4, 20), model("small", 16, 2, 50)]
+    )
 
 
 def headline(page):
@@ -91,7 +95,9 @@ def test_no_answer_counts_against_a_model_and_missing_makes_it_partial(gui, runs
     page = gui.get(address)
     assert headline(page) == "Take sound."
     ranking = text_of(page).partition("Ranking")[2]
-    assert re.search(r"2 B thinker 25%.*no answer to 30 of 40.*raise max_tokens.*– C unlucky.*partial", ranking)
+    assert re.search(
+        r"2 B thinker 25%.*no answer to 30 of 40.*raise max_tokens.*– C unlucky.*partial", ranking
+    )
 
 
 def test_a_run_of_part_of_a_pack_says_so(gui, runs):

@@ -7,14 +7,14 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from touchstone.analysis import Cell, Result
-from touchstone.analysis.aggregate import aggregate
 from touchstone.analysis.compare import Axis, Comparison, compare_cells, compare_runs
 from touchstone.errors import Refused
 from touchstone.gui.criteria import Asked, Criteria
 from touchstone.gui.library import NotFound
 from touchstone.gui.pages import Runs, links_of, page, run_page
+from touchstone.gui.routes.overview import all_cells
 from touchstone.views.answer_filter import AnswerFilter, Outcome
-from touchstone.views.as_json import aggregate_json, comparison_json
+from touchstone.views.as_json import comparison_json
 from touchstone.views.charts.scatter import CostAxis
 from touchstone.views.columns import columns_of
 from touchstone.views.compare_view import CompareView
@@ -111,14 +111,7 @@ def across_runs(
         view = CompareView(comparison, links, cost, pool=pool)
         ranking = RankingView(pool, links, asked.limits, asked.faults)
         return page(request, "picked.html", asked.status_code, view=view, ranking=ranking)
-    cards = runs.cards(judge or None)
-    groups = aggregate(card.result for card in cards if card.result)
-    damaged = {card.name: card.problem for card in cards if card.problem}
-    if as_json:
-        return JSONResponse(aggregate_json(groups, damaged))
-    examples = {card.name for card in cards if card.example}
-    ticked = request.query_params.getlist("cell")
-    return page(request, "across.html", groups=groups, damaged=damaged, examples=examples, ticked=ticked)
+    return all_cells(request, runs, judge, as_json=as_json)
 
 
 @router.get("/answers")
