@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -31,6 +31,15 @@ class Tool:
     description: str = ""
     parameters: Mapping[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
     result: str | None = None
+
+    @property
+    def script(self) -> object:
+        """What decides its results, as JSON data; None if it has none."""
+        return self.result
+
+    def result_for(self, call: "ToolCall", earlier: Sequence["ToolCall"]) -> str | None:
+        """`earlier` are the exchange's calls before this one, with their results."""
+        return self.result
 
     def as_sent(self) -> dict[str, Any]:
         described = {"description": self.description} if self.description else {}
@@ -91,13 +100,13 @@ class ChatRequest:
     @property
     def sha256(self) -> str:
         """Answers store it, so the material must stay as it is; what is unused adds nothing to it."""
-        material = {
+        material: dict[str, object] = {
             "messages": [[m.role, m.text, *(image.sha256 for image in m.images)] for m in self.messages],
             "sampling": dict(self.sampling),
-            "tools": [[tool.as_sent(), tool.result] for tool in self.tools],
+            "tools": [[tool.as_sent(), tool.script] for tool in self.tools],
             "response_format": self.response_format,
             "follow_ups": self.follow_ups,
-            "max_steps": any(tool.result is not None for tool in self.tools) and self.max_steps,
+            "max_steps": any(tool.script is not None for tool in self.tools) and self.max_steps,
         }
         used = {name: value for name, value in material.items() if value}
         used["sampling"] = json.dumps(used.get("sampling"), sort_keys=True)  # a schema's order does matter

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.commands import codes
+from tests.support.commands import codes, pack
 from tests.support.server import DONE, ScriptedServer, delta, finish, usage
 from touchstone.jobs.eval_plan import EvalRequest
 from touchstone.jobs.evaluate import EvalJob
@@ -16,11 +16,6 @@ from touchstone.pack import load_pack
 from touchstone.progress import Progress
 
 ONE = ("--only", "A1", "--variant", "none")
-
-
-def pack(*prompts, **top):
-    listed = [{"id": f"P{index}", **prompt} for index, prompt in enumerate(prompts)]
-    return {"id": "p", "categories": [{"id": "A", "prompts": listed}], **top}
 
 
 def with_config(work, config, *more, **options):
@@ -206,3 +201,13 @@ def test_init_writes_configs_that_work_with_the_key_and_overwrites_nothing(work,
     )
     work.run("init")
     assert (work.path / "config.yaml").read_bytes() == written
+
+
+def test_a_table_past_the_limit_on_prompts_is_sampled_on_the_way_and_kept_as_a_pack(work, server):
+    work.write("sums.csv", "question,answer\n" + "".join(f"What is {n} + 0?,{n}\n" for n in range(10_500)))
+    server.answer = lambda chat: chat.last.split()[2]
+    arguments = ["eval", "--pack", "sums.csv", "--url", server.url, "--model", "small", "--json"]
+    [cell] = work.run(*arguments, "--limit", "5", "--run-dir", "runs/run").json["cells"]
+    assert (cell["checks_pct"], len(load_pack(work.bundle / "pack.yaml").prompts)) == (100, 5)
+    work.run(*arguments, "--from", "runs/run")
+    assert len(server.seen("answer")) == 5

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.server import ScriptedOllama, ScriptedServer
+from touchstone.progress import Progress
 
 COMMAND = [sys.executable, "-m", "touchstone"]
 
@@ -48,6 +49,20 @@ class Ended:
     @property
     def last_line(self):
         return self.err.strip().splitlines()[-1]
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.said = ""
+
+    def note(self, message):
+        self.said += f"{message}\n"
+
+
+def pack(*prompts, **top):
+    """A pack whose prompts are P0, P1 and so on. A text stands for a prompt with nothing else."""
+    listed = [{"id": f"P{i}", **({"prompt": p} if isinstance(p, str) else p)} for i, p in enumerate(prompts)]
+    return {"id": "p", "categories": [{"id": "A", "prompts": listed}], **top}
 
 
 class Workspace:
@@ -91,6 +106,23 @@ class Workspace:
 
     def evaluate(self, server, *more, models=("small",), **options):
         return self.run(*self.eval_arguments(server, *more, models=models), **options)
+
+    def evaluate_here(self, server=None, run="run", pack=None, models=("small",), config=None, **flags):
+        """An eval in this process; its run becomes `bundle`. A `pack` or `config` is written first."""
+        from touchstone.config import load_config
+        from touchstone.jobs.eval_plan import EvalRequest
+        from touchstone.jobs.evaluate import EvalJob
+        from touchstone.jobs.models import ModelChoice
+        from touchstone.pack import load_pack
+
+        goes_on = "resume" in flags or "from_run" in flags
+        if pack is not None:
+            self.write("pack.yaml", pack)
+        loaded = load_config(self.path / self.write("c.yaml", config)) if config else None
+        choice = ModelChoice(loaded, server and server.url, models if server else ())
+        self.bundle, self.notes = self.path / "runs" / run, Notes()
+        named = load_pack(self.path / "pack.yaml") if pack is not None or not goes_on else None
+        return EvalJob(EvalRequest(named, choice, run_dir=self.bundle, **flags), self.notes).run(self.notes)
 
     def judge_config(self, server, **settings):
         """One pass and no check, unless a test wants them."""

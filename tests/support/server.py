@@ -50,6 +50,23 @@ def message(content, finish_reason="stop", prompt_tokens=None, **fields):
     return Json({"choices": [choice], "usage": {"prompt_tokens": prompt_tokens}})
 
 
+def calls(*named, text=None):
+    """A stream of tool calls, each a name and its arguments, in fragments as llama-server sends them."""
+    script = [delta({"role": "assistant", "content": text})]
+    for index, (name, arguments) in enumerate(named):
+        sent = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        head = {"index": index, "id": f"id{index}{name}", "type": "function", "function": {"name": name}}
+        script.append(delta({"tool_calls": [head]}))
+        for part in (sent[:3], sent[3:]):
+            script.append(delta({"tool_calls": [{"index": index, "function": {"arguments": part}}]}))
+    return [*script, finish("tool_calls"), usage(100, 3 * len(named)), DONE]
+
+
+def _text_of(turn):
+    content = turn["content"]
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
 def verdict(score, red_flag=False, rationale="Fine."):
     return json.dumps({"rationale": rationale, "red_flag": red_flag, "score": score})
 
@@ -67,11 +84,16 @@ class Chat:
 
     @property
     def last(self):
-        return self.body["messages"][-1]["content"]
+        return _text_of(self.body["messages"][-1])
 
     @property
     def text(self):
-        return "\n".join(turn["content"] for turn in self.body["messages"])
+        return "\n".join(map(_text_of, self.body["messages"]))
+
+    @property
+    def results(self):
+        """What the model's tool calls have got back so far."""
+        return [turn["content"] for turn in self.body["messages"] if turn["role"] == "tool"]
 
     @property
     def system(self):
@@ -148,7 +170,7 @@ class ScriptedServer:
         reply = getattr(self, chat.kind)(chat)
         if not isinstance(reply, str):
             return reply
-        prompt_tokens = len(chat.text) // 4 + 1
+        prompt_tokens = len(chat.text) // 4 + 1 + 20 * len(chat.body.get("tools", ()))
         if not chat.body.get("stream"):
             return message(reply, prompt_tokens=prompt_tokens)
         words = reply.split(" ")

@@ -9,6 +9,7 @@ from typing import IO
 
 from touchstone.bundle import layout
 from touchstone.bundle.files import replacing, writing
+from touchstone.bundle.images import STORED_NAME, images_in
 from touchstone.bundle.manifest import read_manifest
 from touchstone.bundle.reader import read_bundle
 from touchstone.errors import Refused, WorkFailed, recast
@@ -27,12 +28,20 @@ FILES = (
 )
 
 
+def _image_files(bundle_dir: Path) -> list[str]:
+    images = images_in(bundle_dir, read_manifest(bundle_dir)).values()
+    return sorted({f"{layout.IMAGES}/{image.file.name}" for image in images})
+
+
 def write_zip(bundle_dir: Path, out: IO[bytes]) -> None:
     """An older bundle's own pack goes along, since the other machine will not have it."""
     older = read_bundle(bundle_dir) if read_manifest(bundle_dir).is_older else None
     name = bundle_dir.resolve().name
+    images = _image_files(bundle_dir)
+    if len(images) + len(FILES) > MOST_ENTRIES:
+        raise Refused("bundle.too_many_images", path=bundle_dir, n=len(images), limit=MOST_ENTRIES)
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for file in FILES:
+        for file in (*FILES, *images):
             if (bundle_dir / file).is_file():
                 archive.write(bundle_dir / file, f"{name}/{file}")
             elif file == layout.PACK and older and older.pack and not older.pack_is_substitute:
@@ -114,7 +123,15 @@ def unpack(source: IO[bytes], label: str, staging_dir: Path) -> tuple[Path, list
                 bundle_dir.mkdir()
                 (bundle_dir / layout.IMPORTED).touch()
             room_bytes = MOST_BYTES
-            for name in FILES:
+            images = [
+                f"{layout.IMAGES}/{path.name}"
+                for path in entries
+                if path.parent == folder / layout.IMAGES and STORED_NAME.fullmatch(path.name)
+            ]
+            if images:
+                with writing(bundle_dir):
+                    (bundle_dir / layout.IMAGES).mkdir()
+            for name in (*FILES, *images):
                 if info := entries.pop(folder / name, None):
                     room_bytes = _copy(archive, info, bundle_dir / name, room_bytes, label)
     except _DAMAGE as error:

@@ -4,14 +4,23 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from touchstone.bundle import layout
 from touchstone.errors import Refused
 from touchstone.pack import Pack
 from touchstone.records import AnswerKey
+from touchstone.redaction import without_secrets
 
 FORMAT = 1
 
@@ -57,6 +66,26 @@ class ModelEntry(_Stored):
     context_tokens: int | None = None
     weights: dict[str, str] = Field(default_factory=dict)  # what the server tells of them: digest, size, file
 
+    _keys: dict[str, Any] = PrivateAttr(default_factory=dict)  # the fields of `extra_body` that hold one
+
+    @model_validator(mode="after")
+    def _keys_set_apart(self) -> Self:
+        self.set_extra_body(self.extra_body, [])
+        return self
+
+    def set_extra_body(self, fields: dict[str, Any], api_keys: list[str]) -> None:
+        """`extra_body` gets them with every key blanked, and with `api_keys` wherever they stand."""
+        self.extra_body = without_secrets(fields, api_keys)
+        self._keys = {name: value for name, value in fields.items() if value != self.extra_body[name]}
+
+    def fill_in(self, fields: dict[str, Any]) -> None:
+        """What is sent for fields that are stored blank."""
+        self._keys |= fields
+
+    @property
+    def sent_extra_body(self) -> dict[str, Any]:
+        return self.extra_body | self._keys
+
     @model_validator(mode="before")
     @classmethod
     def _label_defaults_to_id(cls, value: Any) -> Any:
@@ -64,6 +93,14 @@ class ModelEntry(_Stored):
         if not isinstance(fields, dict):
             return fields
         return {"label": fields.get("id")} | {name: v for name, v in fields.items() if v is not None}
+
+
+class PlannedJudge(_Stored):
+    """The judge that follows the asking, also after a resume."""
+
+    model: str
+    url: str | None = None
+    config_path: str | None = None
 
 
 class Manifest(_Stored):
@@ -87,6 +124,7 @@ class Manifest(_Stored):
     concurrency: int = 1
     from_run: str | None = None  # the path of the run whose answers are reused
     images: dict[str, str] = Field(default_factory=dict)  # the pack's path to the file's name in `images/`
+    judge: PlannedJudge | None = None
     config_path: str | None = None
     server_process_match: str | None = None
     request_timeout_s: float = 600
@@ -94,6 +132,9 @@ class Manifest(_Stored):
     @property
     def is_older(self) -> bool:
         return self.format is None
+
+    def model(self, label: str) -> ModelEntry:
+        return next(entry for entry in self.models if entry.label == label)
 
 
 def read_manifest(bundle_dir: Path) -> Manifest:

@@ -44,6 +44,11 @@ class BundleWriter:
     def save_manifest(self, manifest: Manifest) -> None:
         replace_file(self.path / layout.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
 
+    def mark_imported(self) -> None:
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            (self.path / layout.IMPORTED).touch()
+
     def append(self, row: object) -> None:
         kind = type(row)
         with self._turn:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 
 from touchstone.cli.flags import given
-from touchstone.cli.output import command_line, print_lines, say
+from touchstone.cli.output import command_line, print_json, print_lines, say
 from touchstone.errors import INTERRUPTED, WorkFailed
 from touchstone.i18n import t
 
@@ -51,10 +51,15 @@ def resumable(resume: Resume) -> Iterator[None]:
         _end(failure.exit_code, resume)
 
 
-def conclude(outcome: "Outcome", resume: Resume) -> None:
-    from touchstone.views.terminal.result import scorecard_lines
+def conclude(outcome: "Outcome", resume: Resume, *, as_json: bool = False) -> None:
+    if as_json:
+        from touchstone.views.as_json import result_json
 
-    print_lines(scorecard_lines(outcome.result, outcome.result.cells))
+        print_json(result_json(outcome.result, outcome.result.cells))
+    else:
+        from touchstone.views.terminal.result import scorecard_lines
+
+        print_lines(scorecard_lines(outcome.result, outcome.result.cells))
     for failure in outcome.failures:
         say(t("cli.error", message=failure))
     if outcome.failures:

@@ -1,15 +1,19 @@
 """`touchstone eval`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from touchstone.cli import flags
+from touchstone.cli import flags, table_flags
 from touchstone.cli.endings import conclude, resumable, resume_arguments
-from touchstone.cli.output import command_line, say
+from touchstone.cli.output import command_line, say, warn
 from touchstone.errors import Refused
 from touchstone.i18n import t
+
+if TYPE_CHECKING:
+    from touchstone.analysis import Result
+    from touchstone.pack import Pack
 
 
 def evaluate(
@@ -28,6 +32,19 @@ def evaluate(
     judge: Annotated[str | None, typer.Option("--judge", metavar="MODEL", help=t("cli.judge_after"))] = None,
     judge_url: Annotated[str | None, typer.Option(metavar="URL", help=t("cli.judge_url"))] = None,
     judge_config: flags.JudgeConfigFile = None,
+    no_judge: Annotated[bool, typer.Option("--no-judge", help=t("run.flag_no_judge"))] = False,
+    from_run: Annotated[Path | None, typer.Option("--from", metavar="RUN", help=t("run.flag_from"))] = None,
+    system_prompts: Annotated[
+        list[Path] | None, typer.Option("--system-prompt", metavar="FILE", help=t("run.flag_system_prompt"))
+    ] = None,
+    temperature: Annotated[float | None, typer.Option(metavar="T", help=t("run.flag_temperature"))] = None,
+    max_tokens: Annotated[int | None, typer.Option(metavar="N", help=t("run.flag_max_tokens"))] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help=t("run.flag_limit"))] = None,
+    concurrency: Annotated[int | None, typer.Option(metavar="N", help=t("run.flag_concurrency"))] = None,
+    columns: table_flags.Columns = None,
+    template: table_flags.Template = None,
+    first_option: table_flags.FirstOption = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.eval_plan import EvalRequest
@@ -36,8 +53,14 @@ def evaluate(
     if judge_url and not (judge or judge_config):
         raise Refused("cli.judge_url_alone")
     request = EvalRequest(
-        pack=flags.chosen_pack(pack),
-        choice=flags.chosen_models(config, url, models, resuming=resume is not None),
+        pack=_pack_or_table(
+            pack,
+            None if only else limit or _earlier_limit(resume or from_run),
+            columns,
+            template,
+            first_option,
+        ),
+        choice=flags.chosen_models(config, url, models, resuming=bool(resume or from_run)),
         variants=variants or (),
         only=[id_.strip() for ids in only or () for id_ in ids.split(",") if id_.strip()],
         repeats=repeats,
@@ -46,6 +69,13 @@ def evaluate(
         resume=resume,
         judge=flags.chosen_judge(judge_config, judge) if judge or judge_config else None,
         judge_url=judge_url,
+        no_judge=no_judge,
+        from_run=from_run,
+        system_prompt_files=system_prompts or (),
+        temperature=temperature,
+        max_tokens=max_tokens,
+        limit=limit,
+        concurrency=concurrency,
     )
     job: EvalJob | None = None
 
@@ -57,14 +87,51 @@ def evaluate(
     with resumable(again), shown_progress() as progress:
         job = EvalJob(request, progress)
         outcome = job.run(progress)
-    conclude(outcome, again)
-    say("\n" + t("cli.saved", path=job.bundle_dir))
-    if outcome.result.judge is None:
+    conclude(outcome, again, as_json=as_json)
+    _say_what_next(job.bundle_dir, outcome.result, from_run)
+
+
+def _pack_or_table(
+    name: str | None,
+    limit: int | None,
+    columns: list[str] | None,
+    template: str | None,
+    first_option: int | None,
+) -> "Pack | None":
+    """A table is sampled as it is read, so that one past the limit on prompts can be used."""
+    from touchstone.pack.loading import is_table
+
+    if name is None or not is_table(name):
+        if unfit := flags.given(column=columns, template=template, first_option=first_option is not None)[
+            ::2
+        ]:
+            raise Refused("run.only_for_a_table", flags=unfit)
+        return flags.chosen_pack(name)
+    from touchstone.pack.tables import load_table
+
+    table = load_table(Path(name), table_flags.import_options(columns, template, first_option, limit))
+    for line in table.summary:
+        say(line)
+    warn(table.warnings)
+    return table.pack
+
+
+def _earlier_limit(run: Path | None) -> int | None:
+    from touchstone.bundle import read_manifest
+
+    return read_manifest(run).limit if run else None
+
+
+def _say_what_next(bundle_dir: Path, result: "Result", from_run: Path | None) -> None:
+    say("\n" + t("cli.saved", path=bundle_dir))
+    if result.judge is None:
         say(
             t(
                 "cli.next_judge",
-                command=command_line("judge", "--bundle", job.bundle_dir, "--judge-model", "MODEL"),
+                command=command_line("judge", "--bundle", bundle_dir, "--judge-model", "MODEL"),
             )
         )
-    if len(outcome.result.cells) > 1:
-        say(t("cli.next_compare", command=command_line("compare", job.bundle_dir)))
+    if len(result.cells) > 1:
+        say(t("cli.next_compare", command=command_line("compare", bundle_dir)))
+    if from_run:
+        say(t("run.next_diff", command=command_line("diff", from_run, bundle_dir)))

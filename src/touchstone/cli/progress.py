@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from touchstone.cli.output import harmless, say
+from touchstone.cli.output import say
 from touchstone.i18n import Message, t
 from touchstone.progress import Phase, Progress, Stage, clock
+from touchstone.views.plain_text import harmless
 
 _LINE_EVERY_S = 15.0
 _DRAW_EVERY_S = 0.1

@@ -19,9 +19,11 @@ from touchstone.endpoint.http import (
     response_by,
 )
 from touchstone.endpoint.reply import Fault, Reply
-from touchstone.endpoint.timing import read_completion
+from touchstone.endpoint.timing import read_reply
+from touchstone.redaction import blanked, secrets_in, worth_hiding
 
 CONNECT_TIMEOUT_S = 10
+_THE_PACKS_FIELDS = ("model", "messages", "tools", "response_format")
 _PARSE_AFTER_BYTES = 1 << 19  # keeps memory flat under a runaway answer
 _DONE = (b"\ndata: [DONE]", b"\ndata:[DONE]")
 
@@ -34,8 +36,8 @@ def request_chat(
     counts_end_token: bool = False,
     streams_loading_state: bool = False,
 ) -> Reply:
-    """Never raises for the server's sake, and never retries: a failure is the completion's `fault`."""
-    completion, events = Reply(t_start=time.time()), Events()
+    """Never raises for the server's sake, and never retries: a failure is the reply's `fault`."""
+    reply, events = Reply(t_start=time.time()), Events()
     events.drops_anonymous_reasoning = streams_loading_state
     payload, headers = json.dumps(body).encode(), headers_for(address)
     sent_at, fault = time.perf_counter(), None
@@ -45,28 +47,39 @@ def request_chat(
             connection.connect()  # before the clock starts
             connected = True
             connection.sock.settimeout(deadline_s)
-            connection.putrequest("POST", f"{address.api_path}/chat/completions")
+            connection.putrequest("POST", address.route("/chat/completions"))
             for name, value in (*headers.items(), ("Content-Length", str(len(payload)))):
                 connection.putheader(name, value)
-            completion.t_start, sent_at = time.time(), time.perf_counter()
+            reply.t_start, sent_at = time.time(), time.perf_counter()
             connection.endheaders(payload)
             with response_by(connection, sent_at + deadline_s) as response:
                 _receive(response, events)
             fault = _status_fault(response, events)
         except NETWORK_ERRORS as error:
             if connected and isinstance(error, TimeoutError):
-                fault = Fault("deadline", f"no complete answer within the deadline of {deadline_s:g} s")
+                fault = _deadline_fault(events, deadline_s)
             else:
                 fault = Fault("connection", f"connection to {address.url} failed: {describe(error)}")
-    completion.t_end = completion.t_start + time.perf_counter() - sent_at
+    reply.t_end = reply.t_start + time.perf_counter() - sent_at
     events.close()
-    completion.fault = _verdict_on(events, fault)
-    if completion.fault:
-        completion.fault.detail = address.redact(completion.fault.detail)
-        completion.fault.shorten()
-    if not (completion.fault and completion.fault.kind == "too_large"):
-        read_completion(completion, events, sent_at, counts_end_token=counts_end_token)
-    return completion
+    reply.fault = _verdict_on(events, fault)
+    extra = {name: value for name, value in body.items() if name not in _THE_PACKS_FIELDS}
+    secrets = worth_hiding([*address.secrets, *secrets_in(extra)])
+    if reply.fault:
+        reply.fault.detail = address.redact(blanked(reply.fault.detail, secrets))
+        reply.fault.shorten()
+    if not (reply.fault and reply.fault.kind == "too_large"):
+        read_reply(reply, events, sent_at, counts_end_token=counts_end_token)
+        reply.blank(secrets)
+    return reply
+
+
+def _deadline_fault(events: Events, deadline_s: float) -> Fault:
+    """A stream that had long stood still is the server's failure, unlike a model that was still writing."""
+    detail = f"no complete answer within the deadline of {deadline_s:g} s"
+    if events.token_times and (still_s := time.perf_counter() - events.token_times[-1]) > deadline_s / 2:
+        return Fault("silent", f"{detail}; the server had sent no token for {still_s:.0f} s")
+    return Fault("deadline", detail)
 
 
 def _receive(response: HTTPResponse, events: Events) -> None:

@@ -7,9 +7,18 @@ from typing import Any, Literal, NamedTuple
 
 from touchstone.endpoint.http import count_in, dig, text_in
 from touchstone.exchange import ToolCall
+from touchstone.redaction import blanked
 
 FaultKind = Literal[
-    "connection", "deadline", "http", "context", "stream_error", "incomplete", "too_large", "wrong_model"
+    "connection",
+    "deadline",
+    "silent",
+    "http",
+    "context",
+    "stream_error",
+    "incomplete",
+    "too_large",
+    "wrong_model",
 ]
 
 _DETAIL_CHARS = 500
@@ -80,5 +89,14 @@ class Reply:
     first_answer_s: float | None = None
     e2e_s: float | None = None
     decode_tps: float | None = None
+    decode_s: float | None = None  # the time that `decode_tps` was taken over
     loaded_meanwhile: bool = False
     warnings: list[str] = field(default_factory=list)
+
+    def blank(self, secrets: list[str]) -> None:
+        """A server may echo a key anywhere, and a reply is stored, exported and sent to the judge."""
+        for name in ("text", "reasoning", "raw_text", "served_model", "finish_reason"):
+            setattr(self, name, blanked(getattr(self, name), secrets))
+        self.tool_calls = tuple(
+            ToolCall(*blanked([call.name, call.arguments, call.id], secrets)) for call in self.tool_calls
+        )

@@ -1,12 +1,19 @@
-"""The eval job, and the judging that may follow it under the same lock."""
+"""The eval job: plan, copy what an earlier run holds, ask for the rest, then judge under the same lock."""
 
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
 from touchstone.bundle import BundleWriter, layout
-from touchstone.errors import WorkFailed
+from touchstone.bundle.images import images_in, keep_images
+from touchstone.bundle.manifest import PlannedJudge
+from touchstone.errors import Refused, WorkFailed
+from touchstone.i18n import Message
 from touchstone.jobs.derived import finished_result, write_derived
-from touchstone.jobs.eval_plan import EvalRequest, plan_eval
-from touchstone.jobs.judges import Judge, locate_judge
+from touchstone.jobs.eval_again import plan_again
+from touchstone.jobs.eval_plan import EvalPlan, EvalRequest, plan_new
+from touchstone.jobs.eval_resume import plan_resume
+from touchstone.jobs.judges import Judge, judge_config_from, locate_judge
 from touchstone.jobs.models import stored_addresses
 from touchstone.jobs.outcome import Outcome
 from touchstone.jobs.servers import Servers, announce_downloads
@@ -22,32 +29,68 @@ class EvalJob:
     def __init__(self, request: EvalRequest, progress: Progress) -> None:
         self.has_begun = False  # from then on, a resume takes up this very plan
         self._servers = Servers()
-        self._plan, self._pack = plan_eval(request, self._servers)
-        self.bundle_dir = self._plan.bundle_dir
-        self._judge = self._locate_judge(request)
+        self._plan = _planned(request, self._servers)
+        self.bundle_dir = self._plan.models.bundle_dir
+        _refuse_the_blind(self._plan)
+        self._judge = self._locate_judge(request, progress)
         builtin_judge = [self._judge.config.model] if self._judge and not self._judge.target else []
-        announce_downloads([*self._plan.builtin_models, *builtin_judge], progress)
+        announce_downloads([*self._plan.models.builtin_models, *builtin_judge], progress)
 
     def run(self, progress: Progress) -> Outcome:
-        plan = self._plan
         with (
-            exclusive_job(runs_dir_of(plan.bundle_dir), "eval", plan.bundle_dir, progress) as progress,
+            exclusive_job(runs_dir_of(self.bundle_dir), "eval", self.bundle_dir, progress) as progress,
             closing(self._servers),
-            BundleWriter(plan.bundle_dir) as writer,
+            BundleWriter(self.bundle_dir) as writer,
         ):
             failures = [self._evaluate(writer, progress)]
             if self._judge:
                 from touchstone.jobs.judging import judge_after_eval  # an eval alone stays small without it
 
                 failures.append(judge_after_eval(self._judge, self._servers, writer, progress))
-            result = finished_result(plan.bundle_dir, self._judge.config.model if self._judge else None)
+            result = finished_result(self.bundle_dir, self._judge.config.model if self._judge else None)
             failures.append(write_derived(result))
         return Outcome(result, [failure for failure in failures if failure])
 
-    def _locate_judge(self, request: EvalRequest) -> Judge | None:
+    def _evaluate(self, writer: BundleWriter, progress: Progress) -> WorkFailed | None:
+        plan, requests, earlier = self._plan.models, self._plan.requests, self._plan.earlier
+        if plan.found_as is None:
+            keep_images(self.bundle_dir, requests.images.values())
+            requests = replace(requests, images=images_in(self.bundle_dir, plan.manifest))
+            if earlier and earlier.bundle.imported and not plan.targets:
+                writer.mark_imported()  # its models' addresses are still a stranger's
+        targets = plan.begin(requests.pack, self._servers, writer, progress)
+        self.has_begun = True
+        pending = pending_by_model(self.bundle_dir, plan.manifest, requests.pack)
+        if earlier:
+            pending = earlier.copy_into(writer, requests, pending, progress)
+        if not (targets := {label: target for label, target in targets.items() if label in pending}):
+            return None
+        evaluation = Evaluation(requests, writer, progress, plan.machine)
+        return evaluation.run(pending, targets, judge_follows=self._judge is not None)
+
+    def _locate_judge(self, request: EvalRequest, progress: Progress) -> Judge | None:
+        """A judge that was not named just now may be away: the answers are worth having without it."""
+        manifest = self._plan.models.manifest
+        if request.judge:
+            path = str(request.judge.source.resolve()) if request.judge.source else None
+            manifest.judge = PlannedJudge(model=request.judge.model, url=request.judge_url, config_path=path)
+            return self._located(request)
+        planned = None if request.no_judge or (self.bundle_dir / layout.IMPORTED).exists() else manifest.judge
+        if planned is None:
+            return None
+        try:
+            config = judge_config_from(
+                Path(planned.config_path) if planned.config_path else None, planned.model
+            )
+            return self._located(replace(request, judge=config, judge_url=planned.url))
+        except Refused as refusal:
+            progress.note(Message("run.judge_away", judge=planned.model, cause=refusal.message))
+            return None
+
+    def _located(self, request: EvalRequest) -> Judge | None:
         if request.judge is None:
             return None
-        plan = self._plan
+        plan = self._plan.models
         nearby = [target.server.address for target in plan.targets.values() if target]
         if not request.judge_url and not request.judge.endpoint:
             nearby += filter(None, [request.choice.address_of(None)])
@@ -55,12 +98,23 @@ class EvalJob:
                 nearby += stored_addresses(plan.manifest)
         return locate_judge(request.judge, request.judge_url, self._servers, nearby)
 
-    def _evaluate(self, writer: BundleWriter, progress: Progress) -> WorkFailed | None:
-        plan, pack = self._plan, self._pack
-        targets = plan.begin(pack, self._servers, writer, progress)
-        self.has_begun = True
-        pending = pending_by_model(plan.bundle_dir, plan.manifest, pack)
-        if not (targets := {label: target for label, target in targets.items() if label in pending}):
-            return None
-        evaluation = Evaluation(plan.manifest, pack, writer, progress, plan.machine)
-        return evaluation.run(pending, targets, judge_follows=self._judge is not None)
+
+def _planned(request: EvalRequest, servers: Servers) -> EvalPlan:
+    if request.system_prompt_files:
+        from touchstone.pack.system_prompts import read_system_prompts
+
+        from_files = read_system_prompts(request.system_prompt_files)
+        request = replace(request, system_prompts={**request.system_prompts, **from_files})
+    if request.resume:
+        return plan_resume(request, request.resume, servers)
+    return plan_again(request, request.from_run, servers) if request.from_run else plan_new(request, servers)
+
+
+def _refuse_the_blind(plan: EvalPlan) -> None:
+    """Where a server tells beforehand that its model cannot read the pack's images."""
+    manifest, pack = plan.requests.manifest, plan.requests.pack
+    for label, target in plan.models.targets.items() if plan.requests.images else ():
+        told = target and not target.server.loads_to_tell_facts and target.server.facts(target.name)
+        if told and told.takes_images is False:
+            prompts = [id_ for id_ in manifest.only or pack.prompts if pack.prompts[id_].images]
+            raise Refused("run.cannot_see", model=label, prompts=prompts[:8])

@@ -7,12 +7,13 @@ from pathlib import Path
 from touchstone.bundle import BundleWriter, Host, Manifest, layout, read_manifest
 from touchstone.errors import Refused
 from touchstone.jobs.folders import new_manifest, refuse_if_taken
-from touchstone.jobs.models import ModelChoice, locate_again, locate_new, refuse_no_models, stored_addresses
+from touchstone.jobs.models import ModelChoice, locate_added, locate_again, locate_new, refuse_no_models
 from touchstone.jobs.servers import Servers
 from touchstone.machine import detect_host
 from touchstone.pack import Pack
 from touchstone.pack.prompts import MAX_REPEATS
 from touchstone.progress import Progress
+from touchstone.run.changes import refuse_another_meaning, weights_changes
 from touchstone.run.session import Target
 
 
@@ -38,7 +39,8 @@ class Plan:
     def begin(
         self, pack: Pack | None, servers: Servers, writer: BundleWriter, progress: Progress
     ) -> dict[str, Target]:
-        """Call it holding the lock, which planning did not. It imports models and stores the plan."""
+        """Call it holding the lock, which planning did not. It imports models, checks their weights
+        against the run's, and stores the plan."""
         if self.found_as is None:
             refuse_if_taken(self.bundle_dir, pack)
         elif read_manifest(self.bundle_dir) != self.found_as:
@@ -48,6 +50,10 @@ class Plan:
             for entry in self.manifest.models
             if entry.label in self.targets
         }
+        for label, target in targets.items():
+            entry, told = self.manifest.model(label), target.server.weights(target.name)
+            refuse_another_meaning(self.bundle_dir, weights_changes(entry, told))
+            entry.weights, entry.engine = entry.weights | told, target.server.engine
         if self.found_as is None:
             writer.create(self.manifest, pack)
         elif targets:
@@ -93,10 +99,7 @@ def resumed_plan(
     }
     labels = {entry.label for entry in manifest.models}
     added = [model for model in choice.configured if model.label not in labels] if choice.models else []
-    nearby = stored_addresses(manifest) if added and not imported and not choice.address_of(None) else []
     for model in added:
-        entry, targets[model.label] = locate_new(model, choice, servers, nearby)
-        beside = next((m for m in manifest.models if m.base_url == entry.base_url and not imported), None)
-        entry.api_key_env = entry.api_key_env or (beside.api_key_env if beside else None)
+        entry, targets[model.label] = locate_added(model, manifest, choice, servers, imported=imported)
         manifest.models.append(entry)
     return Plan(bundle_dir, manifest, targets, found_as)

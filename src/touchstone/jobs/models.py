@@ -12,6 +12,7 @@ from touchstone.endpoint import Address, Server
 from touchstone.engine import is_builtin
 from touchstone.errors import Refused
 from touchstone.jobs.servers import KEY_VARIABLE, Servers, address_of
+from touchstone.redaction import holds_blanks, worth_hiding
 from touchstone.run.session import Target
 
 
@@ -42,7 +43,7 @@ class ModelChoice:
 
     def address_of(self, model: ModelConfig | None) -> Address | None:
         if endpoint := self.endpoint_of(model):
-            return Address.parse(endpoint.base_url, endpoint.secret())
+            return Address.from_config(endpoint)
         return address_of(self.url, KEY_VARIABLE) if self.url else None
 
     def key_variable_of(self, model: ModelConfig | None) -> str | None:
@@ -71,10 +72,21 @@ def locate_new(
         quant=model.quant,
         base_url=target.server.address.url if target else None,
         api_key_env=choice.key_variable_of(model) if target else None,
-        extra_body=model.extra_body,
         sampling=model.sampling.model_dump(exclude_unset=True),
         reasoning_headroom_tokens=model.reasoning_headroom_tokens,
     )
+    entry.set_extra_body(model.extra_body, worth_hiding(target.server.address.secrets) if target else [])
+    return entry, target
+
+
+def locate_added(
+    model: ModelConfig, run: Manifest, choice: ModelChoice, servers: Servers, *, imported: bool
+) -> tuple[ModelEntry, Target | None]:
+    """A model that joins those of `run` is looked for beside them first, and shares their key."""
+    nearby = stored_addresses(run) if not imported and not choice.address_of(None) else []
+    entry, target = locate_new(model, choice, servers, nearby)
+    beside = next((m for m in run.models if m.base_url == entry.base_url and not imported), None)
+    entry.api_key_env = entry.api_key_env or (beside.api_key_env if beside else None)
     return entry, target
 
 
@@ -83,7 +95,7 @@ def refuse_no_models(choice: ModelChoice, servers: Servers) -> Refused:
         found: list[Server | Refused] = [servers.at(address)]
     else:
         found = list(servers.usual.values())
-    served = [name for server in found if isinstance(server, Server) for name in server.models]
+    served = [name for server in found if isinstance(server, Server) for name in server.local_models]
     return Refused("run.name_a_model", served=served[:20] or "–")
 
 
@@ -91,13 +103,28 @@ def stored_address(entry: ModelEntry, manifest: Manifest) -> Address | None:
     """Where a model of our own bundle was, with its key read again from the config or the environment."""
     if entry.base_url is None:
         return None
-    address, path = Address.parse(entry.base_url), Path(manifest.config_path or "")
-    if path.is_file():
-        choice = ModelChoice(load_config(path))
-        model = next((m for m in choice.configured if m.label == entry.label), None)
-        if (endpoint := choice.endpoint_of(model)) and Address.parse(endpoint.base_url) == address:
-            return Address.parse(entry.base_url, endpoint.secret())
+    choice, model = _as_configured(entry, manifest)
+    if (endpoint := choice.endpoint_of(model)) and Address.parse(endpoint.base_url) == Address.parse(
+        entry.base_url
+    ):
+        return Address.from_config(endpoint)
     return address_of(entry.base_url, entry.api_key_env)
+
+
+def _as_configured(entry: ModelEntry, manifest: Manifest) -> tuple[ModelChoice, ModelConfig | None]:
+    """By the config that the run was started with, as that is today."""
+    path = Path(manifest.config_path or "")
+    choice = ModelChoice(load_config(path) if path.is_file() else None)
+    return choice, next((m for m in choice.configured if m.label == entry.label), None)
+
+
+def _read_extra_keys_again(entry: ModelEntry, manifest: Manifest, known: ModelConfig | None) -> None:
+    """A key under `extra_body` is blank in the bundle, so it has to come from the config."""
+    if blank := [name for name, value in entry.sent_extra_body.items() if holds_blanks(value)]:
+        model = known or _as_configured(entry, manifest)[1]
+        if model is None or not all(name in model.extra_body for name in blank):
+            raise Refused("run.extra_key_gone", model=entry.label, names=blank)
+        entry.fill_in({name: model.extra_body[name] for name in blank})
 
 
 def locate_again(
@@ -110,8 +137,9 @@ def locate_again(
             raise Refused("run.imported_needs_config", model=entry.label)
         fresh, target = locate_new(known, choice, servers)
         entry.id, entry.base_url, entry.api_key_env = fresh.id, fresh.base_url, fresh.api_key_env
-        entry.extra_body = fresh.extra_body
+        entry.set_extra_body(known.extra_body, worth_hiding(target.server.address.secrets) if target else [])
         return target
+    _read_extra_keys_again(entry, manifest, known)
     if entry.base_url is None and is_builtin(entry.id):
         return None
     # With --model, a URL is the added model's.

@@ -98,11 +98,15 @@ class EvalResponse(AnswerRow):
     completion_tokens: int | None = None
     is_cold_start: bool = False
 
+    # From here on: what the machine showed meanwhile.
     peak_rss_mb: float | None = None
     peak_footprint_mb: float | None = None
+    peak_memory_mb: float | None = None  # on macOS: the footprint and the mapped weights together
     peak_gpu_mb: float | None = None
     gpu_method: str | None = None  # "process" or "device"
     server_cpu_s: float | None = None
+    energy_j: float | None = None
+    energy_scope: str | None = None  # "gpu", "package", "gpu+package" or "chip"
     sys_used_mb: float | None = None
     mem_pressure_max: str | None = None
     throttled: bool | None = None
@@ -115,6 +119,19 @@ class EvalResponse(AnswerRow):
             return self.steps
         shared = {f.name: getattr(self, f.name) for f in fields(Step) if hasattr(self, f.name)}
         return (Step(text=self.response_text, **shared),)
+
+    def forget_timings(self) -> None:
+        self.ttft_s = self.first_answer_s = self.e2e_s = self.decode_tps = self.prefill_tps = None
+        for step in self.steps:
+            step.ttft_s = step.e2e_s = step.decode_tps = None
+
+    def forget_measurements(self) -> None:
+        """Leaves what was said, which holds on any hardware."""
+        self.forget_timings()
+        names = [f.name for f in fields(self)]
+        for name in ("t_start", "t_end", "concurrency", *names[names.index("peak_rss_mb") :]):
+            setattr(self, name, None)
+        self.is_cold_start = False
 
 
 @dataclass(slots=True, kw_only=True)
@@ -139,6 +156,7 @@ class ModelLoad(Record):
     quant: str | None = None
     context_tokens: int | None = None
     sys_used_before_mb: float | None = None
+    idle_power_w: float | None = None
     gpu_share: float | None = None  # of the model's bytes, 0 to 1
     other_models: tuple[str, ...] = ()
     unmeasured_reason: str | None = None  # why the server's memory and CPU are unknown

@@ -1,12 +1,68 @@
-"""What a run still has to ask, and how each request reads."""
+"""What a run asks: each planned answer's request, and which of them are still open."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from touchstone.bundle import Manifest, ModelEntry, planned_keys
-from touchstone.bundle.reader import answer_states
-from touchstone.pack import Pack
-from touchstone.records import AnswerKey
+from touchstone.bundle import Manifest, ModelEntry, layout, planned_keys
+from touchstone.bundle.log import read_log
+from touchstone.exchange import ChatMessage, ChatRequest, Image, Role
+from touchstone.pack import Pack, Prompt
+from touchstone.records import AnswerKey, EvalResponse
+
+
+@dataclass(frozen=True, slots=True)
+class Requests:
+    """Makes each request when it is wanted, so that a large run holds only their keys."""
+
+    manifest: Manifest
+    pack: Pack
+    images: Mapping[str, Image]  # by their path in the pack
+
+    def planned(self) -> list[AnswerKey]:
+        return list(planned_keys(self.manifest, self.pack))
+
+    def of(self, key: AnswerKey) -> ChatRequest:
+        prompt, system_prompt = (
+            self.pack.prompts[key.prompt_id],
+            self.pack.variants[key.variant].system_prompt,
+        )
+        *earlier, task = prompt.turns
+        messages = [ChatMessage("system", system_prompt)] if system_prompt else []
+        messages += [ChatMessage(cast(Role, turn["role"]), turn["content"]) for turn in earlier]
+        messages.append(ChatMessage("user", task["content"], tuple(self.images[i] for i in prompt.images)))
+        return ChatRequest(
+            tuple(messages),
+            self._sampling(self.manifest.model(key.model), prompt, key.repeat),
+            tools=tuple(prompt.tools),
+            response_format=_response_format(prompt),
+            follow_ups=tuple(prompt.follow_ups),
+            max_steps=prompt.max_steps,
+        )
+
+    def _sampling(self, model: ModelEntry, prompt: Prompt, repeat: int) -> dict[str, Any]:
+        """Later ones win: the pack, the model, the prompt's cap, the model's `extra_body`, the flags."""
+        flags = self.manifest.sampling_flags
+        own_cap = {"max_tokens": prompt.max_tokens} if prompt.max_tokens else {}
+        sampling = self.manifest.sampling | model.sampling | own_cap | flags
+        if sampling.get("max_tokens"):
+            sampling["max_tokens"] += model.reasoning_headroom_tokens
+        if sampling.get("seed") is not None:
+            sampling["seed"] += repeat
+        extra = {name: value for name, value in model.extra_body.items() if name not in flags}
+        return {name: value for name, value in sampling.items() if value is not None} | extra
+
+
+def _response_format(prompt: Prompt) -> dict[str, Any] | None:
+    if isinstance(schema := prompt.response_format, dict):
+        return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+    return {"type": "json_object"} if prompt.response_format else None
+
+
+def answer_states(bundle_dir: Path) -> dict[AnswerKey, bool]:
+    """Whether each answer that has a row succeeded."""
+    return {row.key: row.ok for _, row in read_log(bundle_dir / layout.LOGS[EvalResponse], EvalResponse, [])}
 
 
 def pending_by_model(bundle_dir: Path, manifest: Manifest, pack: Pack) -> dict[str, list[AnswerKey]]:
@@ -17,17 +73,3 @@ def pending_by_model(bundle_dir: Path, manifest: Manifest, pack: Pack) -> dict[s
         if not succeeded.get(key):
             pending.setdefault(key.model, []).append(key)
     return {model: sorted(keys, key=succeeded.__contains__) for model, keys in pending.items()}
-
-
-def messages_for(pack: Pack, key: AnswerKey) -> list[dict[str, str]]:
-    system_prompt, turns = pack.variants[key.variant].system_prompt, pack.prompts[key.prompt_id].turns
-    return [{"role": "system", "content": system_prompt}, *turns] if system_prompt else turns
-
-
-def sampling_for(manifest: Manifest, model: ModelEntry, pack: Pack, key: AnswerKey) -> dict[str, Any]:
-    sampling = manifest.sampling | model.sampling
-    if cap := pack.prompts[key.prompt_id].max_tokens or sampling.get("max_tokens"):
-        sampling["max_tokens"] = cap + model.reasoning_headroom_tokens
-    if sampling.get("seed") is not None:
-        sampling["seed"] += key.repeat
-    return {name: value for name, value in sampling.items() if value is not None}

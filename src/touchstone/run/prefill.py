@@ -1,6 +1,9 @@
 """Prefill speed, which a prompt cache can inflate a hundredfold."""
 
-from touchstone.endpoint import Messages, Reply
+import json
+
+from touchstone.endpoint import Reply
+from touchstone.exchange import ChatRequest
 
 _SHORTEST_PREFIX_CHARS = 16
 _HARMLESS_SHARE = 8  # a shared beginning under an eighth of the prompt is like the chat template's
@@ -12,9 +15,12 @@ class SeenPrefixes:
     def __init__(self) -> None:
         self._hashes: set[int] = set()
 
-    def add(self, messages: Messages) -> bool:
+    def add(self, request: ChatRequest) -> bool:
         """True if a cache could hold a noticeable part of this prompt already."""
-        text = "\0".join(message["content"] for message in messages)
+        parts = [json.dumps(tool.as_sent()) for tool in request.tools]  # templates put them first
+        for message in request.messages:
+            parts += [*(image.sha256 for image in message.images), message.text]
+        text = "\0".join(parts)
         lengths = [
             _SHORTEST_PREFIX_CHARS << step
             for step in range((len(text) // _SHORTEST_PREFIX_CHARS).bit_length())

@@ -1,17 +1,23 @@
-"""One contender from its loading on: each request timed, sampled and turned into a row."""
+"""One contender from its loading on: each exchange timed, sampled and turned into a row."""
 
 import time
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from touchstone.bundle import Manifest, ModelEntry
+from touchstone.bundle import BundleWriter, Manifest, ModelEntry
 from touchstone.endpoint import Messages, ModelFacts, Reply, Server
 from touchstone.endpoint.http import KEY_STATUSES, key_refusal
 from touchstone.endpoint.names import same_model
 from touchstone.errors import Refused
+from touchstone.exchange import ChatMessage, ChatRequest, Tool
+from touchstone.i18n import Message
 from touchstone.machine import RequestResources, Sampler, Unmeasured, find_server
 from touchstone.machine.current import current_platform
+from touchstone.progress import Progress
 from touchstone.records import AnswerKey, EvalResponse, ModelLoad
+from touchstone.run.changes import refuse_another_meaning, weights_changes
+from touchstone.run.conversation import Conversation, converse, row_of
 from touchstone.run.prefill import SeenPrefixes, prefill_tps
 
 # Unlike any prompt, so that it leaves nothing useful in the cache.
@@ -31,6 +37,8 @@ class Target:
 
 
 class ModelSession:
+    """Several threads may call `answer` at once."""
+
     def __init__(self, entry: ModelEntry, target: Target, manifest: Manifest, sampler: Sampler) -> None:
         self.entry = entry
         self.server, self.name = target.server, target.name
@@ -41,20 +49,21 @@ class ModelSession:
         self._manifest = manifest
         self._sampler = sampler
         self._warm = False
+        self._warm_up_tokens: int | None = None
 
     def load(self) -> ModelLoad:
-        server, deadline_s = self.server, self._manifest.request_timeout_s
+        server = self.server
         self._watch_server()
         self.was_loaded = server.is_loaded(self.name)
         used_before_mb = current_platform().memory().used_mb
         t_start, began = time.time(), time.perf_counter()
-        loaded_apart = server.load(self.name, max(deadline_s, SHORTEST_LOAD_DEADLINE_S))
+        loaded_apart = server.load(self.name, max(self._manifest.request_timeout_s, SHORTEST_LOAD_DEADLINE_S))
         load_s = time.perf_counter() - began
-        warm_up = server.chat(self._body(WARM_UP, {"max_tokens": WARM_UP_TOKENS}, capped=True), deadline_s)
+        warm_up = self._warm_up()
         if warm_up.fault and (status := warm_up.fault.status or 0) in KEY_STATUSES:
             self.refusal = key_refusal(server.address, status)
         self._warm = warm_up.fault is None or loaded_apart or bool(self.was_loaded)
-        self.facts = server.facts(self.name)
+        self._warm_up_tokens, self.facts = warm_up.prompt_tokens, server.facts(self.name)
         fresh = self.was_loaded is False and self._warm
         return ModelLoad(
             model=self.entry.label,
@@ -76,41 +85,82 @@ class ModelSession:
         return self.facts.quant if self.entry.quant_detected else self.entry.quant or self.facts.quant
 
     def ask(self, key: AnswerKey, messages: Messages, sampling: dict[str, Any]) -> EvalResponse:
+        """For run/sweep.py, until it calls `answer`."""
+        return self.answer(
+            key, ChatRequest(tuple(ChatMessage("user", m["content"]) for m in messages), sampling)
+        )
+
+    def answer(self, key: AnswerKey, request: ChatRequest, concurrency: int = 1) -> EvalResponse:
+        """`concurrency` is how many requests the caller keeps in flight."""
         for _ in range(_MOST_REDOS):
-            body = self._body(messages, sampling)
-            may_be_cached = self.sent.add(messages) and not self.server.without_cache()
+            may_be_cached = self.sent.add(request) and not self.server.without_cache()
             # Someone else's request may have pushed the model out since our last.
             cold = not self._warm or self.server.is_loaded(self.name) is False
-            self._sampler.begin()
-            reply = self.server.chat(body, self._manifest.request_timeout_s)
-            resources = self._sampler.end()
+            watch = self._sampler.begin()
+            conversation = converse(request, self._send)
+            resources = self._sampler.end(watch)
             if not resources.suspended:
                 break
-        else:
-            reply.ttft_s = reply.first_answer_s = reply.e2e_s = reply.decode_tps = None
-        self._warm |= reply.fault is None
-        row = self._row(key, reply, resources)
-        row.seed = seed if type(seed := body.get("seed")) is int else None  # extra_body may hold anything
-        row.is_cold_start = cold or reply.loaded_meanwhile
-        row.prefill_tps = None if row.is_cold_start else prefill_tps(reply, may_be_cached=may_be_cached)
+        row = self.stamped(row_of(key, conversation), request)
+        for name in _RESOURCE_FIELDS:
+            setattr(row, name, getattr(resources, name))
+        self._warm |= row.ok
+        row.is_cold_start |= cold
+        if row.ok and not row.is_cold_start:
+            row.prefill_tps = prefill_tps(conversation.turns[0].reply, may_be_cached=may_be_cached)
         if row.ok:
-            row.warnings += self._doubts(messages, reply, may_be_cached=may_be_cached)
+            row.warnings += self._doubts(conversation, may_be_cached=may_be_cached)
+        if resources.suspended:
+            row.forget_timings()
+        row.concurrency = concurrency if concurrency > 1 else None
         return row
 
-    def _doubts(self, messages: Messages, reply: Reply, *, may_be_cached: bool) -> tuple[str, ...]:
-        context = self.facts.context_tokens
-        cut = self.server.cut_the_prompt(self.name, messages, reply, context)
-        used = (reply.prompt_tokens or 0) + (reply.completion_tokens or 0)
+    def stamped(self, row: EvalResponse, request: ChatRequest) -> EvalResponse:
+        """The row, with what was asked of whom."""
+        manifest, seed = self._manifest, (dict(request.sampling) | self.entry.extra_body).get("seed")
+        row.pack_id, row.pack_version, row.machine = (
+            manifest.pack_id,
+            manifest.pack_version,
+            manifest.host.machine,
+        )
+        row.quant, row.engine, row.engine_version = self.quant, self.server.engine, self.server.version
+        row.request_sha256 = request.sha256
+        row.seed = seed if type(seed) is int else None  # extra_body may hold anything
+        return row
+
+    def counts_no_tools(self, tools: tuple[Tool, ...]) -> bool:
+        """Is a prompt just as long with these tools as without? It costs one short request."""
+        return bool(self._warm_up_tokens) and self._warm_up(tools).prompt_tokens == self._warm_up_tokens
+
+    def _warm_up(self, tools: tuple[Tool, ...] = ()) -> Reply:
+        request = ChatRequest((ChatMessage("user", WARM_UP[0]["content"]),), tools=tools)
+        return self._send(request, max_tokens=WARM_UP_TOKENS)
+
+    def _send(self, request: ChatRequest, **forced: object) -> Reply:
+        """A request holds `extra_body` as it is stored; its keys are filled in only here."""
+        flags = self._manifest.sampling_flags
+        extra = {name: value for name, value in self.entry.sent_extra_body.items() if name not in flags}
+        sampling = {**self.server.without_cache(), **request.sampling, **extra, **forced}
+        body = replace(request, sampling=sampling).body(self.name)
+        return self.server.chat(body, self._manifest.request_timeout_s)
+
+    def _doubts(self, conversation: Conversation, *, may_be_cached: bool) -> tuple[str, ...]:
+        context, first, last = self.facts.context_tokens, conversation.turns[0], conversation.turns[-1]
+        cut = self.server.cut_the_prompt(self.name, last.request.plain_messages, last.reply, context)
+        used = (last.reply.prompt_tokens or 0) + (last.reply.completion_tokens or 0)
         doubts = {
             "prompt_cut": cut,
             "context_full": not cut and context and used > context,
-            "prompt_cache": may_be_cached and reply.cached_tokens is None,
+            "prompt_cache": may_be_cached and first.reply.cached_tokens is None,
         }
         return tuple(code for code, applies in doubts.items() if applies)
 
     def _watch_server(self) -> str | None:
         """Returns why the server cannot be measured, if so."""
         address = self.server.address
+        if self.facts.remote_host:
+            self._sampler.watch(None)
+            return "remote"
         match = self._manifest.server_process_match if self.entry.base_url else None
         process = find_server(address.host, address.port, match)
         if isinstance(process, Unmeasured):
@@ -119,46 +169,33 @@ class ModelSession:
         self._sampler.watch(process.for_model(self.facts.weights_path))
         return None
 
-    def _body(self, messages: Messages, sampling: dict[str, Any], *, capped: bool = False) -> dict[str, Any]:
-        extra = self.entry.extra_body
-        return {
-            **self.server.without_cache(),
-            **(extra | sampling if capped else sampling | extra),
-            "model": self.name,
-            "messages": messages,
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
 
-    def _row(self, key: AnswerKey, reply: Reply, resources: RequestResources) -> EvalResponse:
-        manifest, fault = self._manifest, reply.fault
-        return EvalResponse(
-            **key._asdict(),
-            **{name: getattr(resources, name) for name in _RESOURCE_FIELDS},
-            pack_id=manifest.pack_id,
-            pack_version=manifest.pack_version,
-            machine=manifest.host.machine,
-            quant=self.quant,
-            engine=self.server.engine,
-            engine_version=self.server.version,
-            ok=fault is None,
-            error=fault.detail if fault else None,
-            error_kind=fault.kind if fault else None,
-            warnings=tuple(reply.warnings),
-            response_text=reply.text,
-            reasoning_text=reply.reasoning or None,
-            raw_text=reply.raw_text,
-            content_empty=not reply.text.strip(),
-            reasoning_chars=len(reply.reasoning),
-            finish_reason=reply.finish_reason,
-            served_model=reply.served_model,
-            t_start=reply.t_start,
-            t_end=reply.t_end,
-            ttft_s=reply.ttft_s,
-            first_answer_s=reply.first_answer_s,
-            e2e_s=reply.e2e_s,
-            decode_tps=reply.decode_tps,
-            prompt_tokens=reply.prompt_tokens,
-            cached_tokens=reply.cached_tokens,
-            completion_tokens=reply.completion_tokens,
-        )
+def loaded_in_turn(
+    manifest: Manifest,
+    targets: Mapping[str, Target],
+    writer: BundleWriter,
+    sampler: Sampler,
+    progress: Progress,
+    *,
+    free_the_last: bool = False,
+) -> Iterator[ModelSession]:
+    """Each model of `targets`, warm and alone. The last stays loaded only if the user had it loaded."""
+    entries = [entry for entry in manifest.models if entry.label in targets]
+    for entry, following in zip(entries, [*entries[1:], None], strict=False):
+        progress.stage("loading", Message("run.loading", model=entry.label))
+        session = ModelSession(entry, targets[entry.label], manifest, sampler)
+        if host := session.server.remote_host(session.name):
+            progress.note(Message("server.remote_model", model=entry.label, host=host))
+        load = session.load()
+        # Some servers tell of the weights only once they are loaded.
+        refuse_another_meaning(writer.path, weights_changes(entry, session.facts.weights))
+        writer.append(load)
+        entry.quant_detected |= entry.quant is None and load.quant is not None
+        entry.quant, entry.context_tokens = load.quant, load.context_tokens
+        entry.engine, entry.engine_version = load.engine, load.engine_version
+        entry.weights |= session.facts.weights
+        writer.save_manifest(manifest)
+        yield session
+        sampler.watch(None)
+        if following or free_the_last or not session.was_loaded:
+            session.server.unload(session.name)

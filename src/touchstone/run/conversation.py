@@ -1,0 +1,148 @@
+"""Carries one conversation to its end, and sums its requests up as an answer's row."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from touchstone.endpoint import Reply
+from touchstone.exchange import ChatMessage, ChatRequest, ToolCall
+from touchstone.records import AnswerKey, EvalResponse, Step
+
+# Ollama ends a stream without a word once one token has come 31 times. It is matched on the reversed text.
+_REPEATED_TOKEN = re.compile(r"(.{1,40}?)\1{25}", re.DOTALL)
+_LOOP_TAIL_CHARS = 1100
+
+
+@dataclass(slots=True)
+class Turn:
+    """One request and its reply."""
+
+    request: ChatRequest
+    reply: Reply
+    follow_up: str | None
+
+
+@dataclass(slots=True)
+class Conversation:
+    turns: list[Turn] = field(default_factory=list)
+    ending: str | None = None  # None where a request failed
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [call for turn in self.turns for call in turn.reply.tool_calls]
+
+
+def converse(request: ChatRequest, send: Callable[[ChatRequest], Reply]) -> Conversation:
+    """Answers each tool call from its script, and each answer with the user's next turn."""
+    conversation, follow_ups = Conversation(), iter(request.follow_ups)
+    follow_up, steps = None, 0
+    while True:
+        reply, steps = send(request), steps + 1
+        earlier = conversation.tool_calls
+        conversation.turns.append(Turn(request, reply, follow_up))
+        if reply.fault:
+            return conversation
+        if reply.tool_calls:
+            answered = _with_results(reply.tool_calls, earlier, request)
+            if answered is None or steps >= request.max_steps:
+                conversation.ending = "max_steps" if answered else "tool_call"
+                return conversation
+            reply.tool_calls, follow_up = answered, None
+            added = [ChatMessage("tool", call.result or "", tool_call_id=call.id) for call in answered]
+        elif reply.text.strip() and (follow_up := next(follow_ups, None)):
+            added, steps = [ChatMessage("user", follow_up)], 0
+        else:
+            conversation.ending = "answer"
+            return conversation
+        said = ChatMessage("assistant", reply.text, tool_calls=reply.tool_calls)
+        request = replace(request, messages=(*request.messages, said, *added))
+
+
+def _with_results(
+    calls: Sequence[ToolCall], earlier: Sequence[ToolCall], request: ChatRequest
+) -> tuple[ToolCall, ...] | None:
+    """None if any call gets no result. Broken arguments get none: servers refuse to read them back."""
+    tools, done = {tool.name: tool for tool in request.tools}, list(earlier)
+    for call in calls:
+        tool = tools.get(call.name)
+        result = tool.result_for(call, done) if tool and isinstance(call.arguments, dict) else None
+        if result is None:
+            return None
+        taken = not call.id or any(call.id == other.id for other in done)
+        # Mistral's templates take only ids of nine letters and digits.
+        done.append(replace(call, id=f"call{len(done):05}" if taken else call.id, result=result))
+    return tuple(done[len(earlier) :])
+
+
+def row_of(key: AnswerKey, conversation: Conversation) -> EvalResponse:
+    replies = [turn.reply for turn in conversation.turns]
+    first, last = replies[0], replies[-1]
+    row = EvalResponse(
+        **key._asdict(),
+        ok=last.fault is None,
+        error=last.fault.detail if last.fault else None,
+        error_kind=_error_kind(last),
+        warnings=tuple(dict.fromkeys(code for reply in replies for code in reply.warnings)),
+        response_text=last.text,
+        reasoning_text=last.reasoning or None,
+        raw_text=last.raw_text,
+        content_empty=not (last.text.strip() or last.tool_calls),
+        reasoning_chars=sum(len(reply.reasoning) for reply in replies),
+        finish_reason=last.finish_reason,
+        served_model=last.served_model,
+        tool_calls=tuple(conversation.tool_calls),
+        steps=tuple(map(_step, conversation.turns)) if len(replies) > 1 else (),
+        ending=conversation.ending,
+        t_start=first.t_start,
+        t_end=last.t_end,
+        prompt_tokens=first.prompt_tokens,
+        cached_tokens=first.cached_tokens,
+        is_cold_start=any(reply.loaded_meanwhile for reply in replies),
+    )
+    if None not in (counts := [reply.completion_tokens for reply in replies]):
+        row.completion_tokens = sum(filter(None, counts))
+    if row.ok:
+        row.ttft_s, row.first_answer_s = first.ttft_s, _first_answer_s(replies)
+        row.e2e_s, row.decode_tps = sum(reply.e2e_s or 0 for reply in replies), _decode_tps(replies)
+    return row
+
+
+def _error_kind(reply: Reply) -> str | None:
+    if reply.fault and reply.fault.kind == "incomplete":
+        tail = (reply.raw_text or reply.text or reply.reasoning)[:-_LOOP_TAIL_CHARS:-1]
+        return "loop" if _REPEATED_TOKEN.match(tail) else "incomplete"
+    return reply.fault.kind if reply.fault else None
+
+
+def _step(turn: Turn) -> Step:
+    reply = turn.reply
+    return Step(
+        follow_up=turn.follow_up,
+        text=reply.text,
+        reasoning_text=reply.reasoning or None,
+        tool_calls=reply.tool_calls,
+        finish_reason=reply.finish_reason,
+        t_start=reply.t_start,
+        t_end=reply.t_end,
+        ttft_s=reply.ttft_s,
+        e2e_s=reply.e2e_s,
+        decode_tps=reply.decode_tps,
+        prompt_tokens=reply.prompt_tokens,
+        cached_tokens=reply.cached_tokens,
+        completion_tokens=reply.completion_tokens,
+    )
+
+
+def _first_answer_s(replies: Sequence[Reply]) -> float | None:
+    waited_s = 0.0
+    for reply in replies:
+        if reply.text.strip():
+            return None if reply.first_answer_s is None else waited_s + reply.first_answer_s
+        waited_s += reply.e2e_s or 0
+    return None
+
+
+def _decode_tps(replies: Sequence[Reply]) -> float | None:
+    """Over the requests that have a rate: all their tokens over all their decoding time."""
+    rates = [(reply.decode_tps, reply.decode_s) for reply in replies if reply.decode_tps and reply.decode_s]
+    return sum(tps * span_s for tps, span_s in rates) / sum(span_s for _, span_s in rates) if rates else None
