@@ -65,7 +65,7 @@ def test_a_fatal_prompt_unscored_in_one_repeat_leaves_the_verdict_incomplete(res
 
 @pytest.mark.parametrize(("silent", "verdict"), [(["A1"], "yes"), (["A1", "A2"], "limited")])
 def test_no_answer_to_over_a_tenth_of_the_prompts_is_limited_at_best(result_of, silent, verdict):
-    late = {"ok": False, "error_kind": "deadline"}
+    late = {"ok": False, "error_kind": "deadline", "response_text": "Well, first"}
     (cell,) = result_of(
         Contender(row=lambda key: late if key.prompt_id in silent else {}), pack=make_pack(TEN)
     ).cells
@@ -88,7 +88,7 @@ def test_a_failed_check_caps_and_flags_until_a_person_overrides_it(tmp_path, res
     key = AnswerKey("m", "baseline", "E1", 0)._asdict()
     append_override(tmp_path / "run", Override(**key, score=4, red_flag=False))
     (cell,) = analyse(read_bundle(tmp_path / "run")).cells
-    assert (cell.answers[2].score, cell.ko.fired, cell.holistic.stale) == (4, False, True)
+    assert (cell.answers[2].score, cell.ko.fired, cell.report_outdated) == (4, False, True)
 
     append_override(tmp_path / "run", Override(**key))
     (cell,) = analyse(read_bundle(tmp_path / "run")).cells
@@ -103,28 +103,28 @@ def test_without_a_judge_only_a_fatal_check_gives_a_verdict(result_of):
     assert result.status == "evaluated"
 
 
-def test_an_empty_answer_passes_no_check_and_unfinished_thinking_is_not_checked(result_of):
+def test_neither_an_empty_answer_nor_unfinished_thinking_passes_a_check(result_of):
     pack = make_pack(["A1"], {"A1": {"checks": [{"type": "max_words", "value": 5}]}})
     cells = Contender("empty", text=""), Contender("thinking", text="", row={"reasoning_chars": 12})
-    assert [cell.checks_pct for cell in result_of(*cells, pack=pack, judge=None).cells] == [0, None]
+    assert [cell.checks_pct for cell in result_of(*cells, pack=pack, judge=None).cells] == [0, 0]
 
 
 def test_cpu_comes_from_the_ticks_near_the_requests(result_of):
     ticks = [{"ts": 0.5, "cpu_pct": 40}, {"ts": 1.5, "cpu_pct": 60}, {"ts": 9.9, "cpu_pct": 100}]
     (cell,) = result_of(Contender(), pack=make_pack(["A1"]), ticks=ticks).cells
-    assert (cell.cost.cpu_max_pct, cell.cost.cpu_avg_pct) == (60, 50)
+    assert (cell.cost["cpu"], cell.cost["cpu_avg"]) == (60, 50)
 
 
 def test_a_tick_between_two_requests_counts_once_and_one_without_cpu_not_at_all(result_of):
     ticks = [{"ts": 1, "cpu_pct": 10}, {"ts": 2, "cpu_pct": 90}, {"ts": 3}]
-    assert result_of(Contender(), ticks=ticks).cells[0].cost.cpu_avg_pct == 50
+    assert result_of(Contender(), ticks=ticks).cells[0].cost["cpu_avg"] == 50
 
 
 def test_cold_and_failed_answers_are_left_out_of_speed_and_memory(result_of):
     wild = {"decode_tps": 999.0, "peak_rss_mb": 999.0}
     rows = {"A1": wild | {"is_cold_start": True}, "A2": wild | {"ok": False}, "E1": {"peak_rss_mb": 50.0}}
     cost = result_of(Contender(row=lambda key: rows[key.prompt_id])).cells[0].cost
-    assert (cost.decode_tps.median, cost.peak_server_mb, cost.cpu_avg_pct) == (12, 50, None)
+    assert (cost.decode_tps.median, cost.peak_server_mb, cost["cpu_avg"]) == (12, 50, None)
 
 
 def test_a_planned_answer_without_a_row_is_an_interruption(result_of):

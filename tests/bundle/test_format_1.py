@@ -25,9 +25,10 @@ def test_its_scorecard_stays_the_same(work):
     assert [tuple(cell[key] for key in keys) for cell in shown["cells"]] == [
         ("SmolLM2-135M", "baseline", "no", 47.5, 2.5, 25, False),
         ("SmolLM2-135M", "none", "no", 32.5, 2.625, 25, False),
-        ("SmolLM2-360M", "baseline", "incomplete", 60, 4.25, 100, False),
-        ("SmolLM2-360M", "none", "incomplete", 100, 5, 100, False),
+        ("SmolLM2-360M", "baseline", None, 60, 4.25, 100, False),
+        ("SmolLM2-360M", "none", None, 100, 5, 100, False),
     ]
+    assert (shown["ranking_basis"], shown["pick"]["model"]) == ("checks", "SmolLM2-360M")
     assert [cell["answers"]["scored"] for cell in shown["cells"]] == [8] * 4
 
 

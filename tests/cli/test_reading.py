@@ -7,6 +7,9 @@ import pytest
 
 from tests.support.bundles import HOST, Contender, make_pack, vicuna_bundle, worked_example, write_bundle
 from tests.support.commands import codes
+from tests.support.field import checked_run, large_field, scripted
+from touchstone.exchange import ToolCall
+from touchstone.records import Step
 
 GERMAN = {"TOUCHSTONE_LANG": "de"}
 MANY = [*(f"A{n}" for n in range(1, 12)), "E1"]
@@ -37,11 +40,11 @@ def test_the_worked_example_in_json(work):
         ["baseline"],
         "system",
     )
-    assert (
-        "baseline reaches 80% holistic quality and none 40%: a lead of 40 percentage points."
-        in found["summary"]
+    assert found["summary"].startswith(
+        "Prompt by prompt it is too close to call: baseline reaches 80% holistic quality and none 40%, "
+        "a gap of 40 percentage points."
     )
-    assert "too close to call" in found["summary"]
+    assert "Take" not in found["summary"]
     assert work.run("compare", "runs/run", "--json", env=GERMAN).json == found
 
 
@@ -70,7 +73,7 @@ def test_the_worked_example_in_both_languages(work, env, words):
 
 @pytest.mark.parametrize(
     ("env", "words"),
-    [({}, ["72.5%", "No – K.-o.: Q6 = 2", "system n/a"]), (GERMAN, ["72,5 %", "Nein", "n. v."])],
+    [({}, ["72.5%", "No – K.-o.: Q6 = 2", "Server memory n/a"]), (GERMAN, ["72,5 %", "Nein", "n. v."])],
 )
 def test_show_gives_the_verdict_with_its_reason(work, env, words):
     write_bundle(work.bundle, [Contender(dims={"Q6": 2})])
@@ -87,6 +90,7 @@ def test_everything_fits_80_columns_without_colour_in_a_pipe(work, env):
     for command in (
         ["show", "runs/run"],
         ["show", "runs/run", "--prompt", "A1"],
+        ["show", "runs/run", "--details"],
         ["compare", "runs/run"],
         ["aggregate"],
     ):
@@ -136,7 +140,9 @@ def test_a_lead_that_the_prompts_contradict_is_said_to_be(work):
     write_bundle(
         work.bundle, [Contender("a", score=2, dims=5), Contender("b", score=4, dims=3)], make_pack(MANY)
     )
-    assert "points the other way: b is ahead on 12" in compared(work)["summary"]
+    found = compared(work)
+    assert found["summary"].startswith("The per-prompt test puts b ahead, though a reaches 100%")
+    assert (found["leader"], found["winners"]["quality"], found["pick"]["model"]) == (None, "a", "b")
 
 
 def test_the_vicuna_data_gives_its_known_intervals_and_p_values(work):
@@ -229,10 +235,11 @@ def test_show_traces_a_prompt_to_the_answer_and_the_raw_reply(work):
     assert json.loads(answer["verdict"]["raw_reply"])["score"] == answer["score"] == 4
 
 
-@pytest.mark.parametrize("flag", ["--model", "--variant", "--prompt", "--judge"])
+@pytest.mark.parametrize("flag", ["--model", "--variant", "--prompt", "--judge", "--category"])
 def test_an_unknown_name_is_refused_with_the_known_ones(work, flag):
     write_bundle(work.bundle, [Contender()])
     known = {"--model": "has: m", "--variant": "baseline", "--prompt": "A1, A2, E1", "--judge": "judge-1"}
+    known["--category"] = "A, E"
     assert known[flag] in work.run("show", "runs/run", flag, "nope", code=2).err
 
 
@@ -247,3 +254,67 @@ def test_hostile_names_stay_text_in_csv_and_markdown(work):
     assert r'=HYPERLINK("x")\|&lt;img src=x&gt;!\[a\](b)' in text
     assert "<img" not in text
     assert ".html" in work.run("export", "runs/run", "--out", "out.pdf", code=2).err
+
+
+def test_case_23_a_model_that_the_server_fails_on_is_not_first_and_passes_no_gate(work):
+    a, b = scripted("a", "+" * 16 + "-" * 4), scripted("b", "+" * 10 + "e" * 10)
+    checked_run(work.bundle, [a, b], 20)
+    found = compared(work)
+    assert [(p["label"], p["rank"], p["candidate"]) for p in found["ranking"]] == [
+        ("a", 1, True),
+        ("b", None, False),
+    ]
+    assert (found["pick"]["model"], found["cells"][1]["verdict"], found["winners"]["quality"]) == (
+        "a",
+        "incomplete",
+        None,
+    )
+    checked_run(work.path / "a", [a], 20)
+    checked_run(work.path / "b", [b], 20)
+    said = work.run("compare", "a", "b", "--fail-on-regression", code=3).said
+    assert "b · baseline could not be tested: partial: no result for 10 of 20 prompts" in said
+
+
+def test_checks_alone_pass_the_gate_that_their_pass_mark_implies(work):
+    checked_run(work.bundle, [scripted("m", "+" * 19 + "-")], 20)
+    unmarked = work.run("show", "runs/run", "--require", "yes", code=3)
+    assert "--pass-mark" in unmarked.err
+    assert "not judged yet" not in unmarked.out
+    work.run("show", "runs/run", "--require", "yes", "--pass-mark", "95%")
+    work.run("show", "runs/run", "--require", "limited", "--pass-mark", "95.1", code=3)
+    work.run("show", "runs/run", "--require", "yes", "--pass-mark", "100", "--category", "A")
+
+
+def test_eight_models_fit_one_screen_and_open_with_the_pick(work):
+    large_field(work.bundle, variants=["baseline"])
+    for command in ("show", "compare"):
+        summary = work.run(command, "runs/run").out.split("\nWarnings")[0].splitlines()
+        assert len(summary) <= 30
+        assert "» Take qwen3:8b." in summary[:3]
+    said = work.run("show", "runs/run", "--max-memory", "4 GB", "--details").said
+    assert "Take phi4-mini:3.8b." in said
+    assert "olmo2:7b, llama3.1:8b, deepseek-r1:7b – over 4 GB" in said
+    assert "Checks passed by category" in said
+    assert "8 GB or 512 MB" in work.run("compare", "runs/run", "--max-memory", "lots", code=2).err
+
+
+def test_failed_lists_what_failed_and_why(work):
+    checked_run(work.bundle, [scripted("m", "+-re" + "+" * 11 + "-")], 16)
+    said = work.run("show", "runs/run", "--failed").said
+    assert "A2 Title of A2 » m · baseline │ wrong ✗ contains “right”" in said
+    assert "only reasoning, no answer" in said
+    assert "HTTP 500" in said
+    assert "4 of 16 answers failed" in said
+    assert [answer["prompt_id"] for answer in work.show("--failed", "--category", "B")["answers"]] == ["B8"]
+
+
+def test_a_prompt_is_shown_with_its_system_prompt_reference_and_whole_exchange(work):
+    lookup = ToolCall("weather", {"city": "Bonn"}, result="12 degrees")
+    steps = (Step(tool_calls=(lookup,)), Step(text="It is mild."))
+    row = {"steps": steps, "tool_calls": (lookup,), "reused_from": "monday", "concurrency": 4}
+    write_bundle(work.bundle, [Contender(row=row)], make_pack(prompt_fields={"A1": {"reference": "Mild."}}))
+    said = work.run("show", "runs/run", "--prompt", "A1").said
+    assert "System prompt of baseline │ Be kind. User │ Task A1? Reference │ Mild." in said
+    assert 'Tool call │ weather {"city": "Bonn"} Its result │ 12 degrees Answer │ It is mild.' in said
+    assert "under load: 4 at once" in said
+    assert "answered and timed in monday" in said

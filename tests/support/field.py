@@ -3,6 +3,7 @@
 import random
 
 from tests.support.bundles import Contender, make_pack, write_bundle
+from touchstone.jobs.reading import open_result
 
 # A letter for each thing that can become of a prompt, as the fields of its row.
 OUTCOMES = {
@@ -42,6 +43,10 @@ def scripted(model, outcomes, variant="baseline", *, gb=4.0, tps=20.0, **fields)
 
 def checked_run(path, cells, count, *, pack=None, judge=None, **options):
     return write_bundle(path, cells, checked_pack(count, **pack or {}), judge=judge, **options)
+
+
+def checked_result(path, cells, count, **options):
+    return open_result(checked_run(path, cells, count, **options))
 
 
 # Model, GB, tok/s, and its outcomes on 32 prompts with the system prompt and without.

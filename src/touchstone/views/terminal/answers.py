@@ -24,7 +24,9 @@ def _block(title: str, text: str | None) -> Iterator[str]:
 def _excerpt(text: str) -> str:
     """Both ends, since an answer's conclusion is often its last line."""
     text, half = " ".join(text.split()), EXCERPT_CHARACTERS // 2
-    return text if len(text) <= EXCERPT_CHARACTERS else f"{text[:half]} […] {text[-half:]}"
+    if len(text) <= EXCERPT_CHARACTERS:
+        return text
+    return f"{text[:half].rsplit(' ', 1)[0]} […] {text[-half:].split(' ', 1)[-1]}"
 
 
 def _score(result: Result, answer: Answer) -> list[str]:

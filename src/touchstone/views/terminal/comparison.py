@@ -1,25 +1,25 @@
 """`compare` and `aggregate`."""
 
 from collections.abc import Iterator, Sequence
-from string import ascii_uppercase
 
 from touchstone.analysis.aggregate import Group
 from touchstone.analysis.compare import Comparison
 from touchstone.analysis.ranking import cells_by_label
 from touchstone.i18n import t
 from touchstone.views import figures, phrases
-from touchstone.views.terminal.layout import VERDICT_MARKS, Faint, facts, table, wrapped
+from touchstone.views.terminal.layout import (
+    VERDICT_MARKS,
+    Faint,
+    facts,
+    letter_key,
+    letters_for,
+    table,
+    wrapped,
+)
 from touchstone.views.terminal.ranking import ranking_lines, warnings_after_ranking
 
 PROMPTS_SHOWN = 8
 MOST_CONTENDERS_DETAILED = 4
-
-
-def _letters(comparison: Comparison) -> dict[str, str]:
-    """Labels are too long to head a column."""
-    return {
-        c.label: ascii_uppercase[i] if i < 26 else str(i + 1) for i, c in enumerate(comparison.contenders)
-    }
 
 
 def _where_they_part(comparison: Comparison, letters: dict[str, str]) -> Iterator[str]:
@@ -52,10 +52,9 @@ def _pairs(comparison: Comparison, letters: dict[str, str]) -> Iterator[str]:
 
 
 def _head_to_head(comparison: Comparison) -> Iterator[str]:
-    letters = _letters(comparison)
+    letters = letters_for([contender.label for contender in comparison.contenders])
     yield f"② {t('term.head_to_head')}"
-    for label, letter in letters.items():
-        yield from wrapped(label, f"  {letter}  ")
+    yield from letter_key(letters)
     yield from table([["", *letters.values()], *phrases.head_to_head(comparison)])
     yield from wrapped(t("text.marks"))
     yield from _pairs(comparison, letters)

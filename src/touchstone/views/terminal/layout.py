@@ -3,12 +3,14 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from string import ascii_uppercase
 
 from touchstone.i18n import Message, t
 from touchstone.views.phrases import SEPARATOR
 
 WIDTH = 80
+MOST_HEADING_CHARACTERS = 46
 GOOD, MIXED, BAD, OPEN, WARNING, PICKED = "✓", "◐", "✗", "○", "!", "»"
 VERDICT_MARKS = {"yes": GOOD, "limited": MIXED, "no": BAD, "incomplete": OPEN, None: OPEN}
 
@@ -68,6 +70,18 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
         if number:
             yield ""
         yield from columns([[row[column] for column in page] for row in rows])
+
+
+def letters_for(labels: Collection[str]) -> dict[str, str]:
+    """To head columns with, where the labels themselves would not fit."""
+    if sum(len(label) + 2 for label in labels) <= MOST_HEADING_CHARACTERS:
+        return {label: label for label in labels}
+    return {label: ascii_uppercase[i] if i < 26 else str(i + 1) for i, label in enumerate(labels)}
+
+
+def letter_key(letters: Mapping[str, str]) -> Iterator[str]:
+    for label, letter in letters.items():
+        yield from wrapped(label, f"  {letter}  ") if letter != label else ()
 
 
 def warning_lines(warnings: Iterable[Message]) -> list[str]:

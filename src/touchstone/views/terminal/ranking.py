@@ -1,12 +1,13 @@
 """The pick and the ranking, which open `show` and `compare`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from touchstone.analysis import Cell
 from touchstone.analysis.ranking import Ranking
 from touchstone.i18n import Message, t
 from touchstone.views import phrases
 from touchstone.views.terminal.layout import (
+    OPEN,
     PICKED,
     VERDICT_MARKS,
     WIDTH,
@@ -29,23 +30,31 @@ def _prose(text: object, labels: Iterable[str], first: str = "", rest: str = "  
     return [line.replace(_UNBREAKABLE, " ") for line in wrapped(text, first, rest)]
 
 
+def _fits(rows: Sequence[Sequence[str]]) -> bool:
+    return len(f"{OPEN} ") + max(map(len, columns(rows))) <= line_width()
+
+
 def _table(ranking: Ranking, cells: Mapping[str, Cell]) -> Iterator[str]:
-    """Where the verdicts' words do not fit, a legend explains their marks."""
-    rows, width = phrases.ranking_rows(ranking, cells), line_width() - 2
-    worded = max(map(len, columns(rows))) <= width
-    head, *lines = columns([row if worded else row[:-1] for row in rows])
+    """To fit, the verdicts' words give way to a legend, and then each label gets a line of its own."""
+    whole = phrases.ranking_rows(ranking, cells)
+    forms = (whole, [row[:-1] for row in whole], [["  ", *row[2:]] for row in whole])
+    rows = next(filter(_fits, forms), forms[-1])
+    head, *lines = columns(rows)
     yield f"  {head}"
-    legend = {}
-    for place, line in zip(ranking.places, lines, strict=True):
+    legend: dict[str, None] = {}
+    for place, (rank, label, *_), line in zip(ranking.places, whole[1:], lines, strict=True):
         cell = cells[place.label]
         mark = VERDICT_MARKS[cell.verdict]
         legend[f"{mark} {cell.verdict_word}"] = None
+        if rows is forms[2]:
+            yield from wrapped(label, f"{mark} {rank:<4}")
+            mark = " "
         # A partial cell's gaps are named among those that are out.
         notes = "; ".join(str(n) for n in (cell.no_answer_note, not cell.partial and cell.missing_note) if n)
         beside = f"{line.ljust(max(map(len, lines)))}  {notes}".rstrip()
-        yield f"{mark} {beside if len(beside) <= width else line}"
-        yield from wrapped(notes, "        ") if len(beside) > width else ()
-    explained = [*(() if worded else legend), *([t("text.interval")] if ranking.basis else [])]
+        yield f"{mark} {beside if _fits([[beside]]) else line}"
+        yield from () if _fits([[beside]]) else wrapped(notes, " " * 8)
+    explained = [*(legend if rows is forms[1] else ()), *([t("text.interval")] if ranking.basis else [])]
     yield from map(Faint, facts({"": explained})) if explained else ()
 
 

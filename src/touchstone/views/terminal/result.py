@@ -8,7 +8,15 @@ from touchstone.analysis.ranking import Limits, cells_by_label, rank_cells
 from touchstone.i18n import t
 from touchstone.stats import Agreement
 from touchstone.views import figures, phrases
-from touchstone.views.terminal.layout import VERDICT_MARKS, Faint, facts, table, wrapped
+from touchstone.views.terminal.layout import (
+    VERDICT_MARKS,
+    Faint,
+    facts,
+    letter_key,
+    letters_for,
+    table,
+    wrapped,
+)
 from touchstone.views.terminal.ranking import ranking_lines, warnings_after_ranking
 
 # A job's output is read from its end, so with more cells their figures would push the pick off the screen.
@@ -59,9 +67,11 @@ def _second_opinions(result: Result) -> Iterator[str]:
 
 def _details(result: Result, cells: dict[str, Cell]) -> Iterator[str]:
     """A single cell also shows the rationales behind its dimensions."""
-    if rows := phrases.category_rows(result, cells):
+    letters = letters_for(cells)
+    if rows := phrases.category_rows(result, {letters[label]: cell for label, cell in cells.items()}):
         yield ""
         yield t("text.by_category", name=t("term.task_score" if result.basis == "judge" else "term.checks"))
+        yield from letter_key(letters)
         yield from table(rows)
     for cell in cells.values():
         yield ""
