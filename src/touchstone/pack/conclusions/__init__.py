@@ -3,10 +3,12 @@
 A number or a choice is read without a look at the expected value, so working that passes by it never counts.
 """
 
-from touchstone.pack.conclusions.choices import concluded_choice, options_in
+from touchstone.pack.conclusions.choices import concluded_choice
+from touchstone.pack.conclusions.mentions import options_in
 from touchstone.pack.conclusions.numbers import concluded_number
 from touchstone.pack.conclusions.statements import Conclusion
-from touchstone.pack.conclusions.texts import concluded_text, concluded_yes_or_no, yes_or_no
+from touchstone.pack.conclusions.texts import concluded_text
+from touchstone.pack.conclusions.yes_or_no import concluded_yes_or_no, yes_or_no
 
 __all__ = [
     "Conclusion",

@@ -90,7 +90,7 @@ _RESULT_CLAUSE = cue(
 )
 _REASON_CLAUSE = cue(
     r"\b(?:because|since|given that|assuming|as there|weil|denn|da)\b|\("
-    r"|[,;] (?:as|which|if|with|while|whereas|wenn|während)\b"
+    r"|[,;] (?:as|which (?:is|was|are)|if|with|while|whereas|wenn|während)\b"
 )
 _LEADING_CLAUSE = cue(
     r"^\W*(?:(?:so|therefore|thus),? )?(?:after|if|when|since|because|given|with|out of|nachdem|wenn|da"
@@ -154,7 +154,7 @@ class Figure:
 
 def _figure(statement: Statement, numeral: Numeral, question: Question) -> Figure | None:
     text, start, end = statement.text, numeral.start, numeral.end
-    before, after = plain(f"{text[max(start - 45, 0) : start]}#")[:-1], plain(f"#{text[end : end + 60]}")[1:]
+    before, after = statement.around(start, end, 60)
     is_spelled, readings = text[start].isalpha(), numeral.readings
     if DENIED_BEFORE.search(before) or DENIED_AFTER.match(after) or _NO_AMOUNT_AFTER.match(after):
         return None
@@ -228,12 +228,10 @@ def result_among(
 
     def weight(figure: Figure) -> float:
         position = figure.numeral.start
-        follows_at_once = declared and not re.sub(_ABOUT, "", plain(text[start:position]) + " ").strip(
-            " :$€£(\"'"
-        )
-        place = (
-            position / 1e4 if figure.is_result else -position / 1e4
-        )  # the last calculation, else the first
+        lead = re.sub(_ABOUT, "", plain(text[start:position]) + " ")
+        follows_at_once = declared and not any(map(str.isalnum, lead))
+        # Of equals, the last calculation counts, and otherwise the first number.
+        place = position / 1e4 if figure.is_result else -position / 1e4
         return figure.weight + _clause_weight(text, start, position, question) + 4 * follows_at_once + place
 
     return max(candidates, key=weight)
@@ -241,6 +239,8 @@ def result_among(
 
 def is_one_of_several(figure: Figure, figures: list[Figure], text: str, start: int) -> bool:
     """Whether it stands in a list of guesses or a range. "3/4 or 75%" and "90 min or 1.5 h" do not."""
+    if re.match(r"[-–][0-9]", text[figure.numeral.end :]):
+        return True
     figures = [other for other in figures if not other.is_operand]
     if len(_MODAL.findall(text)) > 1 and not all(map(figure.equals, figures)):
         return True

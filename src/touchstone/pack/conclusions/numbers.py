@@ -36,10 +36,8 @@ _ASIDE = cue(
     r"|^\W*(?:(?:so|but|however),? )?(?:(?:if|wenn|falls)\b.*\b(?:had|instead|hätte|stattdessen)\b.*\b"
     r"(?:would|wäre|hätte)|had \w+ |hätte )"
 )
-_VERIFIES = cue(
-    r"^\W*(?:\w+\W+){0,4}?(?:check(?:ing)?|verif\w+|confirm|probe|kontrolle|(?:über)?prüf\w+)\b"
-    r"|\b(?:plug|substitut)\w+ .{0,20}\bback\b"
-)
+_VERIFIES = cue(r"^\W*(?:\w+\W+){0,4}?(?:check(?:ing)?|verif\w+|confirm|probe|kontrolle|(?:über)?prüf\w+)\b")
+_PUTS_BACK = cue(r"\b(?:plug|substitut)\w+ .{0,20}\bback\b")
 _EXPLAINS = cue(
     r"^\W*(?:because|since|(?:this|that|it)(?: is|['’]s) (?:because|from|based)"
     r"|(?:this|that) (?:includes|comes|assumes|accounts|uses|covers)"
@@ -80,9 +78,6 @@ class _Claim:
         before, after = plain(text[: numeral.start]), plain(text[numeral.end :])
         return len(self.figures) == 1 and not any(map(str.isalpha, before)) and len(after.split()) <= 2
 
-    def names(self, figure: Figure) -> bool:
-        return any(map(figure.equals, self.figures))
-
     def conclusion(self, is_clear: bool = True) -> Conclusion[Readings]:
         text, result = self.statement.text, self.result
         is_clear = is_clear and not is_one_of_several(result, self.figures, text, self.start)
@@ -118,10 +113,16 @@ def _claims(statements: list[Statement], question: Question, first: int = 0) -> 
             verifying = False
         if statements[index].is_question or (has_result and (verifying or _ASIDE.search(text))):
             continue
-        if claim := _claim(statements, index, question):
+        claim = _claim(statements, index, question)
+        if claim and not (has_result and _PUTS_BACK.search(text) and _checks_out(claim, question)):
             claims.append(claim)
             has_result = has_result or not (claim.result.is_given or claim.result.is_spelled)
     return claims
+
+
+def _checks_out(claim: _Claim, question: Question) -> bool:
+    """Putting a result back into the task is a check, unless it yields a number that the task lacks."""
+    return claim.result.is_given or not question.given
 
 
 def _is_doubted(claim: _Claim, claims: list[_Claim]) -> bool:
@@ -135,6 +136,23 @@ def _is_doubted(claim: _Claim, claims: list[_Claim]) -> bool:
     )
 
 
+def _is_only_a_step(declared: _Claim, later: list[_Claim]) -> bool:
+    """Whether "Answer:" or "Result:" only heads the working, or stands in the middle of it."""
+    result, last = declared.result, later[-1]
+    if any(result.equals(figure) and not figure.is_operand for figure in last.figures):
+        return False
+    lead = plain(declared.statement.text[declared.start : result.numeral.start])
+    is_outright = len(lead.split()) < 2 and not declared.is_working
+    works_on = any(claim.is_working for claim in later)
+    if CONCLUDES.search(last.statement.text):
+        return works_on or not is_outright
+    return not is_outright and (result.is_given or declared.is_working or _is_used(result, later))
+
+
+def _is_used(figure: Figure, claims: list[_Claim]) -> bool:
+    return any(other.is_operand and other.equals(figure) for claim in claims for other in claim.figures)
+
+
 def _declared(statements: list[Statement], question: Question) -> Conclusion[Readings] | None:
     for declared in declarations(statements):
         claim = _claim(statements, declared.index, question, (declared.start, declared.end))
@@ -145,15 +163,8 @@ def _declared(statements: list[Statement], question: Question) -> Conclusion[Rea
                 return statements[declared.index].conclusion(None)  # an expression that is not worked out
             continue
         later = _claims(statements, question, declared.index + 1)
-        if not declared.boxed and later:
-            # "Answer:" may only head the working.
-            lead = plain(claim.statement.text[declared.start : claim.result.numeral.start])
-            is_outright = len(lead.split()) < 3 and not claim.is_working
-            goes_on = any(other.is_working for other in later) and not later[-1].names(claim.result)
-            if goes_on and (not is_outright or CONCLUDES.search(later[-1].statement.text)):
-                continue
-            if not is_outright and (claim.result.is_given or CONCLUDES.search(later[-1].statement.text)):
-                continue
+        if not declared.boxed and later and _is_only_a_step(claim, later):
+            continue
         return claim.conclusion(not _is_doubted(claim, later))
     return None
 
@@ -187,8 +198,7 @@ def _candidates(claims: list[_Claim]) -> list[_Claim]:
     opening = claims[0]
     if last_working == 0 or opening.is_working or opening.index > 1 or opening.statement.listed:
         return claims[last_working:]
-    later = (figure for claim in claims[1:] for figure in claim.figures)
-    is_used = any(figure.is_operand and figure.equals(opening.result) for figure in later)
+    is_used = _is_used(opening.result, claims[1:])
     is_confirmed = any(
         claim.result.is_result and claim.result.equals(opening.result) for claim in claims[last_working:]
     )

@@ -1,6 +1,7 @@
 """An answer as a row of statements, and the signs that one of them is its conclusion."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ BOLD, BOLD_END, BOX, BOX_END = "\ue000", "\ue001", "\ue002", "\ue003"
 MARKUP = BOLD + BOLD_END + BOX + BOX_END
 _WITHOUT_MARKUP = str.maketrans("", "", MARKUP)
 _QUOTE_CHARS = 160
+_SENTENCE_CHARS = 800
 
 T = TypeVar("T")
 
@@ -129,6 +131,11 @@ class Statement:
     def leads_on(self) -> bool:
         return self.text.rstrip(MARKUP).endswith(":")
 
+    def around(self, start: int, end: int, reach: int) -> tuple[str, str]:
+        """The text before and after a span, without markup."""
+        before, after = self.text[max(start - reach, 0) : start], self.text[end : end + reach]
+        return plain(f"{before}#")[:-1], plain(f"#{after}")[1:]
+
     def is_bold(self, position: int) -> bool:
         return self.text.rfind(BOLD, 0, position) > self.text.rfind(BOLD_END, 0, position)
 
@@ -150,6 +157,15 @@ def _sentences(line: str) -> Iterator[str]:
         yield line[start : end.end()].strip()
         start = end.end()
     yield line[start:].strip()
+
+
+def _in_pieces(sentence: str) -> Iterator[str]:
+    """A model that loops writes no full stop, and reading a sentence takes the square of its length."""
+    return (
+        iter(textwrap.wrap(sentence, _SENTENCE_CHARS))
+        if len(sentence) > _SENTENCE_CHARS
+        else iter([sentence])
+    )
 
 
 def statements_of(answer: str) -> list[Statement]:
@@ -175,7 +191,7 @@ def statements_of(answer: str) -> list[Statement]:
             start["item"] and start["item"][-1] == "." and not number and not re.search(r"\n\W*2[.)]", text)
         )
         rest = line if is_result else line[start.end() :]  # "12. She had 15 …" is no list
-        sentences = (sentence for sentence in _sentences(rest) if any(map(str.isalnum, sentence)))
+        sentences = (s for whole in _sentences(rest) for s in _in_pieces(whole) if any(map(str.isalnum, s)))
         statements += (Statement(s, number, bool(start["item"]) and not is_result) for s in sentences)
     return statements
 

@@ -19,7 +19,8 @@ _RESULT = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(
-    r"\b(?:is|are|was|were|has|have|does|can|will|ist|sind|hat|haben|kann|wird)\b.|\w\w[.!?]\s+\w.*\s|:\s"
+    r"\b(?:is|are|was|were|has|have|does|(?-i:can|will)|ist|sind|hat|haben|kann|wird)\b."
+    r"|\w\w[.!?]\s+\w.*\s|:\s"
     r"|^(?:yes|no|ja|nein)[,.!]\s",
     re.IGNORECASE,
 )
@@ -96,7 +97,7 @@ def answer_checks(references: Sequence[str], decimal_mark: str = ".") -> list[di
     """The check that accepts any of these references, if the first is short enough to be checked."""
     results = [_result_of(reference) for reference in references]
     amounts = [_amount(result, decimal_mark) for result in results]
-    if results and amounts[0] is not None and len(set(amounts) - {None}) == 1 and abs(amounts[0]) < 1e15:
+    if results and amounts[0] is not None and len(set(amounts)) == 1 and abs(amounts[0]) < 1e15:
         amount = amounts[0]
         if "/" in undress(results[0]) and round(amount, 6) != amount and sole_number(results[0]):
             return [{"type": "answer", "value": undress(results[0]).strip("$ ")}]  # 1/3 has no decimal form
