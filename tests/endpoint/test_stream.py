@@ -11,7 +11,7 @@ from tests.support.server import DONE, delta, event, finish, usage
 from touchstone.endpoint import Reply
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.reasoning import split_reasoning
-from touchstone.endpoint.timing import read_completion
+from touchstone.endpoint.timing import read_reply
 
 
 def read(*script, counts_end_token=False):
@@ -25,7 +25,7 @@ def read(*script, counts_end_token=False):
     events.feed(pieces)
     events.close()
     completion.fault = events.fault
-    read_completion(completion, events, 0.0, counts_end_token=counts_end_token)
+    read_reply(completion, events, 0.0, counts_end_token=counts_end_token)
     return completion
 
 

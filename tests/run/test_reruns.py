@@ -121,6 +121,16 @@ def test_the_flags_of_a_run_hold_for_the_next_and_an_edited_system_prompt_replac
     assert {row["reused_from"] for row in work.rows("responses")} == {"run", None}
 
 
+def test_an_edited_file_that_was_not_named_is_pointed_out(work, server):
+    work.evaluate_here(server, pack=pack("One"))
+    first = work.bundle
+    work.evaluate_here(run="same", from_run=first)
+    assert "edited" not in work.notes.said.replace(str(work.path), "")
+    work.write("pack.yaml", pack("Two"))
+    work.evaluate_here(run="new", from_run=first)
+    assert ("pack.yaml has been edited" in work.notes.said, asked(server)) == (True, ["One"])
+
+
 def test_named_models_replace_the_runs_and_one_that_it_had_is_reused(work, server):
     work.evaluate_here(server, pack=pack("One"), models=["small", "big"])
     first, _ = work.bundle, asked(server)

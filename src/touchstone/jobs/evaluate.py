@@ -1,6 +1,7 @@
 """The eval job: plan, copy what an earlier run holds, ask for the rest, then judge under the same lock."""
 
-from contextlib import closing
+import filecmp
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +33,8 @@ class EvalJob:
         self._plan = _planned(request, self._servers)
         self.bundle_dir = self._plan.models.bundle_dir
         _refuse_the_blind(self._plan)
+        if request.pack is None:
+            _note_edits(request.from_run or self.bundle_dir, self._plan, progress)
         self._judge = self._locate_judge(request, progress)
         builtin_judge = [self._judge.config.model] if self._judge and not self._judge.target else []
         announce_downloads([*self._plan.models.builtin_models, *builtin_judge], progress)
@@ -118,3 +121,12 @@ def _refuse_the_blind(plan: EvalPlan) -> None:
         if told and told.takes_images is False:
             prompts = [id_ for id_ in manifest.only or pack.prompts if pack.prompts[id_].images]
             raise Refused("run.cannot_see", model=label, prompts=prompts[:8])
+
+
+def _note_edits(run: Path, plan: EvalPlan, progress: Progress) -> None:
+    """The stored pack is used, so someone who has edited its file would wait in vain for the effect."""
+    file = Path(plan.requests.manifest.pack_path or "")
+    with suppress(OSError, ValueError):  # it is gone, or its name is a stranger's
+        is_newer = file.is_file() and file.stat().st_mtime > (run / layout.PACK).stat().st_mtime
+        if is_newer and not filecmp.cmp(file, run / layout.PACK, shallow=False):
+            progress.note(Message("run.pack_file_edited", file=file, run=run))
