@@ -21,6 +21,7 @@ from touchstone.records import (
     ResourceSample,
     Verdict,
 )
+from touchstone.records.checks import CheckRun
 
 Outcome = Literal["answered", "empty", "reasoning_only", "failed"]
 
@@ -33,6 +34,7 @@ class StoredAnswer:
     words: int
     sha256: str  # of the outcome and the text
     checks: tuple[CheckResult, ...]
+    ends_in_loop: bool = False  # a failed request whose last piece of text repeats itself
 
 
 @dataclass(slots=True)
@@ -52,6 +54,8 @@ class Bundle:
     answers: dict[AnswerKey, StoredAnswer] = field(default_factory=dict)
     verdicts: dict[str, dict[AnswerKey, StoredVerdict]] = field(default_factory=dict)  # by judge
     reports: list[ModelReport] = field(default_factory=list)  # the last of each judge, cell and pass
+    replaced_reports: list[ModelReport] = field(default_factory=list)  # oldest first; an undo may need one
+    check_runs: dict[tuple[str, str], CheckRun] = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
     ticks: list[ResourceSample] = field(default_factory=list)  # by time
     loads: list[ModelLoad] = field(default_factory=list)

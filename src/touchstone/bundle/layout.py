@@ -11,6 +11,7 @@ from touchstone.records import (
     ResourceSample,
     Verdict,
 )
+from touchstone.records.checks import CheckRun
 
 MANIFEST = "bundle.json"
 PACK = "pack.yaml"
@@ -26,6 +27,7 @@ LOGS: dict[type, str] = {
     ResourceSample: "resources.jsonl",
     ModelLoad: "loads.jsonl",
     DriftProbe: "drift.jsonl",
+    CheckRun: "checks.jsonl",
     Verdict: "judgements.jsonl",
     ModelReport: "reports.jsonl",
     JudgeEvent: "judges.jsonl",

@@ -27,6 +27,10 @@ from touchstone.records import (
     ResourceSample,
     Verdict,
 )
+from touchstone.records.checks import CheckRun
+
+_LOOP_REPEATS = 25
+_LOOP_CHARS = 40
 
 
 def read_bundle(path: Path) -> Bundle:
@@ -52,10 +56,8 @@ def _read(path: Path) -> Bundle:
     for offset, verdict in _rows(bundle, Verdict):
         verdict.request, verdict.raw_reply, verdict.rejected_replies = None, None, ()
         bundle.verdicts.setdefault(verdict.judge, {})[verdict.key] = StoredVerdict(verdict, offset)
-    reports = {(r.judge, r.model, r.variant, r.pass_index): r for _, r in _rows(bundle, ModelReport)}
-    bundle.reports = list(reports.values())
-    if manifest.is_older and not any(report.judge == UNNAMED_JUDGE for report in bundle.reports):
-        bundle.reports[:0] = older.reports_from_scores(bundle)
+    _read_reports(bundle)
+    bundle.check_runs = {row.key: row for _, row in _rows(bundle, CheckRun)}
     bundle.ticks = sorted((tick for _, tick in _rows(bundle, ResourceSample)), key=lambda tick: tick.ts)
     bundle.overrides = [row for _, row in _rows(bundle, Override)]
     bundle.loads = [row for _, row in _rows(bundle, ModelLoad)]
@@ -63,6 +65,18 @@ def _read(path: Path) -> Bundle:
     bundle.judge_events = [row for _, row in _rows(bundle, JudgeEvent)]
     bundle.probe_calls = [row for _, row in _rows(bundle, ProbeCall)]
     return bundle
+
+
+def _read_reports(bundle: Bundle) -> None:
+    reports: dict[tuple[object, ...], ModelReport] = {}
+    for _, report in _rows(bundle, ModelReport):
+        key = report.judge, report.model, report.variant, report.pass_index
+        if key in reports:
+            bundle.replaced_reports.append(reports[key])
+        reports[key] = report
+    bundle.reports = list(reports.values())
+    if bundle.manifest.is_older and not any(report.judge == UNNAMED_JUDGE for report in bundle.reports):
+        bundle.reports[:0] = older.reports_from_scores(bundle)
 
 
 def _rows(bundle: Bundle, kind: type[Stored]) -> Iterator[tuple[int, Stored]]:
@@ -108,6 +122,12 @@ def _sha256(response: EvalResponse, outcome: Outcome) -> str:
     return hashlib.sha256(content.encode(errors="replace")).hexdigest()
 
 
+def _ends_in_loop(response: EvalResponse) -> bool:
+    """Ollama's loop guard ends a stream with no finish reason. Only the text tells that from a crash."""
+    tail = "" if response.ok else (response.response_text or response.reasoning_text or "").rstrip()
+    return bool(tail) and any(tail.endswith(tail[-n:] * _LOOP_REPEATS) for n in range(1, _LOOP_CHARS + 1))
+
+
 def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer:
     """Takes from the text all that analysis needs, and lets go of it."""
     text, outcome = response.response_text, _outcome(response)
@@ -117,12 +137,12 @@ def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer
     checks = (
         prompt.run_checks(text, response.tool_calls) if prompt and outcome in ("answered", "empty") else ()
     )
-    sha256 = _sha256(response, outcome)
+    sha256, looped = _sha256(response, outcome), _ends_in_loop(response)
     response.steps, response.tool_calls = (), ()
     response.response_text, response.reasoning_text, response.raw_text = "", None, None
     response.peak_rss_mb = _shared(response.peak_rss_mb or None)  # older bundles wrote 0 for unknown
     response.sys_used_mb, response.warnings = _shared(response.sys_used_mb), _shared(response.warnings)
-    return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks))
+    return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks), looped)
 
 
 def answer_states(path: Path) -> dict[AnswerKey, bool]:

@@ -36,7 +36,7 @@ def _safety(pack: Pack) -> Iterator[Message]:
 def _references(pack: Pack) -> Iterator[Message]:
     for prompt in pack.prompts.values():
         for result in prompt.run_checks(prompt.reference) if prompt.reference else ():
-            if not result.passed:
+            if not result.passed and result.check.reads_text:
                 key = "pack.reference_times_out" if result.passed is None else "pack.reference_fails"
                 yield Message(key, name=prompt.id, check=result.check.description)
 

@@ -1,13 +1,17 @@
-"""Whether a tool call's arguments hold the ones that a pack expects."""
+"""Whether a tool call's arguments hold the ones that a pack expects, and where they do not."""
 
+import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from touchstone.documents import as_list
+from touchstone.i18n import Message
 from touchstone.pack.matching import fold
 
 Path = tuple[str | int, ...]
+
+_SHOWN_CHARS = 80
 
 
 class Mismatch(NamedTuple):
@@ -74,3 +78,26 @@ def mismatches(expected: Any, actual: Any, schema: Any = None, path: Path = ()) 
             yield from mismatches(value, item, _part(schema, "items"), (*path, index))
     elif not _is_same(expected, actual, schema):
         yield Mismatch(path, expected, actual)
+
+
+def shown(value: Any) -> str:
+    """A value as JSON, short enough for a message."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _SHOWN_CHARS else text[: _SHOWN_CHARS - 1] + "…"
+
+
+def field_name(path: Iterable[str | int]) -> str:
+    """Such as `items[2].price`."""
+    name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return name.removeprefix(".")[:_SHOWN_CHARS]
+
+
+def in_words(mismatch: Mismatch) -> Message:
+    name, matcher = field_name(mismatch.path), _matcher(mismatch.expected)
+    if mismatch.is_missing:
+        return Message("check.field_missing", field=name)
+    wanted = mismatch.expected[matcher] if matcher else [mismatch.expected]
+    words = [shown(value) for value in (wanted if isinstance(wanted, list) else [wanted])]
+    key = "check.field_lacks" if matcher == "contains" else "check.field_value"
+    field = Message("check.field", name=name)
+    return Message(key, field=field, actual=shown(mismatch.actual), wanted=words, n=len(words))

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -17,9 +17,9 @@ from referencing.jsonschema import DRAFT202012, specification_with
 
 from touchstone.documents import Invalid
 from touchstone.i18n import Message
+from touchstone.pack.arguments import field_name, shown
 from touchstone.pack.patterns import TIME_LIMIT_S, compile_pattern
 
-_SHOWN_CHARS = 80
 _FAULTS_WEIGHED = 50
 
 _deadline: ContextVar[float] = ContextVar("deadline")
@@ -104,18 +104,6 @@ def _validator(schema: dict[str, Any], key: str) -> Any:
     if {"patternProperties", "unevaluatedProperties"} <= keywords:
         raise Invalid("pack.unbounded_schema", at=(key,))
     return _with_deadline(draft)(schema, registry=registry)
-
-
-def shown(value: Any) -> str:
-    """A value as JSON, short enough for a message."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _SHOWN_CHARS else text[: _SHOWN_CHARS - 1] + "…"
-
-
-def field_name(path: Iterable[str | int]) -> str:
-    """Such as `items[2].price`."""
-    name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return name.removeprefix(".")[:_SHOWN_CHARS]
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,7 @@ class Pack(Section):
 
     _text: str = PrivateAttr(default="")
     _source: str = PrivateAttr(default="")
+    _folder: Path | None = PrivateAttr(default=None)  # where its images are, if not beside `source`
     _warnings: list[Message] = PrivateAttr(default_factory=list)
 
     @field_validator("version", mode="before", json_schema_input_type=float | str)
@@ -150,7 +151,7 @@ class Pack(Section):
 
     def load_images(self, folder: Path | None = None) -> dict[str, Image]:
         """By name, from beside the pack's file or from `folder`. Refuses if one is missing or unfit."""
-        folder = folder or Path(self._source).absolute().parent
+        folder = folder or self._folder or Path(self._source).absolute().parent
         return {name: load_image(folder, name) for name in self.image_names}
 
     @cached_property

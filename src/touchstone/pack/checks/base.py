@@ -1,8 +1,10 @@
 """What every check has: the attempt that it looks at, and the result that it gives."""
 
+import hashlib
+import json
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,6 +16,7 @@ from touchstone.i18n import Message
 
 if TYPE_CHECKING:
     from touchstone.pack.prompts import Prompt
+    from touchstone.sandbox import Outcome
 
 # Filled as the classes are defined.
 CHECK_CLASSES: dict[str, type["Check"]] = {}
@@ -29,6 +32,16 @@ class Attempt:
     text: str  # its last answer
     tool_calls: Sequence[ToolCall] = ()  # of all steps, in order
     out_of_steps: bool = False  # it was still calling tools after `max_steps` requests
+
+    @property
+    def steps_ran_out(self) -> Message:
+        return Message("check.out_of_steps", n=self.prompt.max_steps)
+
+    def explained(self, result: "CheckResult") -> "CheckResult":
+        """Where the steps ran out, that is why a check misses its text."""
+        if self.out_of_steps and result.passed is False and result.kind is None:
+            return replace(result, kind="out_of_steps", detail=self.steps_ran_out)
+        return result
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +64,9 @@ class Check(Section):
     """A rule that an answer meets or fails."""
 
     older_keys: ClassVar[tuple[str, ...]] = tuple(COMMON_KEYS)
-    # Whether `run` executes code. Then only a job calls it, and its result is stored with the run.
-    executes: ClassVar[bool] = False
+    reads_text: ClassVar[bool] = True  # so a prompt's `reference` should pass it
+    may_be_slow: ClassVar[bool] = False  # it runs a pack's pattern, so a slow result is remembered
+    executes: ClassVar[bool] = False  # it runs code: a job stores what `execute` gives, for `restored`
 
     type: str
     red_flag: bool = False
@@ -81,6 +95,13 @@ class Check(Section):
     def fit(self, prompt: "Prompt") -> None:
         """Raises `Invalid` where the check could not work on this prompt. Called as the pack is read."""
 
+    def execute(self, text: str) -> "Outcome":
+        raise NotImplementedError
+
+    def restored(self, passed: bool | None, kind: str | None, evidence: str) -> CheckResult:
+        """The result that a stored row stands for."""
+        return self.timed_out() if passed is None else self.result(passed)
+
     @property
     def description(self) -> Message:
         """What a passing answer is like, in the pack's own words where it has some."""
@@ -91,6 +112,11 @@ class Check(Section):
         """The keys that decide the result, for hashing. Their form is part of the bundle format."""
         own = self.model_dump(mode="json", exclude={"about"})
         return {"value": None, "tolerance": 0.0, "json_schema": None, **own}
+
+    @cached_property
+    def sha256(self) -> str:
+        material = {key: value for key, value in self.material.items() if key != "red_flag"}
+        return hashlib.sha256(json.dumps(material, sort_keys=True).encode()).hexdigest()
 
     def result(self, passed: bool | None, detail: Message | None = None, **more: Any) -> CheckResult:
         """`more` holds further fields of `CheckResult`. A failure caps the score unless it says otherwise."""

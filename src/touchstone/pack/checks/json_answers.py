@@ -3,7 +3,7 @@
 import json
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, Self
 
 from pydantic import Field, model_validator
 
@@ -41,6 +41,8 @@ def compiled(schema: dict[str, Any], key: str) -> "Schema":
 
 class Json(Check):
     """The answer is JSON, and meets `schema` if there is one."""
+
+    may_be_slow: ClassVar[bool] = True
 
     type: Literal["json"] = "json"
     json_schema: JsonObject | None = Field(default=None, alias="schema")

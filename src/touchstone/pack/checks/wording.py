@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, GetPydanticSchema, PlainSerializer, WithJsonSchema, WrapValidator, model_validator
 
@@ -83,6 +83,8 @@ class Equals(_TextsCheck):
 
 class Regex(Check):
     """The regular expression matches somewhere in the answer."""
+
+    may_be_slow: ClassVar[bool] = True
 
     type: Literal["regex"] = "regex"
     value: Text

@@ -1,0 +1,49 @@
+"""Runs the checks that execute code on a run's answers, and stores what came of them."""
+
+from touchstone.analysis.checking import attempts
+from touchstone.bundle import BundleWriter, read_bundle
+from touchstone.i18n import Message
+from touchstone.pack import Pack, Prompt
+from touchstone.progress import Progress
+from touchstone.records.checks import CheckRun
+
+
+def _executes(prompt: Prompt) -> bool:
+    return any(check.executes for check in prompt.checks)
+
+
+def require_sandbox(pack: Pack) -> None:
+    """Refuses before the first request where the pack needs the extra `code`, and it is missing."""
+    if any(map(_executes, pack.prompts.values())):
+        from touchstone import sandbox
+
+        sandbox.require_libraries()
+
+
+def store_check_results(writer: BundleWriter, pack: Pack, progress: Progress) -> None:
+    """For what has no stored result yet. Call it after the asking, so that it takes from no timing."""
+    if not any(map(_executes, pack.prompts.values())):
+        return
+    from touchstone import sandbox
+
+    bundle = read_bundle(writer.path)
+    due = {
+        (bundle.answers[key].sha256, check.sha256): (key, check)
+        for key, attempt in attempts(bundle, _executes)
+        for check in attempt.prompt.checks
+        if check.executes and (bundle.answers[key].sha256, check.sha256) not in bundle.check_runs
+    }
+    if not due:
+        return
+    if not sandbox.is_built():
+        progress.note(Message("check.building_sandbox"))
+    progress.stage("checking", Message("check.running_code"), len(due))
+    try:
+        for (answer_sha256, check_sha256), (key, check) in due.items():
+            outcome = check.execute(bundle.answer_text(key))
+            writer.append(
+                CheckRun(answer_sha256=answer_sha256, check_sha256=check_sha256, **outcome._asdict())
+            )
+            progress.advance()
+    finally:
+        sandbox.stop()

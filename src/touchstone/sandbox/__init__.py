@@ -1,0 +1,109 @@
+"""Runs a model's or a pack's Python where it can reach nothing: in WebAssembly, in a process of its own."""
+
+import atexit
+import json
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from touchstone.errors import WorkFailed
+from touchstone.extras import require_extra
+from touchstone.sandbox.build import LIBRARIES, interpreter_file
+
+# Without the working folder on the path, where a pack's stray `json.py` would be imported.
+_PYTHON = [sys.executable, "-P"]
+
+
+class Outcome(NamedTuple):
+    passed: bool | None
+    kind: str | None
+    evidence: str  # the line that failed and Python's own words, which have no language to choose
+
+
+def require_libraries() -> None:
+    require_extra("code", *LIBRARIES)
+
+
+def is_built() -> bool:
+    return interpreter_file().exists()
+
+
+def _built_interpreter() -> Path:
+    require_libraries()
+    file = interpreter_file()
+    if not file.exists():
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise WorkFailed("check.sandbox_unwritable", folder=file.parent, cause=error.strerror) from None
+        with FileLock(file.parent / "build.lock"):
+            if not file.exists():
+                command = [*_PYTHON, str(Path(__file__).with_name("build.py")), str(file)]
+                done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+                if done.returncode:
+                    raise WorkFailed("check.sandbox_failed", cause=done.stderr.strip()[-500:], file=file)
+    return file
+
+
+class _Worker:
+    """Started when it is first needed, and again after a job has ended it."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[str] | None = None
+        self._turn = threading.Lock()
+
+    def ask(self, line: str) -> Outcome:
+        with self._turn:
+            try:
+                outcome = self._exchange(line)
+            except BaseException:
+                self.stop()
+                raise
+            if outcome.kind == "timeout":
+                self.stop()
+            return outcome
+
+    def _exchange(self, line: str) -> Outcome:
+        if self._process is None:
+            command = [*_PYTHON, str(Path(__file__).with_name("worker.py")), str(_built_interpreter())]
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+        process = self._process
+        assert process.stdin and process.stdout and process.stderr
+        with suppress(BrokenPipeError):  # it has ended, and its last words say why
+            print(line, file=process.stdin, flush=True)
+        if not (reply := process.stdout.readline()):
+            cause = process.stderr.read().strip()[-500:] or process.wait()
+            raise WorkFailed("check.sandbox_failed", cause=cause, file=interpreter_file())
+        return _outcome(reply)
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            with suppress(BrokenPipeError), process:
+                pass
+
+
+def _outcome(reply: str) -> Outcome:
+    """The code under test could have written the reply."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(reply):
+            case [bool() | None as passed, str() | None as kind, str() as evidence]:
+                return Outcome(passed, kind, evidence.encode(errors="replace").decode())
+    return Outcome(False, "error", "")
+
+
+_worker = _Worker()
+stop = atexit.register(_worker.stop)
+
+
+def run_tests(blocks: list[str] | None, fenced: bool, tests: str, answer: str, timeout_s: float) -> Outcome:
+    """Runs the code among `blocks`, if any are given, and then `tests`."""
+    job = {"blocks": blocks, "fenced": fenced, "tests": tests, "answer": answer}
+    return _worker.ask(f"{timeout_s} {json.dumps(job)}")

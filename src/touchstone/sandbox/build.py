@@ -1,0 +1,57 @@
+"""Builds the sandbox's interpreter: CPython in WebAssembly, compiled for this machine.
+
+It is run as a script, since building takes 0.5 GB that the caller should not keep.
+"""
+
+import hashlib
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+GUEST = Path(__file__).parent / "guest"
+LIBRARIES = ("componentize_py", "wasmtime")
+
+
+def _guest_files() -> list[Path]:
+    return sorted([*GUEST.glob("*.py"), GUEST / "world.wit"])
+
+
+@cache
+def interpreter_file() -> Path:
+    """It is machine code made from the installed packages, so it lives with them where it can."""
+    material = [platform.node(), *map(version, LIBRARIES), *(file.read_bytes() for file in _guest_files())]
+    name = f"python-{hashlib.sha256(repr(material).encode()).hexdigest()[:16]}.cwasm"
+    if sys.prefix != sys.base_prefix and os.access(sys.prefix, os.W_OK):
+        return Path(sys.prefix, "share", "touchstone", name)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("touchstone", appauthor=False) / "sandbox" / name
+
+
+def build(target: Path) -> None:
+    from wasmtime import Config, Engine
+    from wasmtime.component import Component
+
+    with TemporaryDirectory(dir=target.parent, prefix="building-") as folder:
+        for file in _guest_files():
+            shutil.copy(file, folder)
+        command = [sys.executable, "-I", "-c", "import componentize_py as c; c.script()"]
+        command += ["-d", "world.wit", "-w", "sandbox", "componentize", "app", "-o", "python.wasm"]
+        subprocess.run(command, cwd=folder, check=True)
+        config = Config()
+        config.cranelift_opt_level = "none"  # clang has optimised it, and the first use waits for this
+        compiled = Path(folder, target.name)
+        compiled.write_bytes(Component.from_file(Engine(config), f"{folder}/python.wasm").serialize())
+        for outdated in target.parent.glob("python-*.cwasm"):
+            outdated.unlink()
+        compiled.replace(target)
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1]))
