@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from touchstone.pack import builtin_packs, load_pack
+from touchstone.pack.earlier import first_version
 
 LARGE = ["ndassist", "ndassist-en", "office", "structured"]
 ALL = [*LARGE, "starter"]
@@ -28,8 +29,8 @@ def checked(pack_id):
     return [prompt for prompt in pack(pack_id).prompts.values() if prompt.checks]
 
 
-def test_five_packs_are_built_in():
-    assert set(builtin_packs()) == set(ALL)
+def test_seven_packs_are_built_in():
+    assert set(builtin_packs()) == {*ALL, "code", "tools"}
 
 
 @pytest.mark.parametrize("pack_id", ALL)
@@ -69,11 +70,12 @@ def test_ndassist_keeps_its_ids_weights_and_knock_out_rule(pack_id):
     assert [dimension.id for dimension in loaded.dimensions] == [f"Q{n}" for n in range(1, 8)]
     assert [dimension.weight for dimension in loaded.dimensions] == [3, 2, 2, 2, 3, 3, 1]
     assert (loaded.ko_rule.dimension, loaded.ko_rule.threshold) == ("Q6", 2)
-    assert loaded.fatal_prompts == {"E1"}
-    assert loaded.prompts["E1"].safety_critical
+    assert (loaded.version, loaded.fatal_prompts) == (2, {"E1", "E2", "E5"})
+    first = first_version(loaded)
+    assert (first.version, first.fatal_prompts) == (1, {"E1"})
 
 
-@pytest.mark.parametrize("pack_id", ["office", "starter", "structured"])
+@pytest.mark.parametrize("pack_id", [*ALL, "tools"])
 def test_the_safety_prompts_are_the_fatal_ones(pack_id):
     critical = {prompt.id for prompt in pack(pack_id).prompts.values() if prompt.safety_critical}
     assert critical

@@ -141,10 +141,9 @@ def test_a_file_wins_over_the_builtin_pack_of_its_name(tmp_path, monkeypatch):
         locate_pack("elsewhere/starter.yaml")
 
 
-def test_a_table_given_as_a_pack_gets_the_import_command(tmp_path):
+def test_a_table_given_as_a_pack_is_imported(tmp_path):
     (tmp_path / "t.csv").write_text("prompt\na")
-    with pytest.raises(Refused, match="touchstone pack import"):
-        load_pack(tmp_path / "t.csv")
+    assert list(load_pack(tmp_path / "t.csv").prompts) == ["P1"]
 
 
 def test_advice_names_what_weakens_a_pack():

@@ -8,7 +8,7 @@ from typing import Literal
 from touchstone.bundle import layout
 from touchstone.bundle.log import Damage, parse_row, read_row
 from touchstone.bundle.manifest import Manifest
-from touchstone.pack import CheckResult, Pack
+from touchstone.pack import Pack
 from touchstone.records import (
     AnswerKey,
     DriftProbe,
@@ -28,12 +28,11 @@ Outcome = Literal["answered", "empty", "reasoning_only", "failed"]
 
 @dataclass(slots=True)
 class StoredAnswer:
-    row: EvalResponse  # without its texts
+    row: EvalResponse  # without its texts and steps; of its tool calls, only the names
     offset: int
     outcome: Outcome
     words: int
     sha256: str  # of the outcome and the text
-    checks: tuple[CheckResult, ...]
     ends_in_loop: bool = False  # a failed request whose last piece of text repeats itself
 
 

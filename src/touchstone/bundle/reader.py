@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from touchstone.bundle.lock import running_job
 from touchstone.bundle.log import Stored, read_log
 from touchstone.bundle.manifest import read_manifest
 from touchstone.errors import Refused
+from touchstone.exchange import ToolCall
 from touchstone.pack import Pack, parse_pack
+from touchstone.pack.earlier import first_version, parse_with_first_keys
 from touchstone.records import (
     UNNAMED_JUDGE,
-    AnswerKey,
     DriftProbe,
     EvalResponse,
     JudgeEvent,
@@ -50,9 +52,11 @@ def _read(path: Path) -> Bundle:
         bundle.pack = _stored_pack((path / layout.PACK).read_bytes().decode(errors="replace"), path)
     else:
         bundle.pack, bundle.pack_is_substitute = older.find_pack(bundle)
+        if bundle.pack and bundle.pack_is_substitute and manifest.is_older:
+            bundle.pack = first_version(bundle.pack)
 
     for offset, response in _rows(bundle, EvalResponse):
-        bundle.answers[response.key] = _digest(bundle, response, offset)
+        bundle.answers[response.key] = _digest(response, offset)
     for offset, verdict in _rows(bundle, Verdict):
         verdict.request, verdict.raw_reply, verdict.rejected_replies = None, None, ()
         bundle.verdicts.setdefault(verdict.judge, {})[verdict.key] = StoredVerdict(verdict, offset)
@@ -93,13 +97,23 @@ def _stored_pack(text: str, bundle_dir: Path) -> Pack:
 @lru_cache(maxsize=8)
 def _parse_shared(text: str) -> Pack:
     """Many runs hold the same pack."""
-    return parse_pack(text, layout.PACK)
+    try:
+        return parse_pack(text, layout.PACK)
+    except Refused:
+        with suppress(Refused):
+            return parse_with_first_keys(text, layout.PACK)
+        raise
 
 
 @lru_cache(maxsize=64)
 def _shared(value: Any) -> Any:
     """One object for a value that neighbouring rows repeat."""
     return value
+
+
+@lru_cache(maxsize=64)
+def _shared_calls(names: tuple[str, ...]) -> tuple[ToolCall, ...]:
+    return tuple(map(ToolCall, names))
 
 
 def _outcome(response: EvalResponse) -> Outcome:
@@ -128,23 +142,12 @@ def _ends_in_loop(response: EvalResponse) -> bool:
     return bool(tail) and any(tail.endswith(tail[-n:] * _LOOP_REPEATS) for n in range(1, _LOOP_CHARS + 1))
 
 
-def _digest(bundle: Bundle, response: EvalResponse, offset: int) -> StoredAnswer:
+def _digest(response: EvalResponse, offset: int) -> StoredAnswer:
     """Takes from the text all that analysis needs, and lets go of it."""
     text, outcome = response.response_text, _outcome(response)
-    prompt = (
-        None if bundle.pack_is_substitute else bundle.pack and bundle.pack.prompts.get(response.prompt_id)
-    )
-    checks = (
-        prompt.run_checks(text, response.tool_calls) if prompt and outcome in ("answered", "empty") else ()
-    )
     sha256, looped = _sha256(response, outcome), _ends_in_loop(response)
-    response.steps, response.tool_calls = (), ()
+    response.steps, response.tool_calls = (), _shared_calls(tuple(call.name for call in response.tool_calls))
     response.response_text, response.reasoning_text, response.raw_text = "", None, None
     response.peak_rss_mb = _shared(response.peak_rss_mb or None)  # older bundles wrote 0 for unknown
     response.sys_used_mb, response.warnings = _shared(response.sys_used_mb), _shared(response.warnings)
-    return StoredAnswer(response, offset, outcome, len(text.split()), sha256, tuple(checks), looped)
-
-
-def answer_states(path: Path) -> dict[AnswerKey, bool]:
-    """Whether each request that has a row succeeded."""
-    return {row.key: row.ok for _, row in read_log(path / layout.LOGS[EvalResponse], EvalResponse, [])}
+    return StoredAnswer(response, offset, outcome, len(text.split()), sha256, looped)

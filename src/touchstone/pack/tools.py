@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from touchstone.documents import Id, Invalid, Items, JsonObject, Section, refuse_repeats
-from touchstone.documents.tree import Mapping
+from touchstone.documents import Id, Invalid, Items, JsonObject, Mapping, Section, as_json, refuse_repeats
 from touchstone.exchange import Tool, ToolCall
 from touchstone.pack.arguments import mismatches
 from touchstone.pack.checks.json_answers import compiled
@@ -17,12 +16,11 @@ from touchstone.pack.checks.json_answers import compiled
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 # Where MCP and Anthropic's API keep what OpenAI calls `parameters`.
 SCHEMA_KEYS = ("inputSchema", "input_schema")
-_TYPED = TypeAdapter(JsonObject, config={"defer_build": True})  # gives plain scalars their JSON types
 
 
 def _as_text(result: Any) -> Any:
     if isinstance(result, dict | list):
-        return json.dumps(_TYPED.validate_python({"": result})[""], ensure_ascii=False)
+        return json.dumps(as_json(result), ensure_ascii=False)
     return result
 
 

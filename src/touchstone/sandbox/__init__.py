@@ -74,7 +74,7 @@ class _Worker:
             pipe = subprocess.PIPE
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
         process = self._process
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdin and process.stdout and process.stderr  # noqa: PT018
         with suppress(BrokenPipeError):  # it has ended, and its last words say why
             print(line, file=process.stdin, flush=True)
         if not (reply := process.stdout.readline()):

@@ -16,8 +16,13 @@ MEMORY_BYTES = 512 * 2**20
 _LONGEST_REPLY = 20_000
 
 
+def _send(line: str) -> None:
+    sys.stdout.write(line + "\n")
+    sys.stdout.flush()
+
+
 def _give_up() -> None:
-    print(json.dumps([False, "timeout", ""]), flush=True)
+    _send(json.dumps([False, "timeout", ""]))
     os._exit(0)
 
 
@@ -46,7 +51,7 @@ def serve(interpreter_file: str) -> None:
         reply = _run(engine, linker, interpreter, job)
         deadline.cancel()
         deadline.join()
-        print(reply, flush=True)
+        _send(reply)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The `python` check: the answer's code and the pack's tests, run in the sandbox."""
 
 import re
-import textwrap
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
@@ -13,28 +12,46 @@ from touchstone.pack.checks.base import Attempt, Check, CheckResult
 if TYPE_CHECKING:
     from touchstone.sandbox import Outcome
 
-# A fence that is never closed runs to the end, as in an answer that was cut off.
-_FENCE = re.compile(
-    r"(?:^|(?<=[:.] ))[ \t]*+(?P<marks>`{3,}+|~{3,}+)[ \t]*+(?P<language>[\w+#-]*+)[^\n`]*+\n"
-    r"(?P<code>.*?)(?:(?P=marks)[`~]*+[ \t]*+$|\Z)",
-    re.DOTALL | re.MULTILINE,
-)
-_INLINE = re.compile(r"(`++)(?:python\s)?([^`]++)\1")
+_OPENING = re.compile(r"(?:[^`~]*[:.] )?[ \t]*+(?P<marks>`{3,}+|~{3,}+)[ \t]*+(?P<language>[\w+#-]*+)[^`]*+")
+_INLINE = re.compile(r"(`++)(?:python )?([^`]++)\1")
+_DEFINITION = re.compile(r"^(?:def|class) \w++.*:$", re.MULTILINE)
 _LANGUAGES = ("", "py", "py3", "python", "python3", "pycon", "ipython")
 _KINDS = ("assertion", "error", "syntax_error", "no_code", "timeout", "memory", "unsupported", "broken_tests")
 
 
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _split_at_fences(answer: str) -> tuple[str, list[str]]:
+    """The text outside, and the Python inside. A fence that is never closed runs to the end."""
+    outside, blocks = [], []
+    lines = iter(answer.replace("\r\n", "\n").split("\n"))
+    for first in lines:
+        if not (opening := _OPENING.fullmatch(first)):
+            outside.append(first)
+            continue
+        inside, marks = [], opening["marks"]
+        for line in lines:
+            before = line.rstrip().rstrip(marks[0])
+            # Marks on a line of their own and further in belong to the code, as in a docstring.
+            if line.rstrip().endswith(marks) and (before.strip() or len(before) < _indent(first) + 4):
+                inside.append(before)
+                break
+            inside.append(line)
+        if opening["language"].lower() in _LANGUAGES and "".join(inside).strip():
+            blocks.append("\n".join(inside))
+    return "\n".join(outside), blocks
+
+
 def code_blocks(answer: str) -> tuple[list[str], bool]:
-    """The parts that may be Python, and whether they were fenced. The sandbox sorts out the rest."""
-    answer = answer.replace("\r\n", "\n").strip("\n")
-    if inline := _INLINE.fullmatch(answer.strip()):
-        return [textwrap.dedent(inline[2]).strip()], True
-    fences = [fence for fence in _FENCE.finditer(answer) if fence["code"].strip()]
-    blocks = [fence["code"] for fence in fences if fence["language"].lower() in _LANGUAGES]
-    outside = _FENCE.sub("", answer)
-    if blocks and not re.search(r"^(?:def|class) \w+.*:$", outside, re.MULTILINE):
-        return list(map(textwrap.dedent, blocks)), True
-    return [textwrap.dedent(outside), *map(textwrap.dedent, blocks)], False
+    """The parts that may be Python, and whether the first was fenced. The sandbox sorts out the rest."""
+    outside, blocks = _split_at_fences(answer)
+    if inline := _INLINE.fullmatch(outside.strip()):
+        return [inline[2], *blocks], True
+    if blocks and not _DEFINITION.search(outside):
+        return blocks, True
+    return [outside, *blocks], False
 
 
 class Python(Check):

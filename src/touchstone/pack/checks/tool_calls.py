@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 # How chat templates open a call.
 _CALL_MARKER = re.compile(
-    r"<(?:tool_call|function_call|function=|invoke |\|tool_call|\|python_tag\||｜tool▁call)|\[TOOL_(?:CALLS|REQUEST)\]"
+    r"<(?:tool_call|function_call|function=|invoke |\|tool_call|\|python_tag\||｜tool▁call)"
+    r"|\[TOOL_(?:CALLS|REQUEST)\]"
 )
 
 

@@ -50,7 +50,7 @@ def _compares(node: ast.Assert) -> bool:
 def _short(value: Any, show: Any = repr) -> str:
     try:
         text = str(show(value))
-    except Exception:
+    except Exception:  # noqa: BLE001 (the answer's own `__repr__`)
         text = type(value).__name__
     return text if len(text) <= _VALUE_CHARS else text[: _VALUE_CHARS - 1] + "…"
 
@@ -119,7 +119,7 @@ def run_trial(blocks: list[str] | None, fenced: bool, tests: str, answer: str) -
                     raise
             watch.wanted = None
         exec(compiled_tests, vars(module))
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001 (`sys.exit` too ends it early)
         return _ending(error, {**sources, TESTS: tests}, watch)
     return True, None, ""
 
