@@ -16,7 +16,19 @@ from touchstone.gui.guard import Guard
 from touchstone.gui.language import Language
 from touchstone.gui.library import EXAMPLE_DIR, Library, NotFound
 from touchstone.gui.pages import page
-from touchstone.gui.routes import compare, configure, control, moving, overview, packs, result, review, sweep
+from touchstone.gui.routes import (
+    compare,
+    configure,
+    control,
+    editor,
+    moving,
+    overview,
+    packs,
+    result,
+    review,
+    sweep,
+    table_import,
+)
 from touchstone.gui.server_choices import ServerList
 from touchstone.gui.watching import Watcher
 from touchstone.i18n import Message
@@ -28,6 +40,8 @@ ROUTERS = [
     result.router,
     compare.router,
     packs.router,
+    editor.router,
+    table_import.router,
     review.router,
     configure.router,
     control.router,

@@ -48,6 +48,11 @@ class Fields:
             raise BadField(name, "control.not_a_count", most=most)
         return int(typed) if typed else None
 
+    def row_count(self, name: str) -> int:
+        """Of the rows whose fields are named NAME-0-KEY, NAME-1-KEY and so on."""
+        indices = {own.split("-")[1] for own, _ in self.pairs if own.startswith(f"{name}-")}
+        return next(n for n in range(len(indices) + 1) if str(n) not in indices)
+
     def plus(self, **values: str) -> "Fields":
         """Behind those that are there, so to `one` they are defaults."""
         return Fields((*self.pairs, *values.items()))

@@ -36,7 +36,7 @@ def terminal_command(form: EvalForm, runs_dir: Path) -> TerminalCommand:
     variables = list(dict.fromkeys(variable for one in chosen for variable in one.keys))
     models_file = None
     words = ["touchstone", "eval", *([f"--from={near(form.from_run.path)}"] if form.from_run else [])]
-    words += _flags(pack=form.pack_argument)
+    words += _flags(pack=form.pack_file.named)
     if config and config.source:
         words += _flags(config=near(config.source))
     elif len(urls) > 1:
@@ -55,5 +55,7 @@ def terminal_command(form: EvalForm, runs_dir: Path) -> TerminalCommand:
         variables += [JUDGE_KEY_VARIABLE] if judge.chosen.keys else []
     elif judge and judge.config.source:
         words += _flags(judge_config=near(judge.config.source))
+    elif form.from_run and not form.keeps_judge:
+        words.append("--no-judge")
     line = list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
     return TerminalCommand(line, models_file, variables)

@@ -9,8 +9,10 @@ from touchstone.config import Config, JudgeConfig, load_config, load_judge_confi
 from touchstone.errors import Refused
 from touchstone.gui.forms import BadField, Fields, blaming
 from touchstone.gui.library import Library
-from touchstone.gui.own_files import config_file, pack_file
+from touchstone.gui.own_files import config_file
+from touchstone.gui.pack_files import PackFile, pack_file
 from touchstone.gui.server_choices import ChosenModel, ServerList, builtin_model, labelled
+from touchstone.jobs.eval_plan import MOST_CONCURRENCY
 from touchstone.pack import Pack
 from touchstone.pack.model import MAX_PROMPTS
 from touchstone.pack.prompts import MAX_REPEATS
@@ -19,7 +21,6 @@ from touchstone.supervisor.job_orders import EvalOptions
 FILE_PREFIX = "file "  # in the judge's list, before the path of a judge config
 NO_JUDGE = "none"  # in the judge's list, where an empty choice means the run's own
 JUDGE_FIELDS = ("judge", "judge_config_path", "engine_judge")
-_MOST_AT_ONCE = 64
 _MOST_TOKENS = 10_000_000
 
 
@@ -58,12 +59,12 @@ class StoredRun:
 @dataclass(frozen=True)
 class EvalForm:
     pack: Pack
-    pack_argument: str
+    pack_file: PackFile
     models: ModelsChoice
     options: EvalOptions
     judge: JudgeChoice | None
     from_run: StoredRun | None
-    without_judge: bool  # not even that of `from_run`
+    keeps_judge: bool  # that of `from_run`
 
     @property
     def labels(self) -> list[str]:
@@ -92,6 +93,7 @@ class ResumeForm:
     models: ModelsChoice  # a config may move the run's own models; `added` are new to it
     added: list[str]
     judge: JudgeChoice | None
+    keeps_judge: bool  # the one that the run was started with
 
 
 @dataclass(frozen=True)
@@ -141,8 +143,9 @@ class FormReader:
         models, source = self.models(), self.run("from_run") if self.fields.one("from_run") else None
         if not models.labels and (source is None or source.is_imported):
             raise BadField("model", "control.pick_a_model")
-        without_judge = self.fields.one("judge") == NO_JUDGE
-        return EvalForm(pack, file.named, models, self._options(pack), self.judge(), source, without_judge)
+        return EvalForm(
+            pack, file, models, self._options(pack, source), self.judge(), source, self._keeps_judge
+        )
 
     def resumption(self) -> ResumeForm:
         run, models = self.run("resume_dir"), self.models()
@@ -155,9 +158,15 @@ class FormReader:
             added = [label for label in models.labels if label not in run.labels]
             if not added:
                 raise BadField("model", "control.pick_another_model", models=run.labels)
-        return ResumeForm(run, models, added, self.judge() if run.manifest.kind == "eval" else None)
+        return ResumeForm(
+            run, models, added, self.judge() if run.manifest.kind == "eval" else None, self._keeps_judge
+        )
 
-    def _options(self, pack: Pack) -> EvalOptions:
+    @property
+    def _keeps_judge(self) -> bool:
+        return not self.fields.only(*JUDGE_FIELDS).pairs
+
+    def _options(self, pack: Pack, source: StoredRun | None) -> EvalOptions:
         fields = self.fields
         if fields.one("variants_offered") and not fields.many("variant"):
             raise BadField("variant", "control.pick_a_variant")
@@ -168,12 +177,17 @@ class FormReader:
         temperature = fields.one("temperature").replace(",", ".")
         if not re.fullmatch(r"(\d{0,2}\.?\d{1,6})?", temperature, re.ASCII):
             raise BadField("temperature", "control.not_a_temperature")
+        limit = fields.whole_number("limit", MAX_PROMPTS)
+        if source and fields.one("variants_offered"):  # what the form shows beats what the run left out
+            variants = variants or list(pack.variants)
+            if source.manifest.only and not (only or limit):
+                limit = len(pack.prompts)
         return EvalOptions(
             variants,
             only,
             fields.whole_number("repeats", MAX_REPEATS),
-            fields.whole_number("limit", MAX_PROMPTS),
-            fields.whole_number("concurrency", _MOST_AT_ONCE),
+            limit,
+            fields.whole_number("concurrency", MOST_CONCURRENCY),
             float(temperature) if temperature else None,
             fields.whole_number("max_tokens", _MOST_TOKENS),
         )

@@ -33,7 +33,7 @@ class _Job:
     sources: dict[InputName, str | None] = field(default_factory=dict)
 
     def use(self, name: InputName, config: dict[str, Any], source: Path | str | None) -> None:
-        self.inputs.configs[name] = json.dumps(config, ensure_ascii=False)
+        self.inputs.texts[name] = json.dumps(config, ensure_ascii=False)
         self.sources[name] = str(source) if source else None
 
     def use_file(self, name: InputName, config: Config | JudgeConfig) -> None:
@@ -93,7 +93,9 @@ class JobPlan:
         # A job that waits, or that was refused, has a name but no folder.
         taken = {record.bundle for record in JobRecords(self.runs_dir).all()}
         bundle_dir = new_bundle_dir(self.runs_dir, f"eval_{form.pack.id}", taken)
-        job = _Job(JobInputs(form.pack), {"pack": form.pack_argument})
+        with blaming("pack_path"):
+            images = form.pack_file.images(form.pack)
+        job = _Job(JobInputs({"pack": form.pack.text}, images), {"pack": form.pack_file.named})
         job.use_models(form.models)
         if (source := form.from_run) and not form.models.labels:
             job.inputs.keys |= self._typed_keys(source, required=True)
@@ -102,7 +104,7 @@ class JobPlan:
             job.sources,
             form.options,
             from_run=source.path.name if source else None,
-            keeps_judge=not (form.without_judge or form.judge),
+            keeps_judge=form.keeps_judge,
         )
         deadline_s = (form.models.config or (source.manifest if source else Config())).request_timeout_s
         self._measure(job, order, bundle_dir, deadline_s, form.labels, form.judge)
@@ -112,7 +114,9 @@ class JobPlan:
         job.use_models(form.models, run)
         job.inputs.keys |= self._typed_keys(run, required=not (form.added or form.models.config))
         kind: JobKind = "sweep" if run.manifest.kind == "sweep" else "eval"
-        order = JobOrder(kind, job.sources, resume=True, added_models=form.added)
+        order = JobOrder(
+            kind, job.sources, resume=True, added_models=form.added, keeps_judge=form.keeps_judge
+        )
         deadline_s = (form.models.config or run.manifest).request_timeout_s
         self._measure(job, order, run.path, deadline_s, form.added or run.labels, form.judge)
 

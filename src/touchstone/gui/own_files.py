@@ -2,15 +2,11 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
-from touchstone.analysis import Result
 from touchstone.bundle import layout
 from touchstone.errors import Refused
-from touchstone.pack import Pack, builtin_packs, load_pack
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _LISTED_FOLDERS = (".", "packs", "configs")
@@ -49,7 +45,7 @@ def own_document(named: str, runs_dir: Path) -> Path | None:
     return path if path and _is_document(path) else None
 
 
-def _document(named: str, runs_dir: Path) -> Path:
+def own_yaml(named: str, runs_dir: Path) -> Path:
     path = own_path(named, runs_dir)
     if not _is_document(path):
         raise Refused("control.not_yaml", name=named)
@@ -58,7 +54,7 @@ def _document(named: str, runs_dir: Path) -> Path:
 
 def config_file(named: str, runs_dir: Path) -> Path:
     """A config says where keys go, so none may come from a stranger's zip."""
-    path = _document(named, runs_dir)
+    path = own_yaml(named, runs_dir)
     if (path.parent / layout.IMPORTED).is_file():
         raise Refused("control.imported_config", name=named)
     return path
@@ -68,49 +64,6 @@ def near(path: Path) -> str:
     """As one would type it in the working folder."""
     working = Path.cwd().resolve()
     return path.relative_to(working).as_posix() if path.is_relative_to(working) else str(path)
-
-
-@lru_cache(maxsize=32)
-def _loaded(path: Path, _mtime_ns: int, _size: int) -> Pack:
-    return load_pack(path)
-
-
-@dataclass(frozen=True)
-class PackFile:
-    path: Path
-    named: str  # what to give `--pack`
-    is_builtin: bool = False
-
-    @property
-    def is_of_a_run(self) -> bool:
-        return (
-            self.path.name in (layout.PACK, layout.MANIFEST) and self.path.with_name(layout.MANIFEST).exists()
-        )
-
-    @property
-    def is_editable(self) -> bool:
-        return not (self.is_builtin or self.is_of_a_run)
-
-    def load(self) -> Pack:
-        stat = self.path.stat()
-        return _loaded(self.path, stat.st_mtime_ns, stat.st_size)
-
-
-def pack_file(named: str, runs_dir: Path) -> PackFile:
-    """A file of one's own comes before the built-in pack of its name."""
-    builtin = (f for id_, f in builtin_packs().items() if named in (id_, f.name, f"packs/{f.name}"))
-    if (file := next(builtin, None)) and not own_document(named, runs_dir):
-        return PackFile(file, named if named != file.name else file.stem, is_builtin=True)
-    path = _document(named, runs_dir)
-    return PackFile(path, near(path))
-
-
-def pack_file_of(result: Result, runs_dir: Path) -> PackFile:
-    """The file that a run's pack came from, or else the run's own copy."""
-    if result.manifest.pack_path and not result.bundle.imported:
-        with suppress(Refused):  # moved since, outside the two folders, or a table
-            return pack_file(result.manifest.pack_path, runs_dir)
-    return PackFile(path := result.bundle.path / layout.PACK, near(path))
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Carries out the order of a job from the GUI, on the inputs that were stored with it."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from touchstone.config import parse_config, parse_judge_config
@@ -35,16 +36,18 @@ def carry_out(records: JobRecords, record: JobRecord, progress: Progress) -> lis
 
         _, failure = SweepJob(SweepRequest(choice, resume=bundle_dir), progress).run(progress)
         return [failure] if failure else []
+    no_judge = not (judge or order.keeps_judge)
     if order.resume:
-        request = EvalRequest(choice=choice, judge=judge, resume=bundle_dir)
+        request = EvalRequest(choice=choice, judge=judge, no_judge=no_judge, resume=bundle_dir)
     else:
         request = EvalRequest(
             pack=parse_pack(stored("pack")[0], order.inputs["pack"] or ""),
             choice=choice,
-            variants=order.options.variants,
-            only=order.options.only,
-            repeats=order.options.repeats,
             run_dir=bundle_dir,
             judge=judge,
+            no_judge=no_judge,
+            from_run=records.runs_dir / order.from_run if order.from_run else None,
+            images_dir=records.images_dir(record.token),
+            **asdict(order.options),
         )
     return EvalJob(request, progress).run(progress).failures

@@ -1,9 +1,8 @@
 """What a job from the GUI is to do, and the inputs that are stored for it until it runs."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
-
-from touchstone.pack import Pack
 
 JobKind = Literal["eval", "sweep", "judge"]
 InputName = Literal["pack", "config", "judge"]
@@ -11,7 +10,7 @@ InputName = Literal["pack", "config", "judge"]
 
 @dataclass(frozen=True)
 class EvalOptions:
-    """The flags of `eval` that a form can set. Empty leaves the choice to the pack."""
+    """The flags of `eval` that a form can set. Empty leaves the choice to the pack, or to `from_run`."""
 
     variants: list[str] = field(default_factory=list)
     only: list[str] = field(default_factory=list)
@@ -31,7 +30,7 @@ class JobOrder:
     resume: bool = False
     added_models: list[str] = field(default_factory=list)  # labels of its config, for a resume
     from_run: str | None = None  # the folder's name
-    keeps_judge: bool = False  # whether the judge of `from_run` scores this run too
+    keeps_judge: bool = False  # that of the run which is resumed or reused
     arguments: list[str] = field(default_factory=list)  # a command line, in place of all the above
 
     @classmethod
@@ -43,6 +42,6 @@ class JobOrder:
 class JobInputs:
     """Copied when the job is ordered, so that editing a file never changes a job that waits."""
 
-    pack: Pack | None = None
-    configs: dict[InputName, str] = field(default_factory=dict)  # texts that name keys only by variable
+    texts: dict[InputName, str] = field(default_factory=dict)  # a config names its keys only by variable
+    images: dict[str, Path] = field(default_factory=dict)  # by the pack's name for them
     keys: dict[str, str] = field(default_factory=dict, repr=False)  # by variable

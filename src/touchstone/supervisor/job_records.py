@@ -72,8 +72,10 @@ class JobRecords:
         return self._folder / f"{token}.log"
 
     def input_file(self, token: str, name: InputName) -> Path:
-        """Each has a folder of its own, since a pack's images lie beside it."""
-        return self._folder / f"{token}.inputs" / name / f"{name}.yaml"
+        return self._folder / f"{token}.inputs" / f"{name}.yaml"
+
+    def images_dir(self, token: str) -> Path:
+        return self._folder / f"{token}.inputs" / "images"
 
     def _write(self, path: Path, text: str) -> None:
         with writing(path):
@@ -81,10 +83,12 @@ class JobRecords:
         replace_file(path, text)
 
     def add(self, record: JobRecord, inputs: JobInputs) -> None:
-        if inputs.pack:
-            self._write(self.input_file(record.token, "pack"), inputs.pack.text)
-        for name, text in inputs.configs.items():
+        for name, text in inputs.texts.items():
             self._write(self.input_file(record.token, name), text)
+        for image, source in inputs.images.items():
+            with writing(copy := self.images_dir(record.token) / image):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, copy)
         if record.queued:
             job_keys.keep(record.token, inputs.keys)
         self.save(record)

@@ -13,7 +13,8 @@ from touchstone.gui.forms import Asked, Fields, Posted, field_errors, form_page
 from touchstone.gui.job_commands import terminal_command
 from touchstone.gui.job_forms import FILE_PREFIX, JUDGE_FIELDS, NO_JUDGE, FormReader
 from touchstone.gui.library import NotFound
-from touchstone.gui.own_files import listed_files, pack_file, pack_file_of
+from touchstone.gui.own_files import listed_files
+from touchstone.gui.pack_files import pack_file, working_pack_of
 from touchstone.gui.pages import Runs
 from touchstone.gui.server_choices import Servers
 from touchstone.pack import Pack, builtin_packs
@@ -144,7 +145,7 @@ def run_again(runs: Runs, fields: Asked, name: str) -> Response:
     """The start form, filled in as that run was, with its pack's file as it is now."""
     result = runs.result(runs.locate(name, to_write=True).name)
     manifest, flags = result.manifest, result.manifest.sampling_flags
-    named = fields.one("pack_path") or pack_file_of(result, runs.runs_dir).named
+    named = fields.one("pack_path") or working_pack_of(result, runs.runs_dir).named
     numbers = {"repeats": manifest.repeats, "limit": manifest.limit, **flags}
     numbers["concurrency"] = manifest.concurrency if manifest.concurrency > 1 else None
     filled = Fields().plus(

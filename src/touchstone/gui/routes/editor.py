@@ -1,0 +1,147 @@
+"""`/edit/…`: a pack's prompts, checks and system prompts in a form."""
+
+import json
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from touchstone.errors import Refused
+from touchstone.gui.forms import Asked, Fields, Posted, field_errors, form_page
+from touchstone.gui.library import NotFound
+from touchstone.gui.own_files import near
+from touchstone.gui.pack_editing import SAVING, Conflict, PackDraft, merge
+from touchstone.gui.pack_fields import PROMPT, SETTINGS, Layout, Texts
+from touchstone.gui.pack_files import PackFile, own_copy_of, own_copy_path, working_pack_of
+from touchstone.gui.pages import Runs
+from touchstone.gui.routes.packs import existing_pack, pack_address
+from touchstone.i18n import catalogue, t
+from touchstone.pack.checks import CHECK_CLASSES
+from touchstone.supervisor.job_records import new_token
+
+router = APIRouter()
+
+_PLACE = ("file", "prompt_id", "run")  # which part is edited, and the run that the user came from
+
+
+def _check_types() -> list[tuple[str, str]]:
+    """Each with its label. One that the catalogue has no words for goes by its name."""
+    worded = [name for name in catalogue("editor") if name.startswith("type_")]
+    labels = {key.removeprefix("type_"): t(f"editor.{key}") for key in worded}
+    return [(name, labels.get(name, name)) for name in {**labels, **CHECK_CLASSES} if name in CHECK_CLASSES]
+
+
+def _form(draft: PackDraft, layout: Layout, fields: Fields, refusal: Refused | None = None) -> Response:
+    """`fields` hold the place, the texts, and under `seen` those that the form began with."""
+    theirs = refusal.theirs if isinstance(refusal, Conflict) else {}
+    ids = list(draft.pack.prompts)
+    at = ids.index(fields.one("prompt_id")) if fields.one("prompt_id") in ids else None
+    return form_page(
+        "edit_prompt.html" if layout is PROMPT else "edit_pack.html",
+        fields.only(*_PLACE),
+        409 if theirs else 422 if refusal else 200,
+        **{"fields": fields, "errors": field_errors(refusal), "theirs": theirs, "once": new_token()},
+        **{"pack": draft.pack, "file": draft.file, "check_types": _check_types()},
+        copy=None if draft.file.is_editable else near(own_copy_path(draft.pack)),
+        neighbours=(None, None)
+        if at is None
+        else (ids[at - 1] if at else None, next(iter(ids[at + 1 :]), None)),
+    )
+
+
+def _filled(fields: Fields, layout: Layout, texts: Texts, seen: Texts) -> Fields:
+    kept = fields.only(*_PLACE, "saved", "note", "category")
+    return Fields((*kept.pairs, *layout.as_fields(texts).pairs, ("seen", json.dumps(seen))))
+
+
+def _seen(fields: Fields) -> Texts:
+    try:
+        return dict(json.loads(fields.one("seen")))
+    except (ValueError, TypeError) as error:
+        raise Refused("gui.bad_value", names=["seen"]) from error
+
+
+def _save(
+    draft: PackDraft, layout: Layout, fields: Fields, current: Texts, save: Callable[[Texts], PackFile]
+) -> Response:
+    try:
+        texts = merge(_seen(fields), layout.typed(fields), current)
+        file = save(texts)
+    except Conflict as conflict:
+        return _form(draft, layout, _filled(fields, layout, conflict.merged, conflict.current), conflict)
+    except Refused as refusal:
+        return _form(draft, layout, fields, refusal)
+    place = Fields().plus(
+        file=file.named, prompt_id=texts["id"] if layout is PROMPT else "", run=fields.one("run")
+    )
+    query = Fields((*place.only(*_PLACE).pairs, ("saved", "1"), *(("note", note) for note in draft.notes)))
+    return RedirectResponse(query.address("/edit/prompt" if layout is PROMPT else "/edit/pack"), 303)
+
+
+def _draft(fields: Fields, runs_dir: Path) -> PackDraft:
+    """Of one's own copy, where a pack that may not be changed has one."""
+    file = existing_pack(fields.one("file"), runs_dir)
+    return PackDraft.of(file if file.is_editable else own_copy_of(file.load()) or file)
+
+
+@router.get("/edit/pack")
+def edit_settings(runs: Runs, fields: Asked) -> Response:
+    draft = _draft(fields, runs.runs_dir)
+    return _form(draft, SETTINGS, _filled(fields, SETTINGS, draft.settings, draft.settings))
+
+
+@router.post("/edit/pack")
+def save_settings(runs: Runs, fields: Posted) -> Response:
+    with SAVING:
+        draft = _draft(fields, runs.runs_dir)
+        return _save(draft, SETTINGS, fields, draft.settings, draft.save_settings)
+
+
+@router.get("/edit/prompt")
+def edit_prompt(runs: Runs, fields: Asked) -> Response:
+    """Without `prompt_id`, a prompt to add."""
+    draft, prompt_id = _draft(fields, runs.runs_dir), fields.one("prompt_id")
+    if place := draft.place_of(prompt_id):
+        texts = seen = PROMPT.show(draft.prompt_at(place))
+    elif prompt_id:
+        raise NotFound("editor.no_such_prompt", name=prompt_id, file=draft.file.named)
+    else:
+        free_ids = (f"P{n}" for n in count(len(draft.pack.prompts) + 1) if f"P{n}" not in draft.pack.prompts)
+        texts = (seen := PROMPT.show({})) | {"id": next(free_ids)}
+    return _form(draft, PROMPT, _filled(fields, PROMPT, texts, seen))
+
+
+@router.post("/edit/prompt")
+def save_prompt(runs: Runs, fields: Posted) -> Response:
+    with SAVING:
+        draft, prompt_id = _draft(fields, runs.runs_dir), fields.one("prompt_id")
+        if prompt_id and draft.place_of(prompt_id) is None:
+            # What was typed must not be lost, so it comes back as a prompt to add.
+            as_new = _filled(fields.without("prompt_id"), PROMPT, PROMPT.typed(fields), PROMPT.show({}))
+            return _form(draft, PROMPT, as_new, Refused("editor.removed_meanwhile", name=prompt_id))
+        place = draft.place_of(prompt_id) or draft.new_prompt(fields.one("category"))
+        current = PROMPT.show(draft.prompt_at(place))
+        if not (prompt_id and fields.one("remove")):
+            return _save(draft, PROMPT, fields, current, lambda texts: draft.save_prompt(place, texts))
+        if current != _seen(fields):
+            return _form(
+                draft,
+                PROMPT,
+                _filled(fields, PROMPT, current, current),
+                Refused("editor.changed_before_removal"),
+            )
+        try:
+            file = draft.remove_prompt(place)
+        except Refused as refusal:
+            return _form(draft, PROMPT, fields, refusal)
+    return RedirectResponse(fields.only("run").plus(removed=prompt_id).address(pack_address(file)), 303)
+
+
+@router.get("/edit/run/{name}")
+def edit_pack_of_run(runs: Runs, name: str, prompt: str = "") -> Response:
+    """To the file that running it again will use."""
+    file = working_pack_of(runs.result(name), runs.runs_dir)
+    place = Fields().plus(file=file.named, prompt_id=prompt, run=name).only(*_PLACE)
+    return RedirectResponse(place.address("/edit/prompt" if prompt else "/edit/pack"), 303)

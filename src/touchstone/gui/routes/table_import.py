@@ -1,0 +1,167 @@
+"""`/tables`: from an uploaded or pasted table to a pack, with a look at how it was understood."""
+
+import re
+import shutil
+import time
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from touchstone.bundle import layout
+from touchstone.bundle.files import writing
+from touchstone.bundle.trash import free_path
+from touchstone.documents import MAX_BYTES, write_new
+from touchstone.errors import Refused
+from touchstone.gui.forms import Asked, BadField, Fields, Posted, blaming, field_errors, form_page
+from touchstone.gui.own_files import near
+from touchstone.gui.pack_files import PackFile, packs_dir
+from touchstone.gui.pages import Runs
+from touchstone.gui.routes.packs import pack_address, packs_page
+from touchstone.i18n import Message, catalogue
+from touchstone.pack.model import MAX_PROMPTS
+from touchstone.pack.tables import (
+    MAX_TABLE_BYTES,
+    ROLES,
+    ImportedTable,
+    ImportOptions,
+    convert_table,
+    table_columns,
+)
+from touchstone.supervisor.job_records import new_token
+
+router = APIRouter()
+
+_PASTED = "questions.csv"
+_KEPT_S = 24 * 3600
+_NAME_CHARS = 50
+
+
+def _uploads_dir(runs_dir: Path) -> Path:
+    return runs_dir / layout.STATE_DIR / "uploads"
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name)[:_NAME_CHARS].strip(".-")
+
+
+def _keep(runs_dir: Path, file_name: str, source: IO[bytes]) -> str:
+    """Until it is saved as a pack, or for a day. Returns its token."""
+    for folder in _uploads_dir(runs_dir).glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > _KEPT_S:
+                shutil.rmtree(folder)
+    token, given = new_token(), Path(file_name.replace("\\", "/"))
+    path = _uploads_dir(runs_dir) / token / f"{_safe(given.stem) or 'table'}.{_safe(given.suffix) or 'csv'}"
+    with writing(path):
+        path.parent.mkdir(parents=True)
+        with path.open("wb") as file:
+            shutil.copyfileobj(source, file)
+    return token
+
+
+def _kept(runs_dir: Path, token: str) -> Path | None:
+    return (
+        next((_uploads_dir(runs_dir) / token).glob("*"), None)
+        if re.fullmatch("[0-9a-f]{16}", token)
+        else None
+    )
+
+
+@router.post("/tables")
+async def upload(request: Request, runs: Runs) -> Response:
+    if int(request.headers.get("content-length", 0)) > MAX_TABLE_BYTES + MAX_BYTES:
+        refusal = BadField("table_file", "editor.upload_too_large", limit_mb=MAX_TABLE_BYTES >> 20)
+        return await run_in_threadpool(packs_page, runs.runs_dir, Fields(), refusal)
+    async with request.form(max_files=1, max_part_size=MAX_BYTES) as form:
+        fields, file = Fields.of(form.multi_items()), form.get("table_file")
+        if isinstance(file, UploadFile) and file.filename:
+            token = await run_in_threadpool(_keep, runs.runs_dir, file.filename, file.file)
+        elif pasted := fields.many("pasted"):
+            token = await run_in_threadpool(_keep, runs.runs_dir, _PASTED, BytesIO(pasted[0].encode()))
+        else:
+            return await run_in_threadpool(
+                packs_page, runs.runs_dir, fields, BadField("table_file", "editor.no_table")
+            )
+    return RedirectResponse(f"/tables?table={token}", 303)
+
+
+def _options(fields: Fields) -> ImportOptions:
+    columns = [
+        (fields.one(f"role-{index}"), heading) for index, heading in enumerate(fields.every("heading"))
+    ]
+    return ImportOptions(
+        columns=[column for column in columns if column[0] in ROLES],
+        template=fields.one("template") or None,
+        limit=fields.whole_number("limit", MAX_PROMPTS),
+        first_option={"0": 0, "1": 1}.get(fields.one("first_option")),
+    )
+
+
+def _converted(path: Path, fields: Fields) -> ImportedTable:
+    if not _safe(name := fields.one("name").removesuffix(".yaml")):
+        raise BadField("name", "editor.name_it")
+    return convert_table(path.name, path.read_bytes(), _options(fields), _safe(name))
+
+
+def _in_the_forms_words(message: Message) -> Message:
+    """The import's own remedies name flags."""
+    params = {
+        name: _in_the_forms_words(v) if isinstance(v, Message) else v for name, v in message.params.items()
+    }
+    is_reworded = message.key.startswith("tables.") and f"table_{message.code}" in catalogue("editor")
+    return Message(f"editor.table_{message.code}" if is_reworded else message.key, **params)
+
+
+def _preview(path: Path, fields: Fields, refusal: Refused | None = None) -> Response:
+    """A table that cannot be used yet is shown with its columns, since setting them is the usual remedy."""
+    context: dict[str, Any] = {"table": None, "columns": [], "once": new_token(), "roles": ROLES}
+    try:
+        context["table"] = table = _converted(path, fields)
+        context |= {"columns": table.columns, "warnings": list(map(_in_the_forms_words, table.warnings))}
+    except Refused as unusable:
+        refusal = refusal or unusable
+        with suppress(Refused):  # `refusal` says why it cannot even be read
+            options = _options(
+                fields.only(*(n for n, _ in fields.pairs if n.startswith(("role-", "heading"))))
+            )
+            context["columns"] = table_columns(path.name, path.read_bytes(), options)
+    errors = {name: _in_the_forms_words(message) for name, message in field_errors(refusal).items()}
+    context |= {"fields": fields, "errors": errors, "file_name": path.name}
+    return form_page("table.html", fields.without("once"), 422 if refusal else 200, **context)
+
+
+@router.get("/tables")
+def preview(runs: Runs, fields: Asked) -> Response:
+    if (path := _kept(runs.runs_dir, fields.one("table"))) is None:
+        return RedirectResponse("/packs", 303)
+    taken = {file.stem for file in packs_dir().glob("*.yaml")}
+    return _preview(path, fields.plus(name=free_path(packs_dir(), path.stem, taken).name))
+
+
+@router.get("/tables/save")
+def refused_form(fields: Asked) -> Response:
+    """Where a link on a form that came back refused leads."""
+    return RedirectResponse(fields.address("/tables"), 303)
+
+
+@router.post("/tables/save")
+def save(runs: Runs, fields: Posted) -> Response:
+    if (path := _kept(runs.runs_dir, fields.one("table"))) is None:
+        return packs_page(runs.runs_dir, Fields(), BadField("table_file", "editor.upload_gone"))
+    try:
+        pack = _converted(path, fields).pack
+        target = packs_dir() / f"{pack.id}.yaml"
+        if target.exists():
+            raise BadField("name", "editor.name_taken", file=near(target))
+        with blaming("name"):
+            write_new(target, pack.text)
+    except Refused as refusal:
+        return _preview(path, fields, refusal)
+    shutil.rmtree(path.parent, ignore_errors=True)
+    return RedirectResponse(f"{pack_address(PackFile(target, near(target)))}?saved=1", 303)

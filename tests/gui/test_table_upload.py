@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support.forms import Form, field_errors
+from tests.support.gui import text_of
+from touchstone.pack import load_pack
+
+TABLE = "Frage;Antwort\nWas ist 17 + 25?;42\nWo liegt der Dom von Köln?;Köln\n"
+
+
+def upload(gui, name="Fragen 2026.csv", data=TABLE.encode("cp1252")):  # noqa: B008
+    return gui.post("/tables", files={"table_file": (name, data)}, follow_redirects=True)
+
+
+def save(gui, preview, **changes):
+    return gui.post("/tables/save", data=Form(preview).changed(changes), follow_redirects=True)
+
+
+def test_an_uploaded_and_a_pasted_table_give_the_same_pack(gui, runs, tmp_path):
+    preview = upload(gui)
+    assert "2 prompts" in text_of(preview)
+    assert not (tmp_path / "packs").exists()
+    assert "Saved in packs/Fragen-2026.yaml" in text_of(save(gui, preview))
+    pasted = gui.post("/tables", data={"pasted": TABLE.replace(";", "\t")}, follow_redirects=True)
+    save(gui, pasted)
+    first, second = (load_pack(tmp_path / "packs" / f"{name}.yaml") for name in ("Fragen-2026", "questions"))
+    assert [p.model_dump() for p in first.prompts.values()] == [
+        p.model_dump() for p in second.prompts.values()
+    ]
+    assert "packs/questions.yaml 2 prompts 2 with checks" in text_of(gui.get("/packs"))
+    assert list((runs / ".touchstone" / "uploads").iterdir()) == []
+
+
+def test_columns_that_were_not_understood_are_set_in_the_form(gui, tmp_path):
+    preview = upload(gui, "t.csv", b"Stadt,Staat\nLima,Peru\nQuito,Ecuador\nOslo,Norwegen\n")
+    assert "Set one to “prompt”" in text_of(preview)
+    assert "--column" not in preview.text
+    changes = {"role-1": "reference", "template": "In which country is {{Stadt}}?", "limit": "2"}
+    preview = gui.get("/tables", params=Form(preview).changed(changes))
+    save(gui, preview)
+    prompts = list(load_pack(tmp_path / "packs" / "t.yaml").prompts.values())
+    assert [(p.task.startswith("In which country is "), len(p.checks)) for p in prompts] == [(True, 1)] * 2
+
+
+def test_no_pack_is_replaced_and_no_name_leaves_the_folder(gui, tmp_path):
+    save(gui, upload(gui), name="ours")
+    before, preview = (
+        (tmp_path / "packs" / "ours.yaml").read_bytes(),
+        upload(gui, "../../ours.csv", b"prompt\nHi\n"),
+    )
+    assert Form(preview)["name"] == "ours-2"
+    assert "exists already" in field_errors(save(gui, preview, name="ours"))["name"]
+    assert "name" in field_errors(save(gui, preview, name="../"))
+    save(gui, preview, name="../up")
+    assert sorted(path.name for path in (tmp_path / "packs").iterdir()) == ["ours.yaml", "up.yaml"]
+    assert (tmp_path / "packs" / "ours.yaml").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("t.parquet", b"PAR1", "Parquet"),
+        ("t.csv", b"", "holds no prompts"),
+        ("t.xlsx", b"text", "not an Excel"),
+    ],
+)
+def test_a_table_that_cannot_be_read_gets_its_cause(gui, name, data, cause):
+    assert cause in text_of(upload(gui, name, data))
+
+
+def test_a_form_without_a_table_and_a_faulty_pack_say_so(gui, tmp_path):
+    (tmp_path / "faulty.yaml").write_text("id: x\ncategories: 3\n")
+    reply = gui.post("/tables", data={"pasted": " "})
+    assert "Choose a file" in field_errors(reply)["table_file"]
+    assert "faulty.yaml, line 2" in text_of(reply)
+    assert gui.get("/tables?table=../..").headers["location"] == "/packs"
