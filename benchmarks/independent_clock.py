@@ -27,7 +27,7 @@ LENGTHS, REPEATS = (400, 1850), 3
 def sweep_with_timings(server):
     """A sweep's rows, each with the `timings` that the server put into that very stream."""
     request = ModelChoice(url=server.url, models=[server.model])
-    with scratch() as folder, patch.object(chat, "read_completion", wraps=chat.read_completion) as read:
+    with scratch() as folder, patch.object(chat, "read_reply", wraps=chat.read_reply) as read:
         job = SweepJob(SweepRequest(request, LENGTHS, REPEATS, folder / "run"), Progress())
         sweep, failure = job.run(Progress())
     if failure:

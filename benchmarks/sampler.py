@@ -60,12 +60,12 @@ def sampler_core_pct(processes: int = 500, duration_s: float = 10.0) -> float:
         Sampler(lambda _: ticks.append((time.monotonic(), time.thread_time()))) as sampler,
     ):
         sampler.watch(server)
-        sampler.begin()
+        watched = sampler.begin()
         until_s = time.monotonic() + duration_s
         while time.monotonic() < until_s:
             with idle_processes(1):
                 time.sleep(0.25)
-        sampler.end()
+        sampler.end(watched)
         (first_s, first_cpu_s), (last_s, last_cpu_s) = ticks[0], ticks[-1]
     return 100 * (last_cpu_s - first_cpu_s) / (last_s - first_s)
 
@@ -77,11 +77,11 @@ def request_cpu_ms(requests: int = 500, request_s: float = 0.005) -> float:
         sampler.watch(server)
         for _ in range(requests):
             before_s = time.thread_time()
-            sampler.begin()
+            watched = sampler.begin()
             spent_s += time.thread_time() - before_s
             time.sleep(request_s)
             before_s = time.thread_time()
-            sampler.end()
+            sampler.end(watched)
             spent_s += time.thread_time() - before_s
     return 1000 * spent_s / requests
 

@@ -51,6 +51,26 @@ def test_ollama_tells_the_loaded_context_and_not_the_trained_one(ollama):
     assert found.facts("small") == ModelFacts("Q4_K_M", 4096, 0.6, "/store/blobs/sha256-0a1b")
 
 
+def test_ollama_tells_the_weights_and_abilities_of_a_model_that_is_not_loaded(ollama):
+    ollama.routes["/api/tags"] = lambda _: Json(
+        {"models": [{"name": "small:latest", "digest": "ab", "size": 9}]}
+    )
+    ollama.routes["/api/show"] = lambda _: Json({"capabilities": ["completion", "tools"]})
+    found = reach(ollama)
+    assert (found.weights("small"), ollama.loads) == ({"digest": "ab", "size_bytes": "9"}, [])
+    assert (found.facts("small").takes_tools, found.facts("small").takes_images) == (True, False)
+
+
+def test_a_cloud_model_is_not_among_those_to_choose_from_and_is_announced(ollama):
+    ollama.models = ["small:latest", "copy:latest", "gpt-oss:120b-cloud", "cloudy:8b"]
+    copy = {"name": "copy:latest", "remote_host": "https://ollama.com:443"}
+    ollama.routes["/api/tags"] = lambda _: Json({"models": [copy]})
+    found = reach(ollama)
+    assert found.local_models == ["small:latest", "cloudy:8b"]
+    assert "on to ollama.com" in str(found.remarks("copy", "copy")[0])
+    assert (found.remarks("small", "small"), found.facts("copy").remote_host) == ([], "ollama.com")
+
+
 def test_an_unload_waits_until_the_model_is_gone(ollama):
     polls = iter([["small:latest"]] * 4 + [[]])
     ollama.routes["/api/ps"] = lambda _: Json({"models": [{"name": name} for name in next(polls)]})
@@ -132,7 +152,8 @@ def test_a_llama_server_router_loads_and_unloads_in_the_background(server):
         "/models/unload": going_through("loaded", "loaded", "unloaded"),
     }
     found = reach(server)
-    assert found.is_loaded("org/small") is False
+    assert (found.is_loaded("org/small"), found.weights("org/small")) == (False, {})
+    assert not any("?model=" in path for path, _ in server.log), "that would load it"
     assert (found.load("org/small", 30), states) == (True, ["loaded"])
     assert found.facts("org/small").context_tokens == 8192
     found.unload("org/small")
@@ -155,7 +176,8 @@ def test_lm_studio_is_known_though_it_answers_every_route_with_200(server):
     }
     found = reach(server)
     assert (found.engine, found.name_for("small")) == ("lm-studio", "qwen/small")
-    assert (found.loaded_models(), found.facts("qwen/small")) == (["qwen/small"], ModelFacts("Q4_K_M", 4096))
+    facts = ModelFacts("Q4_K_M", 4096, memory_doubt="other_models")  # a second instance is another
+    assert (found.loaded_models(), found.facts("qwen/small")) == (["qwen/small"], facts)
     found.unload("qwen/small")
     assert found.loaded_models() == []
 

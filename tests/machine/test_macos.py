@@ -1,6 +1,7 @@
 """Against a stand-in for libSystem that writes the bytes which Apple's headers describe."""
 
 import ctypes
+import mmap
 import os
 import struct
 import sys
@@ -43,11 +44,67 @@ def test_the_footprint_stands_beside_the_resident_size():
         usage = struct.pack("16s10Q", b"uuid", 1, 2, 3, 4, 5, wired, resident, footprint, 6, 7)
         return write(buffer, usage) if pid == os.getpid() else -1
 
-    mac = MacOS(SimpleNamespace(proc_pid_rusage=proc_pid_rusage))
+    mac = MacOS(SimpleNamespace(proc_pid_rusage=proc_pid_rusage, proc_pidinfo=lambda *_: 0))
     usage = mac.usage(os.getpid())
     assert usage.footprint_mb == 9000
     assert usage.rss_mb == pytest.approx(psutil.Process().memory_info().rss / 2**20, abs=5)
     assert mac.footprint_mb(os.getpid() + 1) is None
+
+
+def with_regions(footprint_mb, regions):
+    """Each region is a path, and in MB its offset, size, resident part and dirty part."""
+    pages, walks = 2**20 // mmap.PAGESIZE, []
+
+    def proc_pid_rusage(pid, flavor, buffer):
+        return write(buffer, struct.pack("16s10Q", b"uuid", *[0] * 7, footprint_mb << 20, 0, 0))
+
+    def proc_pidinfo(pid, flavor, address, buffer, size):
+        assert (flavor, size) == (8, 1272)
+        walks.append(address.value)
+        index = -(-address.value >> 40)  # the first region that begins at or after the address
+        if index >= len(regions):
+            return 0
+        path, offset, length, resident, dirty = regions[index]
+        counts = (0, 0, 0, resident * pages, 0, 0, dirty * pages, *[0] * 7)
+        info = struct.pack("4IQ14I2Q", 1, 1, 1, 0, offset << 20, *counts, index << 40, length << 20)
+        write(buffer, info + bytes(152) + path.ljust(1024, b"\0"))
+        return size
+
+    return MacOS(SimpleNamespace(proc_pid_rusage=proc_pid_rusage, proc_pidinfo=proc_pidinfo)), walks
+
+
+METAL, SYSTEM = (b"", 0, 4000, 4000, 4000), (b"/System/Library/dyld/cache", 0, 2000, 900, 0)
+WEIGHTS = (b"/Users/me/m.gguf", 0, 5000, 5000, 0)
+
+
+@pytest.mark.parametrize(
+    ("regions", "memory_mb"),
+    [
+        ([METAL, SYSTEM], 4000),
+        ([METAL, SYSTEM, WEIGHTS], 9000),
+        ([WEIGHTS, (WEIGHTS[0], 1000, 4000, 4000, 0), WEIGHTS], 9000),
+        ([(WEIGHTS[0], 0, 1000, 1000, 0), (WEIGHTS[0], 1000, 4000, 4000, 0)], 9000),
+        ([(WEIGHTS[0], 0, 5000, 3000, 500)], 6500),
+    ],
+    ids=["MLX", "llama.cpp", "mapped again", "mapped in parts", "partly resident and partly dirty"],
+)
+def test_memory_is_metals_allocations_and_the_mapped_weights_each_once(regions, memory_mb):
+    mac, walks = with_regions(4000, regions)
+    assert [mac.usage(os.getpid()).memory_mb for _ in range(2)] == [memory_mb] * 2
+    assert walks.count(0) == 1, "the pages are counted again only when the process changes in size"
+
+
+def test_a_process_whose_sockets_cannot_be_listed_is_passed_over(monkeypatch):
+    def fails(_kind):
+        raise RuntimeError("proc_pidfdinfo() syscall failed")
+
+    listening = SimpleNamespace(status=psutil.CONN_LISTEN, laddr=SimpleNamespace(ip="127.0.0.1", port=7))
+    processes = [
+        SimpleNamespace(net_connections=fails),
+        SimpleNamespace(pid=2, net_connections=lambda _: [listening]),
+    ]
+    monkeypatch.setattr(psutil, "process_iter", lambda: processes)
+    assert [listener.pids for listener in MacOS(SimpleNamespace()).listeners(7)] == [(2,)]
 
 
 @pytest.mark.parametrize(

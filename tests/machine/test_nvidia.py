@@ -19,14 +19,20 @@ NO_SUCH_PID = 2**22 + 1
 @pytest.fixture
 def cards(monkeypatch):
     """Two cards with 5000 MB used on each. Tests fill their process lists with (pid, MB)."""
-    cards = [SimpleNamespace(name=f"RTX {n}", compute=[], graphics=[]) for n in (3090, 4090)]
+    cards = [SimpleNamespace(name=f"RTX {n}", compute=[], graphics=[], used_mj=7000) for n in (3090, 4090)]
 
     def running(rows):
         if rows is None:
             raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
         return [SimpleNamespace(pid=pid, usedGpuMemory=mb and mb * MB) for pid, mb in rows]
 
+    def energy(card):
+        if card.used_mj is None:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+        return card.used_mj
+
     functions = {
+        "nvmlDeviceGetTotalEnergyConsumption": energy,
         "nvmlInit": lambda: None,
         "nvmlShutdown": lambda: None,
         "nvmlDeviceGetCount": lambda: len(cards),
@@ -46,8 +52,8 @@ def measure(server):
     ticks = []
     with Sampler(ticks.append) as sampler:
         sampler.watch(server)
-        sampler.begin()
-        used = sampler.end()
+        watched = sampler.begin()
+        used = sampler.end(watched)
     assert ticks[-1].gpu_mb == used.peak_gpu_mb
     return used.peak_gpu_mb, used.gpu_method
 
@@ -72,6 +78,27 @@ def test_where_the_driver_cannot_say_whose_it_is_the_total_is_labelled(cards, sp
 def test_a_server_on_the_cpu_is_not_charged_with_the_desktops_memory(cards, spawn):
     cards[0].graphics = [(os.getpid(), 700)]
     assert measure(spawn().serve()) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("on_card", "has_counter", "expected"),
+    [(True, True, (33, "gpu+package")), (False, True, (3, "package")), (True, False, (None, None))],
+)
+def test_energy_counts_the_cards_only_for_a_server_that_uses_them_and_never_leaves_them_out(
+    cards, spawn, monkeypatch, on_card, has_counter, expected
+):
+    server, package = spawn(), [100.0]
+    monkeypatch.setattr(
+        type(current_platform()), "energy_counters", lambda _: {"package": lambda: package[0]}
+    )
+    cards[0].compute = [(server.pid if on_card else os.getpid(), 1000)]
+    cards[1].used_mj = 7000 if has_counter else None
+    with Sampler(lambda _: None) as sampler:
+        sampler.watch(server.serve())
+        watched = sampler.begin()
+        cards[0].used_mj, package[0] = 37_000, 103.0
+        used = sampler.end(watched)
+    assert (used.energy_j, used.energy_scope) == expected
 
 
 def test_a_server_that_is_not_measured_has_no_gpu_figure(cards):

@@ -37,8 +37,8 @@ def test_a_requests_resources_are_fields_of_its_row():
 
 def test_the_shortest_run_has_a_tick_and_no_figures_for_a_server_that_is_not_measured(ticks):
     with Sampler(ticks.append) as running:
-        running.begin()
-        used = running.end()
+        watched = running.begin()
+        used = running.end(watched)
     assert used.sys_used_mb > 0
     assert (used.peak_rss_mb, used.server_cpu_s, used.peak_gpu_mb, used.suspended) == (
         None,
@@ -58,13 +58,13 @@ def test_weights_that_a_new_child_maps_are_counted_even_between_ticks(spawn, tic
     server = spawn()
     with Sampler(ticks.append, interval_s=60) as running:
         running.watch(server.serve().for_model(str(weights)))
-        running.begin()
-        before = running.end()
-        running.begin()
+        watched = running.begin()
+        before = running.end(watched)
+        watched = running.begin()
         server.do("tell", server.start_child("--model", "/earlier.gguf"), "hold", 100)
         server.do("tell", server.start_child("--model", str(weights)), "map_file", str(weights))
         time.sleep(0.06)  # children are looked for at most every 50 ms
-        after = running.end()
+        after = running.end(watched)
     weights.unlink()
     assert after.peak_rss_mb - before.peak_rss_mb == pytest.approx(310, abs=15)
 
@@ -75,24 +75,24 @@ def test_cpu_seconds_are_those_of_the_request_alone(spawn, ticks):
     server.do("tell", child, "burn", 0.2)
     with Sampler(ticks.append) as running:
         running.watch(server.serve())
-        running.begin()
+        watched = running.begin()
         server.do("burn", 0.05)
         server.do("tell", child, "burn", 0.1)
-        assert running.end().server_cpu_s == pytest.approx(0.15, abs=0.04)
+        assert running.end(watched).server_cpu_s == pytest.approx(0.15, abs=0.04)
 
 
 def test_a_child_that_comes_and_goes_leaves_its_peak_and_its_cpu(spawn, ticks, next_tick):
     server = spawn()
     with Sampler(ticks.append, interval_s=0.06) as running:
         running.watch(server.serve())
-        running.begin()
+        watched = running.begin()
         child = server.start_child()
         server.do("tell", child, "hold", 80)
         server.do("tell", child, "burn", 0.1)
         next_tick()
         server.do("stop", child)
         assert next_tick().server_rss_mb < 40
-        used = running.end()
+        used = running.end(watched)
     assert used.peak_rss_mb > 80
     assert used.server_cpu_s >= 0.1
 
@@ -101,18 +101,18 @@ def test_a_server_that_dies_becomes_unknown(spawn, ticks, next_tick):
     server = spawn()
     with Sampler(ticks.append, interval_s=0.02) as running:
         running.watch(server.serve())
-        running.begin()
+        watched = running.begin()
         server.close()
         assert next_tick().server_rss_mb is None
-        assert running.end().server_cpu_s is None
+        assert running.end(watched).server_cpu_s is None
 
 
 def test_changing_the_server_during_a_request_gives_no_cpu_figure(spawn, ticks):
     with Sampler(ticks.append) as running:
         running.watch(spawn().serve())
-        running.begin()
+        watched = running.begin()
         running.watch(spawn().serve())
-        assert running.end().server_cpu_s is None
+        assert running.end(watched).server_cpu_s is None
 
 
 class ScriptedMachine(Platform):
@@ -167,14 +167,14 @@ def test_other_load_is_the_systems_without_the_servers(scripted, next_tick):
 
 def test_a_request_keeps_the_worst_that_it_saw_and_the_next_starts_afresh(scripted, next_tick):
     running, state = scripted
-    running.begin()
+    watched = running.begin()
     state.update(used_mb=3000, pressure="critical", throttled=True, power="battery", footprint=90)
     next_tick()
     state.update(used_mb=2000, pressure="warn", throttled=False, power="ac", footprint=80)
     next_tick()
-    first = running.end()
-    running.begin()
-    second = running.end()
+    first = running.end(watched)
+    watched = running.begin()
+    second = running.end(watched)
 
     def figures(r):
         return r.sys_used_mb, r.mem_pressure_max, r.throttled, r.power_source, r.peak_footprint_mb
@@ -195,10 +195,10 @@ def test_a_tick_that_cannot_be_stored_fails_the_next_request(wait_until):
 
     tried = []
     with Sampler(store_all_but_the_first, interval_s=0.01) as running:
-        running.begin()
+        watched = running.begin()
         wait_until(lambda: len(tried) > 1)
         with pytest.raises(OSError, match="No space"):
-            running.end()
+            running.end(watched)
 
 
 def test_a_tick_that_cannot_be_stored_fails_the_exit_but_hides_no_other_error():
@@ -212,9 +212,9 @@ def test_a_tick_that_cannot_be_stored_fails_the_exit_but_hides_no_other_error():
 def test_a_wall_clock_that_runs_ahead_is_a_suspend(ticks, monkeypatch, jump_s, suspended):
     wall_clock = time.time
     with Sampler(ticks.append) as running:
-        running.begin()
+        watched = running.begin()
         monkeypatch.setattr(request.time, "time", lambda: wall_clock() + jump_s)
-        assert running.end().suspended is suspended
+        assert running.end(watched).suspended is suspended
 
 
 STOPPABLE = """
@@ -222,9 +222,9 @@ from touchstone.machine import Sampler, request
 request.SUSPEND_S = 1.0
 with Sampler(lambda sample: None, interval_s=0.05) as sampler:
     for _ in range(2):
-        sampler.begin()
+        watched = sampler.begin()
         input("\\n")
-        print(sampler.end().suspended, flush=True)
+        print(sampler.end(watched).suspended, flush=True)
 """
 
 

@@ -94,3 +94,8 @@ def test_a_tree_with_a_closed_process_is_unknown_and_not_too_small(spawn, monkey
     monkeypatch.setattr(psutil.Process, "memory_info", only_the_top)
     portable = ServerProcess((Root(server.pid, Platform().identity(server.pid)),))
     assert Tree(portable, Platform()).read() is None
+
+
+def test_a_servers_options_are_read_in_either_spelling(spawn):
+    server = spawn("--model", "my model", "--adapter-path=a=b").serve()
+    assert server.options() == {"--model": "my model", "--adapter-path": "a=b"}

@@ -2,11 +2,27 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from touchstone.errors import WorkFailed
+
+_WAITS_FOR_READERS_S = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 1.0) if sys.platform == "win32" else ()
+
+
+def once_closed(change: Callable[[], object]) -> None:
+    """Windows refuses to replace, move or delete a file that another process, such as the GUI, is reading."""
+    for wait_s in _WAITS_FOR_READERS_S:
+        try:
+            change()
+        except PermissionError:
+            time.sleep(wait_s)
+        else:
+            return
+    change()
 
 
 def write_failure(path: Path, error: OSError) -> WorkFailed:
@@ -32,7 +48,7 @@ def replacing(path: Path) -> Iterator[Path]:
     with writing(path):
         try:
             yield draft
-            draft.replace(path)
+            once_closed(lambda: draft.replace(path))
         finally:
             draft.unlink(missing_ok=True)
 

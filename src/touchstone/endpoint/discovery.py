@@ -2,47 +2,79 @@
 
 import difflib
 import os
+import ssl
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from touchstone.endpoint.address import Address
+from touchstone.endpoint.connections import proxy_for
 from touchstone.endpoint.http import KEY_STATUSES, NETWORK_ERRORS, JsonReply, call, describe, key_refusal
 from touchstone.endpoint.servers import ADAPTERS
 from touchstone.endpoint.servers.generic import ASK_TIMEOUT_S, Server
+from touchstone.endpoint.servers.hosted import Unlisted, with_service_headers
 from touchstone.errors import Refused
 
 USUAL_PORTS = (11434, 1234, 8080, 8000)  # Ollama, LM Studio, llama.cpp and mlx-lm, vLLM
 GLANCE_TIMEOUT_S = 2
 LOADING_WAIT_S = 120
 _MODELS_NAMED = 12
+_NO_SUCH_ROUTE = (404, 405)
 
 
-def _listing(address: Address, timeout_s: float, loading_wait_s: float) -> JsonReply:
+def _ask(address: Address, path: str, body: object, timeout_s: float) -> JsonReply:
+    try:
+        return call(address, address.route(path), body, timeout_s=timeout_s)
+    except ssl.SSLCertVerificationError as error:
+        raise Refused("server.untrusted", url=address.url, cause=describe(error)) from error
+    except NETWORK_ERRORS as error:
+        cause = address.redact(describe(error))
+        if proxy := proxy_for(address):
+            via = f"{proxy.host}:{proxy.port}"
+            raise Refused("server.down_behind_proxy", url=address.url, proxy=via, cause=cause) from error
+        raise Refused("server.down", url=address.url, cause=cause) from error
+
+
+def _listing(address: Address, timeout_s: float, loading_wait_s: float) -> tuple[Address, JsonReply]:
+    """The reply to a request for the list of models, and the address with the headers that it took."""
     give_up = time.monotonic() + loading_wait_s
     while True:
-        try:
-            reply = call(address, address.route("/models"), timeout_s=timeout_s)
-        except NETWORK_ERRORS as error:
-            raise Refused("server.down", url=address.url, cause=address.redact(describe(error))) from error
-        loading = reply.status == 503 and "loading" in str(reply.body).lower()
-        if not loading:
-            return reply
-        if time.monotonic() >= give_up:
+        reply = _ask(address, "/models", None, timeout_s)
+        if (amended := with_service_headers(address, reply)) is not address:
+            address = amended
+        elif not (reply.status == 503 and "loading" in str(reply.body).lower()):
+            return address, reply
+        elif time.monotonic() >= give_up:
             raise Refused("server.loading", url=address.url)
-        time.sleep(0.25)
+        else:
+            time.sleep(0.25)
 
 
 def connect(address: Address, *, patient: bool = True) -> Server:
-    """The server at this address, or a refusal that says why not. Patience waits out a loading model."""
+    """The server at this address, or a refusal that says why not.
+
+    Patience, for an address that the user gave, waits out a loading model and accepts a service with no list.
+    """
     timeout_s = ASK_TIMEOUT_S if patient else GLANCE_TIMEOUT_S
-    listing = _listing(address, timeout_s, LOADING_WAIT_S if patient else 0)
-    if listing.status in KEY_STATUSES:
-        raise key_refusal(address, listing.status)
-    if listing.status != 200 or "data" not in listing.body:
-        raise Refused("server.not_an_api", url=address.url, status=listing.status)
-    candidates = (adapter(address, listing) for adapter in ADAPTERS)
-    return next((s for s in candidates if s.recognise()), Server(address, listing))
+    tried = []
+    for spelling in with_service_headers(address).spellings():
+        spelling, listing = _listing(spelling, timeout_s, LOADING_WAIT_S if patient else 0)
+        if listing.status in KEY_STATUSES:
+            raise key_refusal(spelling, listing.status)
+        if listing.status == 200 and "data" in listing.body:
+            candidates = (adapter(spelling, listing) for adapter in ADAPTERS)
+            return next((s for s in candidates if s.recognise()), Server(spelling, listing))
+        tried.append((spelling, listing))
+    for spelling, listing in tried if patient else ():
+        # A request without messages costs nothing, and only a chat route objects to its content.
+        if listing.status in _NO_SUCH_ROUTE:
+            status = _ask(spelling, "/chat/completions", {}, timeout_s).status
+            if status in KEY_STATUSES:
+                raise key_refusal(spelling, status)
+            if status in (400, 422):
+                return Unlisted(spelling, listing)
+    listed_at = address.origin + address.route("/models")
+    raise Refused("server.not_an_api", url=address.url, listed_at=listed_at, status=tried[0][1].status)
 
 
 def usual_addresses() -> list[Address]:
@@ -67,7 +99,7 @@ def find_servers(addresses: Sequence[Address] | None = None) -> dict[Address, Se
 
 def not_ready(found: Iterable[Server | Refused]) -> list[Refused]:
     """Why servers that are there cannot be used."""
-    reasons = ("loading", "key_needed", "key_refused")
+    reasons = ("loading", "key_needed", "key_refused", "untrusted", "bad_proxy", "bad_certificates")
     return [each for each in found if isinstance(each, Refused) and each.message.code in reasons]
 
 
@@ -81,7 +113,7 @@ def find_model(model: str, found: Sequence[Server | Refused]) -> tuple[Server, s
         return holders[0]
     if not servers:
         refusals = [refusal for refusal in found if isinstance(refusal, Refused)]
-        urls = [refusal.message.params["url"] for refusal in refusals]
+        urls = [url for refusal in refusals if (url := refusal.message.params.get("url"))]
         raise next(iter(not_ready(refusals)), Refused("server.none_found", urls=urls or "–"))
     served = [name for server in servers for name in server.models]
     nearest = difflib.get_close_matches(model, served, n=_MODELS_NAMED, cutoff=0)

@@ -7,10 +7,11 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
 
 from touchstone.endpoint.address import Address
+from touchstone.endpoint.connections import open_connection as open_connection
 from touchstone.errors import Refused
 from touchstone.version import __version__
 
@@ -19,11 +20,6 @@ KEY_STATUSES = (401, 403)
 _MOST_JSON_BYTES = 32 << 20
 _LARGEST_COUNT = 1 << 53
 _DEADLINE_SLACK_S = 0.05  # setting a socket's timeout is a system call, so it is not done for each read
-
-
-def open_connection(address: Address, timeout_s: float) -> HTTPConnection:
-    kind = HTTPSConnection if address.secure else HTTPConnection
-    return kind(address.host, address.port, timeout=timeout_s)
 
 
 class _Expiring(io.RawIOBase):

@@ -86,6 +86,8 @@ def _ollama_specs() -> list[str]:
 
     if sys.platform == "darwin":
         builds = ["metal*", "*"]
+    elif sys.platform == "win32":  # the builds named cuda hold no GPU code
+        builds = ["cpu*"]
     elif any(package.into_generic().name.normalized == "__cuda" for package in VirtualPackage.detect()):
         builds = ["cuda*", "cpu*"]
     else:

@@ -42,7 +42,7 @@ class Servers:
 
     def __init__(self) -> None:
         self._engine: BuiltinModels | None = None
-        self._connected: dict[tuple[Address, str | None], Server] = {}
+        self._connected: dict[tuple[Address, tuple[str, ...]], Server] = {}
 
     def close(self) -> None:
         if self._engine:
@@ -54,9 +54,9 @@ class Servers:
             return None
         if address:
             return Target(*find_model(model, [self.at(address)]))
-        familiar = [
-            self._connected.get((a, a.api_key)) or find_servers([a])[a] for a in dict.fromkeys(nearby)
-        ]
+        asked = (self._connected.get((a, a.secrets)) or find_servers([a])[a] for a in dict.fromkeys(nearby))
+        # A service with no list would claim any model, so it gets only those that are named for it.
+        familiar = [each for each in asked if isinstance(each, Refused) or each.lists_all_models]
         if any(isinstance(server, Server) and server.name_for(model) for server in familiar):
             return Target(*find_model(model, familiar))
         return Target(*find_model(model, [*familiar, *(s for a, s in self.usual.items() if a not in nearby)]))
@@ -72,7 +72,7 @@ class Servers:
         return Target(BuiltinOllama(server, template) if template else server, name)
 
     def at(self, address: Address) -> Server:
-        key = address, address.api_key
+        key = address, address.secrets
         if key not in self._connected:
             self._connected[key] = connect(address)
         return self._connected[key]

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from touchstone.machine import procfs
+from touchstone.machine.energy import Counter, Rapl, Scope
 from touchstone.machine.inhibit import systemd_inhibit
 from touchstone.machine.portable import MB, CpuTime, Listener, Memory, Platform, Usage
 from touchstone.records import Pressure
@@ -46,6 +47,10 @@ class Linux(Platform):
 
     def has_nvidia_driver(self) -> bool:
         return any((self._root / path).exists() for path in _NVIDIA_DRIVER)
+
+    def energy_counters(self) -> dict[Scope, Counter]:
+        packages = Rapl.find(self._root)
+        return {"package": packages} if packages else {}
 
     def keep_awake(self) -> AbstractContextManager[bool]:
         return systemd_inhibit() if (self._root / "run/systemd/system").exists() else nullcontext(False)

@@ -44,6 +44,14 @@ class Nvidia:
             return None
         return GpuMemory(used / MB, "device") if self._devices else None
 
+    def energy_j(self) -> float | None:
+        """What all cards have used since the driver was loaded. Cards before Volta have no counter."""
+        try:
+            used_mj = [self._nvml.nvmlDeviceGetTotalEnergyConsumption(device) for device in self._devices]
+        except self._nvml.NVMLError:
+            return None
+        return sum(used_mj) / 1000 if used_mj else None
+
     def _users(self) -> list[tuple[int, int | None]]:
         """Each process on each card with its bytes, or nothing if a card does not tell."""
         users: list[tuple[int, int | None]] = []

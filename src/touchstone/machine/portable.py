@@ -4,11 +4,14 @@ import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import psutil
 
 from touchstone.records import Pressure
+
+if TYPE_CHECKING:
+    from touchstone.machine.energy import Counter, Scope
 
 MB = 2**20
 Address = IPv4Address | IPv6Address
@@ -18,6 +21,7 @@ class Usage(NamedTuple):
     rss_mb: float
     cpu_s: float
     footprint_mb: float | None = None
+    memory_mb: float | None = None  # the footprint and the mapped weights together
 
 
 class Memory(NamedTuple):
@@ -60,6 +64,10 @@ class Platform:
     def has_nvidia_driver(self) -> bool:
         return False
 
+    def energy_counters(self) -> "dict[Scope, Counter]":
+        """Those of the processor. A graphics card has its own."""
+        return {}
+
     def keep_awake(self) -> AbstractContextManager[bool]:
         return nullcontext(False)
 
@@ -96,7 +104,7 @@ class Platform:
     def listeners(self, port: int) -> Iterator[Listener]:
         # Asking process by process needs no root, unlike the system-wide table on macOS.
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, RuntimeError):  # the latter on macOS, for a socket that just closed
                 for connection in process.net_connections("tcp"):
                     if connection.status == psutil.CONN_LISTEN and connection.laddr.port == port:
                         yield Listener(parse_address(connection.laddr.ip), (process.pid,))
@@ -137,7 +145,4 @@ class Platform:
             return None
         except psutil.AccessDenied as error:
             raise PermissionError(pid) from error
-        return Usage(rss / MB, times.user + times.system, self.footprint_mb(pid)) if rss else None
-
-    def footprint_mb(self, pid: int) -> float | None:
-        return None
+        return Usage(rss / MB, times.user + times.system) if rss else None

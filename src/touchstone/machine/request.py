@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from touchstone.machine.energy import Readings, used_between
 from touchstone.machine.nvidia import GpuMemory
 from touchstone.machine.portable import Memory, Usage
 from touchstone.records import PRESSURE_LEVELS, Pressure
@@ -17,9 +18,12 @@ class RequestResources:
 
     peak_rss_mb: float | None = None
     peak_footprint_mb: float | None = None
+    peak_memory_mb: float | None = None
     peak_gpu_mb: float | None = None
     gpu_method: str | None = None
     server_cpu_s: float | None = None
+    energy_j: float | None = None
+    energy_scope: str | None = None
     sys_used_mb: float | None = None
     mem_pressure_max: str | None = None
     throttled: bool | None = None
@@ -40,27 +44,30 @@ class Conditions(NamedTuple):
 class Request:
     """A request in flight."""
 
-    def __init__(self, server: Usage | None) -> None:
-        self._first = server
+    def __init__(self, server: Usage | None, energy: Readings) -> None:
+        self._first, self._first_energy = server, energy
         self._seen = RequestResources()
         self._has_conditions = False
         self._began_s = self._awake_s = time.monotonic()
         self._began_ts = time.time()
 
     def forget_start(self) -> None:
-        self._first = None
+        """The server's CPU time and the energy since the start are not this request's alone."""
+        self._first, self._first_energy = None, {}
 
     def observe(self, server: Usage | None, conditions: Conditions) -> None:
         self._observe_server(server)
         self._observe_conditions(conditions)
 
-    def finish(self, server: Usage | None, latest: Conditions) -> RequestResources:
+    def finish(self, server: Usage | None, latest: Conditions, energy: Readings) -> RequestResources:
         """`latest` stands in for a request that fell between two ticks."""
         self._observe_server(server)
         if not self._has_conditions:
             self._observe_conditions(latest)
         if server and self._first:
             self._seen.server_cpu_s = round(server.cpu_s - self._first.cpu_s, 6)
+        if used := used_between(self._first_energy, energy):
+            self._seen.energy_j, self._seen.energy_scope = round(used.joules, 3), used.scope
         # On Linux and macOS the monotonic clock stands still during sleep, so only the wall clock shows it.
         if (time.time() - self._began_ts) - (time.monotonic() - self._began_s) > SUSPEND_S:
             self._seen.suspended = True
@@ -73,6 +80,7 @@ class Request:
         if server:
             seen.peak_rss_mb = _peak(seen.peak_rss_mb, server.rss_mb)
             seen.peak_footprint_mb = _peak(seen.peak_footprint_mb, server.footprint_mb)
+            seen.peak_memory_mb = _peak(seen.peak_memory_mb, server.memory_mb)
 
     def _observe_conditions(self, now: Conditions) -> None:
         seen = self._seen

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 from touchstone.machine.current import current_platform
+from touchstone.machine.energy import Counter, Readings, Scope, read_all, used_between
 from touchstone.machine.nvidia import Nvidia, open_nvidia
 from touchstone.machine.portable import CpuTime, Usage
 from touchstone.machine.request import Conditions, Request, RequestResources, rounded
@@ -18,6 +19,7 @@ MIN_CPU_WINDOW_S = 0.1
 POWER_REFRESH_S = 10.0
 # A request that begins this soon after a reading of the server starts from that reading.
 FRESH_S = 0.005
+IDLE_WINDOW_S = 1.0
 
 
 class _Counters(NamedTuple):
@@ -39,6 +41,7 @@ class Sampler:
         self._lock = threading.Lock()
         self._opened = ExitStack()
         self._cards: Nvidia | None = None
+        self._energy_counters: dict[Scope, Counter] = {}
         self._tree: Tree | None = None
         self._server: Usage | None = None
         self._server_read_s = 0.0
@@ -49,6 +52,7 @@ class Sampler:
 
     def __enter__(self) -> Self:
         self._cards = self._opened.enter_context(open_nvidia(self._platform))
+        self._energy_counters = self._platform.energy_counters()
         self._counters = self._read_counters()
         self._conditions = self._read_conditions(self._counters.server)
         self._thread.start()
@@ -76,20 +80,45 @@ class Sampler:
         """Start watching a request. Several may be in flight, from any thread."""
         with self._lock:
             is_fresh = time.monotonic() - self._server_read_s < FRESH_S
-            request = Request(self._server if is_fresh else self._read_server())
+            request = Request(self._server if is_fresh else self._read_server(), self._read_energy())
             self._requests.append(request)
-            if len(self._requests) > 1:  # the server's CPU time cannot be split among them
+            if len(self._requests) > 1:  # CPU time and energy cannot be split among them
                 for each in self._requests:
                     each.forget_start()
             return request
 
-    def end(self, request: Request | None = None) -> RequestResources:
+    def end(self, request: Request) -> RequestResources:
         """What was seen since `begin` returned `request`. Raises what a tick has raised meanwhile."""
         with self._lock:
-            request = request or self._requests[0]
             self._requests.remove(request)
             self._raise_failure()
-            return request.finish(self._read_server(), self._conditions)
+            return request.finish(self._read_server(), self._conditions, self._read_energy())
+
+    def held_mb(self) -> float:
+        """What the server holds now, here and on graphics cards."""
+        with self._lock:
+            server, gpu = self._read_server(), self._conditions.gpu
+        return (max(server.rss_mb, server.memory_mb or 0) if server else 0) + (gpu.mb if gpu else 0)
+
+    def idle_power_w(self) -> float | None:
+        """The draw over a second without a request. With no counter it is None, and nothing waits."""
+        with self._lock:
+            before, began_s = self._read_energy(), time.monotonic()
+        if not before:
+            return None
+        time.sleep(IDLE_WINDOW_S)
+        with self._lock:
+            used, took_s = used_between(before, self._read_energy()), time.monotonic() - began_s
+        return round(used.joules / took_s, 2) if used else None
+
+    def _read_energy(self) -> Readings:
+        """The counters that cover the server's work. One that missed its card would flatter the model."""
+        if not self._tree:
+            return {}
+        if not (self._cards and self._conditions.gpu):
+            return read_all(self._energy_counters)
+        readings = read_all({**self._energy_counters, "gpu": self._cards.energy_j})
+        return readings if "gpu" in readings else {}
 
     def _raise_failure(self) -> None:
         failure, self._failure = self._failure, None
@@ -117,6 +146,8 @@ class Sampler:
         before, self._counters = self._counters, self._read_counters()
         server = self._counters.server
         self._conditions = now = self._read_conditions(server)
+        if package := self._energy_counters.get("package"):
+            package()  # so that it never wraps twice between two readings
         for request in self._requests:
             request.observe(server, now)
         cpu_pct, other_cpu_pct = _cpu_shares(before, self._counters)

@@ -27,6 +27,12 @@ class ServerProcess:
         """The same tree without the runners of other weights."""
         return replace(self, weights_path=weights_path)
 
+    def options(self) -> dict[str, str]:
+        """The long options that it was started with, each with the word after it."""
+        words = current_platform().command_line(self.roots[0].pid)
+        parts = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        return {flag: value for flag, value in pairwise([*parts, ""]) if flag.startswith("--")}
+
     def rss_mb(self) -> float | None:
         usage = Tree(self, current_platform()).read()
         return usage.rss_mb if usage else None
@@ -57,9 +63,8 @@ class Tree:
             self._cpu_s_by_pid[pid] = usage.cpu_s
         if not usages:
             return None
-        footprints = [usage.footprint_mb for usage in usages.values()]
-        footprint_mb = None if None in footprints else sum(filter(None, footprints))
-        return Usage(sum(usage.rss_mb for usage in usages.values()), self._cpu_s, footprint_mb)
+        rss, _, footprints, memories = zip(*usages.values(), strict=True)
+        return Usage(sum(rss), self._cpu_s, _sum_if_whole(footprints), _sum_if_whole(memories))
 
     def _is_stale(self) -> bool:
         now = time.monotonic()
@@ -94,6 +99,10 @@ class Tree:
         ours = self._server.weights_path
         named = _named_weights(self._platform.command_line(pid)) if ours else None
         return not ours or named is None or _same_weights(Path(named), Path(ours))
+
+
+def _sum_if_whole(parts: tuple[float | None, ...]) -> float | None:
+    return None if None in parts else sum(filter(None, parts))
 
 
 def _named_weights(arguments: list[str]) -> str | None:

@@ -13,6 +13,13 @@ BUSY_FROM_PCT = 15
 SWAP_GROWTH_MB = 100
 DRIFT_FROM_SHARE = 0.15
 WHOLLY_ON_GPU_SHARE = 0.99
+_REASON_KEYS = {
+    "remote": "term.server_remote",
+    "proxy": "term.server_proxy",
+    "other_models": "server.other_models",
+    "earlier_model": "server.earlier_model",
+    "weights_elsewhere": "server.weights_elsewhere",
+}
 _FEWEST_TICKS = 4
 _FEWEST_ANSWERS_FOR_DRIFT = 18  # a third of them must be able to reach significance
 
@@ -47,8 +54,8 @@ def _attribution(loads: Sequence[ModelLoad]) -> Iterator[Message]:
         if load.gpu_share and load.gpu_share < WHOLLY_ON_GPU_SHARE:
             yield Message("warning.partly_on_gpu", model=load.model, pct=100 * load.gpu_share)
     for reason, models in unmeasured.items():
-        known = reason if reason in ("remote", "proxy") else "not_found"
-        yield Message("warning.server_not_measured", models=models, reason=Message(f"term.server_{known}"))
+        key = _REASON_KEYS.get(reason, "term.server_not_found")
+        yield Message("warning.server_not_measured", models=models, reason=Message(key))
 
 
 def _competition(within: Sequence[ResourceSample], around: Sequence[ResourceSample]) -> Iterator[Message]:

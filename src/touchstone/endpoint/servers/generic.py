@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from touchstone.endpoint.address import Address
 from touchstone.endpoint.chat import request_chat
@@ -12,9 +12,11 @@ from touchstone.endpoint.context import looks_cut
 from touchstone.endpoint.http import NETWORK_ERRORS, JsonReply, call, count_in, objects_in, text_in
 from touchstone.endpoint.names import listed_as, same_model
 from touchstone.endpoint.reply import Fault, Reply
+from touchstone.i18n import Message
 
 Messages = Sequence[dict[str, str]]
 
+DEFAULT_MODEL = "default_model"  # mlx-lm's name for the one that it was started with
 ASK_TIMEOUT_S = 5
 UNLOAD_WAIT_S = 30
 _POLL_S = 0.05
@@ -39,18 +41,24 @@ class ModelFacts:
     takes_tools: bool | None = None
     takes_images: bool | None = None
     remote_host: str | None = None  # where the server forwards requests for it
+    adapter: str | None = None  # a fine-tune on top of the weights
+    takes_seed: bool | None = None
+    # Why the memory of the server's processes is not, or may not be, this model's.
+    memory_doubt: Literal["other_models", "earlier_model", "may_be_elsewhere"] | None = None
 
     @property
     def weights(self) -> dict[str, str]:
         """What identifies the weights. Two sets of weights differ if a key that both have differs."""
         file = PureWindowsPath(self.weights_path or "").name  # splits at either kind of slash
         told = {"digest": self.digest, "size_bytes": self.size_bytes, "quant": self.quant, "file": file}
+        told["adapter"] = self.adapter
         return {key: str(value) for key, value in told.items() if value}
 
 
 class Server:
     engine: ClassVar[str | None] = None
     counts_end_token: ClassVar[bool] = False
+    lists_all_models: ClassVar[bool] = True
     is_proxy: ClassVar[bool] = False  # it may rename models and stream its own loading state
 
     def __init__(self, address: Address, listing: JsonReply) -> None:
@@ -76,9 +84,14 @@ class Server:
         """The host that the server forwards this model's requests to."""
         return None
 
+    def remarks(self, model: str, label: str) -> list[Message]:
+        """What the user must be told before the first request to a model, which results call `label`."""
+        host = self.remote_host(model)
+        return [Message("server.remote_model", model=label, host=host)] if host else []
+
     def name_for(self, model: str) -> str | None:
         """What to send for a model as the user spelt it; None if it is not served."""
-        if model == "default_model" and self.engine is None:  # mlx-lm's name for the one it was started with
+        if model == DEFAULT_MODEL and self.engine is None:  # behind a proxy, mlx-lm is not recognised
             return model
         listed = listed_as(model, self._entries)
         return model if listed == f"{model}:latest" else listed
@@ -124,22 +137,23 @@ class Server:
         return {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 
     def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
-        completion = request_chat(
+        reply = request_chat(
             self.address,
             body,
             deadline_s,
             counts_end_token=self.counts_end_token,
             streams_loading_state=self.is_proxy,
         )
-        asked, served = body["model"], completion.served_model
-        if served and asked != "default_model" and not same_model(asked, served):
+        asked, served = body["model"], reply.served_model
+        if served and asked != DEFAULT_MODEL and not same_model(asked, served):
             # Hosted services answer an alias under its real name.
-            if self.is_proxy or (self.address.secure and not listed_as(served, self._entries)):
-                completion.warnings.append("model_renamed")
+            hosted = self.address.secure or not self.lists_all_models
+            if self.is_proxy or (hosted and not listed_as(served, self._entries)):
+                reply.warnings.append("model_renamed")
             else:
-                completion.fault = Fault("wrong_model", f"asked for {asked}, but {served} answered")
-                completion.fault.shorten()
-        return completion
+                reply.fault = Fault("wrong_model", f"asked for {asked}, but {served} answered")
+                reply.fault.shorten()
+        return reply
 
     def cut_the_prompt(
         self, model: str, messages: Messages, reply: Reply, context_tokens: int | None

@@ -1,3 +1,5 @@
+"""llama-server, with one model or as a router of several."""
+
 from typing import Any
 from urllib.parse import quote
 
@@ -22,8 +24,6 @@ def facts_from_props(model: str, props: object, listed: object) -> ModelFacts:
 
 
 class LlamaCpp(Server):
-    """llama-server, with one model or as a router of several."""
-
     engine = "llama.cpp"
     counts_end_token = True
 

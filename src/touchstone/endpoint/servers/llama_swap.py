@@ -1,3 +1,5 @@
+"""llama-swap, a proxy that starts a server for whichever model is asked for."""
+
 from urllib.parse import quote
 
 from touchstone.endpoint.http import objects_in, text_in

@@ -1,3 +1,5 @@
+"""Ollama, whose native routes tell what its OpenAI ones leave out."""
+
 import re
 from functools import cached_property
 from typing import Any

@@ -1,3 +1,5 @@
+"""vLLM."""
+
 import secrets
 from typing import Any
 

@@ -1,0 +1,66 @@
+"""mlx-lm's server. Its API tells little, so its own command line is read where it runs on this machine."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from touchstone.endpoint.http import text_in
+from touchstone.endpoint.names import listed_as, quant_in, same_model
+from touchstone.endpoint.reply import Reply
+from touchstone.endpoint.servers.generic import DEFAULT_MODEL, ModelFacts, Server
+from touchstone.i18n import Message
+from touchstone.machine import Unmeasured, find_server
+
+UNCAPPED_TOKENS = 32768  # in place of its default of 512, which cuts answers and starves thinking
+
+
+class MlxLm(Server):
+    engine = "mlx-lm"
+
+    def recognise(self) -> bool:
+        is_bare = all(entry.keys() == {"id", "object", "created"} for entry in self._entries.values())
+        in_python = self.listing.server_header.startswith("BaseHTTP/")
+        return is_bare and in_python and text_in(self._ask("/health"), "status") == "ok"
+
+    @cached_property
+    def _options(self) -> dict[str, str]:
+        process = find_server(self.address.host, self.address.port)
+        return {} if isinstance(process, Unmeasured) else process.options()
+
+    @cached_property
+    def _answered(self) -> set[str]:
+        return set()
+
+    @property
+    def _adapter(self) -> str | None:
+        return self._options.get("--adapter-path")
+
+    def name_for(self, model: str) -> str | None:
+        """The adapter given at its start applies only under the name default_model."""
+        if model == DEFAULT_MODEL:
+            return model
+        listed, started_with = listed_as(model, self._entries), self._options.get("--model", "").rstrip("/")
+        return DEFAULT_MODEL if self._adapter and same_model(listed or model, started_with) else listed
+
+    def remarks(self, model: str, label: str) -> list[Message]:
+        adapted = model == DEFAULT_MODEL and self._adapter
+        return [Message("server.with_adapter", model=label, adapter=self._adapter)] if adapted else []
+
+    def facts(self, model: str) -> ModelFacts:
+        path = self._path_of(model)
+        facts = ModelFacts(quant=quant_in(path), adapter=self._adapter if model == DEFAULT_MODEL else None)
+        # It keeps the prompt caches of a model after it has loaded another.
+        return replace(facts, memory_doubt="earlier_model") if self._answered - {path} else facts
+
+    def without_thinking(self) -> dict[str, Any]:
+        return {"chat_template_kwargs": {"enable_thinking": False}}
+
+    def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
+        self._answered.add(self._path_of(body["model"]))
+        capped = (
+            body.get("max_tokens") or body.get("max_completion_tokens") or "--max-tokens" in self._options
+        )
+        return super().chat(body if capped else body | {"max_tokens": UNCAPPED_TOKENS}, deadline_s)
+
+    def _path_of(self, model: str) -> str:
+        return self._options.get("--model", model) if model == DEFAULT_MODEL else model

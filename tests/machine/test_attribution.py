@@ -1,0 +1,35 @@
+"""Memory that cannot be put down to the model is absent, with the reason."""
+
+import pytest
+
+from touchstone.analysis.cost import Timeline
+from touchstone.analysis.warnings import fitness
+from touchstone.endpoint import Address, ModelFacts
+from touchstone.machine import Sampler
+from touchstone.records import ModelLoad
+from touchstone.run.server_watch import watch_server
+
+
+@pytest.mark.parametrize(
+    ("facts", "advice"),
+    [
+        (ModelFacts(), None),
+        (ModelFacts(memory_doubt="may_be_elsewhere", size_bytes=2**20), None),
+        (ModelFacts(memory_doubt="may_be_elsewhere", size_bytes=2**33), "LM Link"),
+        (ModelFacts(memory_doubt="other_models"), "another model is loaded"),
+        (ModelFacts(memory_doubt="earlier_model"), "prompt caches"),
+        (ModelFacts(remote_host="ollama.com"), "another machine"),
+    ],
+)
+def test_a_figure_is_the_models_own_or_absent(spawn, facts, advice):
+    address = Address.parse(f"127.0.0.1:{spawn().do('listen', '127.0.0.1')}")
+    with Sampler(lambda _: None) as sampler:
+        reason = watch_server(sampler, address, facts, None)
+        used = sampler.end(sampler.begin())
+    load = ModelLoad(model="m", t_start=0, t_end=1, unmeasured_reason=reason)
+    said = "".join(map(str, fitness.warnings([], Timeline([]), [load])))
+    assert (
+        (used.peak_rss_mb is None, advice in said) == (True, True)
+        if advice
+        else (used.peak_rss_mb and not said)
+    )
