@@ -78,6 +78,15 @@ def test_a_call_without_a_result_ends_the_exchange_and_so_does_the_last_step(
     assert (len(set(ids)), outcome.failures) == (requests - 1, [])
 
 
+def test_a_call_that_the_server_cannot_parse_is_the_models_failure_and_not_missing(work, server):
+    server.answer = lambda chat: error(500, """error parsing tool call: raw='{"city": ]'""")
+    wanted = {"prompt": "Go", "checks": [{"type": "contains", "value": "booked"}]}
+    outcome = work.evaluate_here(server, pack=pack(wanted, tools=[BOOK]))
+    [row] = work.rows("responses")
+    assert (outcome.failures, outcome.result.cells[0].checks_pct, row["e2e_s"]) == ([], 0, None)
+    assert '{"city": ]' in row["tool_calls"][0]["arguments"]
+
+
 def test_follow_ups_follow_the_models_own_answers(work, server):
     server.answer = lambda chat: f"Answer {len(chat.body['messages'])}"
     work.evaluate_here(server, pack=pack({"prompt": "Hi", "follow_ups": ["Sure?", "Really?"]}))

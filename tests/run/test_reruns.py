@@ -11,7 +11,7 @@ from tests.support.commands import SMALL_PACK, pack
 from tests.support.server import Json, ScriptedServer, error
 from touchstone.errors import Refused
 from touchstone.pack import parse_pack
-from touchstone.pack.system_prompts import with_system_prompts
+from touchstone.pack.system_prompts import read_system_prompts, with_system_prompts
 
 FOUR = ("One", "Two", "Three", "Four")
 RELEASED = Path(__file__).parent.parent / "fixtures" / "format-1"
@@ -211,3 +211,9 @@ def test_a_system_prompt_joins_a_pack_however_that_is_written(text, system_promp
     assert after.prompt_variants[:-1] == before.prompt_variants
     assert (after.variants["1.10"].system_prompt, after.prompts) == (system_prompt, before.prompts)
     assert ("# Kept." in after.text) == ("# Kept." in text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_system_prompt_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "höflich.txt").write_bytes("Grüße „höflich“.\r\nImmer.\r\n".encode(encoding))
+    assert read_system_prompts([tmp_path / "höflich.txt"]) == {"höflich": "Grüße „höflich“.\nImmer."}

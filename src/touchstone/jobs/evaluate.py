@@ -10,6 +10,7 @@ from touchstone.bundle.images import images_in, keep_images
 from touchstone.bundle.manifest import PlannedJudge
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
+from touchstone.jobs.code_checks import require_sandbox, store_check_results
 from touchstone.jobs.derived import finished_result, write_derived
 from touchstone.jobs.eval_again import plan_again
 from touchstone.jobs.eval_plan import EvalPlan, EvalRequest, plan_new
@@ -32,6 +33,7 @@ class EvalJob:
         self._servers = Servers()
         self._plan = _planned(request, self._servers)
         self.bundle_dir = self._plan.models.bundle_dir
+        require_sandbox(self._plan.requests.pack)
         _refuse_the_blind(self._plan)
         if request.pack is None:
             _note_edits(request.from_run or self.bundle_dir, self._plan, progress)
@@ -46,6 +48,7 @@ class EvalJob:
             BundleWriter(self.bundle_dir) as writer,
         ):
             failures = [self._evaluate(writer, progress)]
+            store_check_results(writer, self._plan.requests.pack, progress)
             if self._judge:
                 from touchstone.jobs.judging import judge_after_eval  # an eval alone stays small without it
 

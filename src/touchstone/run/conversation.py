@@ -3,14 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from touchstone.endpoint import Reply
 from touchstone.exchange import ChatMessage, ChatRequest, ToolCall
 from touchstone.records import AnswerKey, EvalResponse, Step
 
+Number = TypeVar("Number", int, float)
+
 # Ollama ends a stream without a word once one token has come 31 times. It is matched on the reversed text.
 _REPEATED_TOKEN = re.compile(r"(.{1,40}?)\1{25}", re.DOTALL)
 _LOOP_TAIL_CHARS = 1100
+# Ollama and llama-server report a model's broken call as their own error. As "missing" it would flatter it.
+_UNPARSED_CALL = re.compile(r"error parsing tool call|model produced output that does not match the expected")
 
 
 @dataclass(slots=True)
@@ -40,6 +45,9 @@ def converse(request: ChatRequest, send: Callable[[ChatRequest], Reply]) -> Conv
         reply, steps = send(request), steps + 1
         earlier = conversation.tool_calls
         conversation.turns.append(Turn(request, reply, follow_up))
+        if reply.fault and request.tools and _UNPARSED_CALL.search(reply.fault.detail):
+            name = reply.tool_calls[-1].name if reply.tool_calls else ""
+            reply.tool_calls, reply.fault = (*reply.tool_calls[:-1], ToolCall(name, reply.fault.detail)), None
         if reply.fault:
             return conversation
         if reply.tool_calls:
@@ -97,14 +105,18 @@ def row_of(key: AnswerKey, conversation: Conversation) -> EvalResponse:
         t_end=last.t_end,
         prompt_tokens=first.prompt_tokens,
         cached_tokens=first.cached_tokens,
+        completion_tokens=_total([reply.completion_tokens for reply in replies]),
         is_cold_start=any(reply.loaded_meanwhile for reply in replies),
     )
-    if None not in (counts := [reply.completion_tokens for reply in replies]):
-        row.completion_tokens = sum(filter(None, counts))
     if row.ok:
         row.ttft_s, row.first_answer_s = first.ttft_s, _first_answer_s(replies)
-        row.e2e_s, row.decode_tps = sum(reply.e2e_s or 0 for reply in replies), _decode_tps(replies)
+        row.e2e_s, row.decode_tps = _total([reply.e2e_s for reply in replies]), _decode_tps(replies)
     return row
+
+
+def _total(values: Sequence[Number | None]) -> Number | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if len(known) == len(values) else None
 
 
 def _error_kind(reply: Reply) -> str | None:

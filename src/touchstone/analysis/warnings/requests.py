@@ -37,9 +37,7 @@ def warnings(rows: Sequence[EvalResponse]) -> Iterator[Message]:
     for row in rows:
         for code in row.warnings:
             marked[code].append(row)
-    callers = {
-        row.model for row in rows if row.ending in ("tool_call", "max_steps")
-    }  # one call shows that the tools arrive
+    callers = {row.model for row in rows if row.tool_calls}  # one call shows that the tools arrive
     marked["tools_uncounted"] = [row for row in marked["tools_uncounted"] if row.model not in callers]
     for key, applies in _APPLIES.items():
         if hits := list(filter(applies, rows)) if applies else marked[key.partition(".")[2]]:
