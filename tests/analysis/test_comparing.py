@@ -5,11 +5,15 @@ import pytest
 from tests.support.bundles import Contender, make_pack, write_bundle
 from tests.support.field import checked_pack, checked_result, checked_run, prompt_ids, scripted
 from touchstone.analysis.compare import compare_runs, find_regressions
+from touchstone.analysis.cost import figures_shown
+from touchstone.analysis.cost_figures import COST_FIGURES
 from touchstone.analysis.units import written
 from touchstone.bundle import BundleWriter
 from touchstone.i18n import number
 from touchstone.jobs.reading import open_result
 from touchstone.records import DriftProbe
+from touchstone.views.as_json import cell_json
+from touchstone.views.phrases import cell_facts
 
 TWELVE = prompt_ids(12)
 
@@ -184,3 +188,22 @@ def test_printed_sums_add_up(tmp_path):
         for v in (0.125, *cell.points.by_dimension.values(), cell.points.total, cell.points.maximum)
     ]
     assert shown == ["0.125", "0.625", "3.5", "4.125", "5"]
+
+
+@pytest.mark.parametrize(("scope", "winner"), [("gpu", "b"), ("gpu+package", None)])
+def test_energy_names_its_scope_and_has_no_winner_between_unlike_ones(compared, scope, winner):
+    rows = {"a": {"energy_j": 30.0, "energy_scope": scope}, "b": {"energy_j": 12.3, "energy_scope": "gpu"}}
+    found = compared(*(Contender(name, row=row) for name, row in rows.items()))
+    result, cell = found.all_cells[1]
+    assert found.rows["energy"].winner == winner
+    assert cell_facts(result, cell)["Energy"] == ["Energy per answer 12.3 J (GPU)"]
+    assert [cell_json(cell)[key] for key in ("energy_j", "energy_scope")] == [pytest.approx(12.3), "gpu"]
+
+
+def test_every_cost_figure_has_its_words_and_an_optional_one_is_absent_until_measured(compared):
+    assert all(figure.name.english and figure.how.english for figure in COST_FIGURES.values())
+    assert list(figures_shown([c.cell.cost for c in compared(Contender()).contenders])) == [
+        "speed",
+        "memory",
+        "cpu",
+    ]

@@ -4,12 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
-from types import SimpleNamespace
 from typing import Literal
 
 from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure, Group, Observations, Timing
 from touchstone.bundle import StoredAnswer
-from touchstone.i18n import Message
+from touchstone.i18n import Message, catalogue
 from touchstone.records import PRESSURE_LEVELS, DriftProbe, EvalResponse, ModelLoad, ResourceSample
 
 TICK_MARGIN_S = 0.5
@@ -22,7 +21,7 @@ class Cost:
     figures: dict[str, float | None]  # by the keys of COST_FIGURES
     timings: dict[str, Timing]  # of those that can be tested prompt by prompt
     tokens_estimated: bool
-    gpu_method: str | None
+    scopes: dict[str, str]  # what a figure covers, where its row in the table names a field for that
     model_delta_mb: float | None  # the system's peak over what it used before the model loaded
     pressure: str | None
     power_source: str | None
@@ -56,10 +55,6 @@ class Cost:
         return self["system_ram"]
 
     @property
-    def by_key(self) -> SimpleNamespace:
-        return SimpleNamespace(**self.figures)
-
-    @property
     def load_s(self) -> float | None:
         return self["load"]
 
@@ -91,8 +86,13 @@ class Cost:
         notes = []
         if key == "decode" and self.tokens_estimated:
             notes.append(Message("term.estimated"))
-        if key == "gpu":
-            notes.append(Message("term.gpu_process" if self.gpu_method == "process" else "term.gpu_device"))
+        if scope := self.scopes.get(key):
+            words = f"{key}_{scope.replace('+', '_')}"
+            notes.append(
+                Message(f"term.{words}")
+                if words in catalogue("term")
+                else Message("term.as_told", text=scope)
+            )
         if key in self.timings and self.users > 1:
             notes.append(Message("term.under_load", n=self.users))
         return notes
@@ -154,7 +154,7 @@ def measure_cost(answers: Sequence[StoredAnswer], timeline: Timeline, loads: Seq
     loaded = [row for row in warm if (row.concurrency or 1) > 1]
     warm = loaded if 2 * len(loaded) > len(warm) else [row for row in warm if (row.concurrency or 1) == 1]
     timed_load = next((load for load in loads if load.load_s is not None), None)
-    seen = Observations(answers, warm, timeline.during(rows), timed_load)
+    seen = Observations(answers, warm, timeline.during(rows), loads)
     found = {key: figure.summarise(seen) for key, figure in COST_FIGURES.items()}
     figures = {key: value.median if isinstance(value, Timing) else value for key, value in found.items()}
     power = {row.power_source for row in rows} - {None, "", "unknown"}
@@ -163,7 +163,11 @@ def measure_cost(answers: Sequence[StoredAnswer], timeline: Timeline, loads: Seq
         figures=figures,
         timings={key: value for key, value in found.items() if isinstance(value, Timing)},
         tokens_estimated=any("tokens_estimated" in row.warnings for row in warm),
-        gpu_method=next((row.gpu_method for row in warm if row.peak_gpu_mb), None),
+        scopes={
+            key: told[0]
+            for key, f in COST_FIGURES.items()
+            if f.scope_field and (told := seen.each(f.scope_field))
+        },
         model_delta_mb=peak_sys - before if peak_sys and before else None,
         pressure=worst_pressure(row.mem_pressure_max for row in warm),
         power_source="battery" if "battery" in power else next(iter(power), None),

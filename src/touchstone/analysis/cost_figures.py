@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
-from typing import Literal
+from typing import Any, Literal
 
 from touchstone.analysis.units import Unit, written
 from touchstone.bundle import StoredAnswer
@@ -16,7 +16,7 @@ from touchstone.records import EvalResponse, ModelLoad, ResourceSample
 from touchstone.stats import Interval, percentile, quantile_interval
 
 Direction = Literal[1, 0, -1]  # higher wins, nobody wins, lower wins
-Group = Literal["speed", "memory", "cpu"]
+Group = Literal["speed", "memory", "cpu", "energy"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +26,9 @@ class Observations:
     answers: Sequence[StoredAnswer]
     warm: Sequence[EvalResponse]  # the rows that are ok and not cold
     ticks: Sequence[ResourceSample]  # those near its requests
-    timed_load: ModelLoad | None
+    loads: Sequence[ModelLoad]
 
-    def each(self, name: str) -> list[float]:
+    def each(self, name: str) -> list[Any]:
         return [value for row in self.warm if (value := getattr(row, name)) is not None]
 
     def cpu_pct(self) -> list[float]:
@@ -56,6 +56,7 @@ class CostFigure:
     better: Direction
     summarise: Summary
     optional: bool = False  # only some machines have it, so a row of n/a would say nothing
+    scope_field: str | None = None  # the rows' field that says what it covers; unlike scopes are not compared
 
     @property
     def name(self) -> Message:
@@ -71,7 +72,7 @@ class CostFigure:
 
 def server_memory_mb(row: EvalResponse) -> float | None:
     """On macOS the resident size misses Metal's buffers, and the footprint misses mapped weights."""
-    return _highest((row.peak_rss_mb, row.peak_footprint_mb, getattr(row, "peak_memory_mb", None)))
+    return _highest((row.peak_rss_mb, row.peak_footprint_mb, row.peak_memory_mb))
 
 
 def _highest(values: Iterable[float | None]) -> float | None:
@@ -103,12 +104,14 @@ def _mean_of(name: str) -> Summary:
     return lambda seen: _mean(seen.each(name))
 
 
+def _of_load(name: str) -> Summary:
+    return lambda seen: next(
+        (value for load in seen.loads if (value := getattr(load, name)) is not None), None
+    )
+
+
 def _ttft_p95(seen: Observations) -> float | None:
     return percentile(list(filter(None, seen.each("ttft_s"))), 0.95)
-
-
-def _load(seen: Observations) -> float | None:
-    return seen.timed_load.load_s if seen.timed_load else None
 
 
 def _words(seen: Observations) -> float | None:
@@ -124,6 +127,10 @@ def _rss_beside_footprint(seen: Observations) -> float | None:
     return _highest(seen.each("peak_rss_mb")) if seen.each("peak_footprint_mb") else None
 
 
+def _cpu_max(seen: Observations) -> float | None:
+    return max(seen.cpu_pct(), default=None)
+
+
 def _cpu_s_per_1k_tokens(seen: Observations) -> float | None:
     counted = [(r.server_cpu_s, r.completion_tokens) for r in seen.warm if r.server_cpu_s is not None]
     tokens = sum(count or 0 for _, count in counted)
@@ -136,18 +143,18 @@ _TABLE = (
     CostFigure("ttft", "ttft_s", "seconds", "speed", -1, _median_of("ttft_s")),
     CostFigure("ttft_p95", "ttft_p95_s", "seconds", "speed", -1, _ttft_p95),
     CostFigure("e2e", "e2e_s", "seconds", "speed", -1, _median_of("e2e_s")),
-    CostFigure("load", "load_s", "seconds", "speed", -1, _load),
+    CostFigure("load", "load_s", "seconds", "speed", -1, _of_load("load_s")),
     CostFigure("words", "answer_words", "count", "speed", 0, _words),
     CostFigure("server_ram", "peak_server_mb", "memory", "memory", -1, _server_memory),
     CostFigure("rss", "peak_rss_mb", "memory", "memory", 0, _rss_beside_footprint, optional=True),
     CostFigure("footprint", "peak_footprint_mb", "memory", "memory", -1, _peak_of("peak_footprint_mb"), True),
-    CostFigure("gpu", "peak_gpu_mb", "memory", "memory", -1, _peak_of("peak_gpu_mb"), optional=True),
+    CostFigure("gpu", "peak_gpu_mb", "memory", "memory", -1, _peak_of("peak_gpu_mb"), True, "gpu_method"),
     CostFigure("system_ram", "peak_sys_mb", "memory", "memory", -1, _peak_of("sys_used_mb")),
     CostFigure("cpu_per_answer", "server_cpu_s_per_answer", "seconds", "cpu", -1, _mean_of("server_cpu_s")),
     CostFigure("cpu_per_1k", "server_cpu_s_per_1k_tokens", "seconds", "cpu", -1, _cpu_s_per_1k_tokens),
     CostFigure("cpu_avg", "cpu_avg_pct", "whole_percent", "cpu", 0, lambda seen: _mean(seen.cpu_pct())),
-    CostFigure(
-        "cpu", "cpu_max_pct", "whole_percent", "cpu", -1, lambda seen: max(seen.cpu_pct(), default=None)
-    ),
+    CostFigure("cpu", "cpu_max_pct", "whole_percent", "cpu", -1, _cpu_max),
+    CostFigure("energy", "energy_j", "joules", "energy", -1, _mean_of("energy_j"), True, "energy_scope"),
+    CostFigure("idle_power", "idle_power_w", "watts", "energy", 0, _of_load("idle_power_w"), optional=True),
 )
 COST_FIGURES = {figure.key: figure for figure in _TABLE}

@@ -7,7 +7,7 @@ from touchstone.i18n import number, t
 from touchstone.records import MB_PER_GB
 
 Unit = Literal[
-    "percent", "whole_percent", "score", "mean_score", "count", "rate", "seconds", "memory", "joules"
+    "percent", "whole_percent", "score", "mean_score", "count", "rate", "seconds", "memory", "joules", "watts"
 ]
 
 
@@ -32,6 +32,7 @@ _WRITERS: dict[Unit, Callable[[float], str]] = {
     "seconds": _seconds,
     "memory": _memory,
     "joules": lambda value: f"{number(value, ',.1f' if value < 1000 else ',.0f')} J",
+    "watts": lambda value: f"{number(value, ',.1f')} W",
 }
 
 

@@ -41,9 +41,10 @@ def _scores_json(scores: Scores) -> Json:
 
 
 def _cost_json(cost: Cost) -> Json:
-    conditions = ("context_tokens", "tokens_estimated", "gpu_method", "gpu_share", "reused_from")
+    conditions = ("context_tokens", "tokens_estimated", "gpu_share", "reused_from")
     return {
         **{figure.field: cost[key] for key, figure in COST_FIGURES.items()},
+        **{f.scope_field: cost.scopes.get(key) for key, f in COST_FIGURES.items() if f.scope_field},
         "decode_tps_ci": _ends(cost.decode_tps.ci),
         **{name: getattr(cost, name) for name in conditions},
         "mem_pressure": cost.pressure,

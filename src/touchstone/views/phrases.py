@@ -147,6 +147,13 @@ def ranking_rows(ranking: Ranking, cells: Mapping[str, Cell]) -> list[list[str]]
     return [list(table), *([write(place) for write in table.values()] for place in ranking.places)]
 
 
+def ranking_remarks(ranking: Ranking, cells: Mapping[str, Cell]) -> list[str]:
+    """Who is out and why, what was left out, and the remedies for answers that never came."""
+    out = [t("text.out", reason=why, labels=labels) for why, labels in ranking.out if len(cells) > 1]
+    remedies = dict.fromkeys(str(remedy) for cell in cells.values() for remedy in cell.no_answer_remedies)
+    return [*out, *map(str, ranking.notes), *remedies]
+
+
 def category_rows(result: Result, cells: Mapping[str, Cell]) -> list[list[str]]:
     """A row for each category and a column for each of `cells`, under its key. Empty for one category."""
 

@@ -7,8 +7,6 @@ from touchstone.analysis.compare.selection import default_axis
 from touchstone.analysis.pairs import Pair
 from touchstone.analysis.ranking import Limits
 
-Row = FigureRow
-
 __all__ = [
     "AXES",
     "Axis",

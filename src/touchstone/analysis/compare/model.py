@@ -85,7 +85,7 @@ class Comparison:
     @property
     def outcome(self) -> str:
         """What the headline says, such as "lead", "too_close" or "not_judged"."""
-        return self.summary[0].key.partition(".")[2].removesuffix("_level")
+        return self.summary[0].code.removesuffix("_level")
 
     @cached_property
     def ranking(self) -> Ranking:

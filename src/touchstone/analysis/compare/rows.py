@@ -16,8 +16,6 @@ from touchstone.stats import ALPHA, sign_test_p
 Backing = Callable[[Contender, Contender], bool]  # is the first shown to be better than the second?
 Reading = Callable[[Contender], float | None]
 
-FIGURE_PATHS = {key: f"cell.cost.by_key.{key}" for key in COST_FIGURES} | {"ram": "memory_mb"}
-
 
 def _row(
     contenders: Sequence[Contender],
@@ -82,7 +80,9 @@ def _cost_row(contenders: Sequence[Contender], figure: CostFigure, read: Reading
 
     timed = any(figure.key in contender.cell.cost.timings for contender in contenders)
     backing = tested if timed else saves_enough if figure.group == "memory" else None
-    return _row(contenders, read, figure.unit, figure.better if measured_alike(contenders) else 0, backing)
+    scopes = {c.cell.cost.scopes.get(figure.key) for c in contenders if read(c) is not None}
+    comparable = measured_alike(contenders) and len(scopes) < 2
+    return _row(contenders, read, figure.unit, figure.better if comparable else 0, backing)
 
 
 def _checks_row(contenders: Sequence[Contender], ground: CommonGround) -> FigureRow:

@@ -12,16 +12,6 @@ from touchstone.i18n import Message, rounded
 from touchstone.records import MB_PER_GB
 
 
-class _Headline(Message):
-    @property
-    def code(self) -> str:
-        return "level_judge"
-
-
-def ranked(comparison: Comparison) -> list[Contender]:
-    return comparison.top_two
-
-
 def describe(comparison: Comparison) -> None:
     """Sets its summary, the two contenders that it is about, and the leader."""
     contenders = comparison.contenders
@@ -67,7 +57,7 @@ def _quality(
         key = "separates" if high == low else "contradicted"
     else:
         key, comparison.leader = "lead", a
-    yield _Headline(f"compare.{key}", figures=figures, gap=gap, b=b.label, ahead=backed and backed.label)
+    yield Message(f"compare.{key}", figures=figures, gap=gap, b=b.label, ahead=backed and backed.label)
     if pair:
         yield from _evidence(pair, backed or a)
     if pair and kind == "judge" and high > low and not backed and pair.lead_of(a.label) <= 0:

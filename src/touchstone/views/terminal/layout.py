@@ -25,10 +25,11 @@ def line_width() -> int:
 
 
 def wrapped(text: object, first: str = "", rest: str | None = None) -> list[str]:
+    text = str(text)
+    if 0 < len(text) <= WIDTH - len(first) and text.isprintable() and text == text.strip():
+        return [first + text]  # textwrap is slow, and most lines fit
     indent = " " * len(first) if rest is None else rest
-    return textwrap.wrap(
-        str(text), WIDTH, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False
-    )
+    return textwrap.wrap(text, WIDTH, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def quoted(text: str) -> Iterator[str]:

@@ -66,9 +66,7 @@ def ranking_lines(ranking: Ranking, cells: Mapping[str, Cell]) -> Iterator[str]:
         return
     yield ""
     yield from _table(ranking, cells)
-    out = [t("text.out", reason=why, labels=labels) for why, labels in ranking.out if len(cells) > 1]
-    remedies = dict.fromkeys(str(remedy) for cell in cells.values() for remedy in cell.no_answer_remedies)
-    if remarks := [*out, *ranking.notes, *remedies]:
+    if remarks := phrases.ranking_remarks(ranking, cells):
         yield ""
     for remark in remarks:
         yield from _prose(remark, cells)
