@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from touchstone.bundle import layout
 from touchstone.bundle.contents import Bundle
-from touchstone.bundle.files import replace_file, writing
+from touchstone.bundle.files import once_closed, replace_file, writing
 from touchstone.bundle.log import AppendLog
 from touchstone.bundle.manifest import Manifest
 from touchstone.pack import Pack
@@ -62,7 +62,7 @@ class BundleWriter:
         scores, kept = self.path / layout.SCORES, self.path / layout.OLDER_SCORES
         if scores.exists() and not kept.exists() and not bundle.judge_events:
             with writing(scores):
-                scores.rename(kept)
+                once_closed(lambda: scores.rename(kept))
         if bundle.pack and not (self.path / layout.PACK).exists():
             replace_file(self.path / layout.PACK, bundle.pack.text)
 

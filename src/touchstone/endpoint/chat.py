@@ -9,13 +9,13 @@ from typing import Any
 
 from touchstone.endpoint.address import Address
 from touchstone.endpoint.arrivals import arrivals
+from touchstone.endpoint.connections import open_connection
 from touchstone.endpoint.events import Events
 from touchstone.endpoint.http import (
     NETWORK_ERRORS,
     describe,
     headers_for,
     json_object,
-    open_connection,
     response_by,
 )
 from touchstone.endpoint.reply import Fault, Reply

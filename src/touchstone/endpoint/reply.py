@@ -24,7 +24,7 @@ FaultKind = Literal[
 _DETAIL_CHARS = 500
 _CONTEXT_OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context"
-    r"|context (length|size|window)|prompt is too long",
+    r"|context (length|size|window)|prompt is too long|n_keep",
     re.IGNORECASE,
 )
 
@@ -49,6 +49,9 @@ class Fault:
         """From an error status, or from an error inside a 200, which has no `status`."""
         error = dig(body, "error") or body
         message = text_in(error) or text_in(error, "message") or (json.dumps(error) if error else "")
+        if raw := text_in(error, "metadata", "raw"):  # where OpenRouter puts its provider's cause
+            message = f"{message}: {raw}"
+        in_words = re.search(r"n_ctx: ?(\d{1,9})", message)  # as LM Studio tells it
         labelled = f"{message} {dig(error, 'type')} {dig(error, 'code')}"
         overflow = status in (None, 400, 413, 422, 500) and _CONTEXT_OVERFLOW.search(labelled)
         return cls(
@@ -56,7 +59,7 @@ class Fault:
             f"HTTP {status}: {message}" if status else f"error from the server: {message}",
             status=status or count_in(error, "code"),
             param=text_in(error, "param"),
-            context_tokens=count_in(error, "n_ctx"),
+            context_tokens=int(in_words[1]) if in_words else count_in(error, "n_ctx"),
         )
 
     def shorten(self) -> None:

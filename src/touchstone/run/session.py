@@ -12,13 +12,14 @@ from touchstone.endpoint.names import same_model
 from touchstone.errors import Refused
 from touchstone.exchange import ChatMessage, ChatRequest, Tool
 from touchstone.i18n import Message
-from touchstone.machine import RequestResources, Sampler, Unmeasured, find_server
+from touchstone.machine import RequestResources, Sampler
 from touchstone.machine.current import current_platform
 from touchstone.progress import Progress
 from touchstone.records import AnswerKey, EvalResponse, ModelLoad
 from touchstone.run.changes import refuse_another_meaning, weights_changes
 from touchstone.run.conversation import Conversation, converse, row_of
 from touchstone.run.prefill import SeenPrefixes, prefill_tps
+from touchstone.run.server_watch import watch_server
 
 # Unlike any prompt, so that it leaves nothing useful in the cache.
 WARM_UP = [{"role": "user", "content": "Warm-up. Reply with OK."}]
@@ -78,6 +79,7 @@ class ModelSession:
             gpu_share=self.facts.gpu_share,
             other_models=tuple(m for m in server.loaded_models() or () if not same_model(self.name, m)),
             unmeasured_reason=self._watch_server(),
+            idle_power_w=self._sampler.idle_power_w(),
         )
 
     @property
@@ -117,7 +119,8 @@ class ModelSession:
 
     def stamped(self, row: EvalResponse, request: ChatRequest) -> EvalResponse:
         """The row, with what was asked of whom."""
-        manifest, seed = self._manifest, (dict(request.sampling) | self.entry.extra_body).get("seed")
+        manifest = self._manifest
+        seed = self.entry.extra_body.get("seed", request.sampling.get("seed"))  # which may hold anything
         row.pack_id, row.pack_version, row.machine = (
             manifest.pack_id,
             manifest.pack_version,
@@ -125,7 +128,7 @@ class ModelSession:
         )
         row.quant, row.engine, row.engine_version = self.quant, self.server.engine, self.server.version
         row.request_sha256 = request.sha256
-        row.seed = seed if type(seed) is int else None  # extra_body may hold anything
+        row.seed = seed if type(seed) is int and self.facts.takes_seed is not False else None
         return row
 
     def counts_no_tools(self, tools: tuple[Tool, ...]) -> bool:
@@ -157,17 +160,8 @@ class ModelSession:
 
     def _watch_server(self) -> str | None:
         """Returns why the server cannot be measured, if so."""
-        address = self.server.address
-        if self.facts.remote_host:
-            self._sampler.watch(None)
-            return "remote"
         match = self._manifest.server_process_match if self.entry.base_url else None
-        process = find_server(address.host, address.port, match)
-        if isinstance(process, Unmeasured):
-            self._sampler.watch(None)
-            return process.reason
-        self._sampler.watch(process.for_model(self.facts.weights_path))
-        return None
+        return watch_server(self._sampler, self.server.address, self.facts, match)
 
 
 def loaded_in_turn(
@@ -184,8 +178,8 @@ def loaded_in_turn(
     for entry, following in zip(entries, [*entries[1:], None], strict=False):
         progress.stage("loading", Message("run.loading", model=entry.label))
         session = ModelSession(entry, targets[entry.label], manifest, sampler)
-        if host := session.server.remote_host(session.name):
-            progress.note(Message("server.remote_model", model=entry.label, host=host))
+        for remark in session.server.remarks(session.name, entry.label):
+            progress.note(remark)
         load = session.load()
         # Some servers tell of the weights only once they are loaded.
         refuse_another_meaning(writer.path, weights_changes(entry, session.facts.weights))
