@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from touchstone.i18n import Message
+from touchstone.pack.checks import Attempt
 from touchstone.pack.model import Pack
+from touchstone.pack.prompts import Prompt
 
 # The sign-flip test cannot reach p < 0.05 with fewer.
 PROMPTS_FOR_ANY_DIFFERENCE = 6
@@ -33,19 +35,50 @@ def _safety(pack: Pack) -> Iterator[Message]:
     yield from _about("pack.safety_outside_ko", [name for name in critical if name not in pack.fatal_prompts])
 
 
+def _pass_mark(pack: Pack) -> Iterator[Message]:
+    if pack.pass_mark is None:
+        return
+    if 0 < pack.pass_mark <= 1:
+        yield Message("pack.pass_mark_as_share", mark=pack.pass_mark, meant=pack.pass_mark * 100)
+    unchecked = [prompt.id for prompt in pack.prompts.values() if not prompt.checks]
+    if len(unchecked) == len(pack.prompts):
+        yield Message("pack.idle_pass_mark")
+    else:
+        yield from _about("pack.fatal_unchecked", [name for name in unchecked if name in pack.fatal_prompts])
+
+
 def _references(pack: Pack) -> Iterator[Message]:
-    for prompt in pack.prompts.values():
-        for result in prompt.run_checks(prompt.reference) if prompt.reference else ():
-            if not result.passed and result.check.reads_text:
-                key = "pack.reference_times_out" if result.passed is None else "pack.reference_fails"
-                yield Message(key, name=prompt.id, check=result.check.description)
+    runnable = [
+        (check, Attempt(prompt, prompt.reference))
+        for prompt in pack.prompts.values()
+        if prompt.reference
+        for check in prompt.checks
+        if check.reads_text
+    ]
+    if any(check.executes for check, _ in runnable) and not _has_sandbox():
+        yield Message("pack.references_not_run")
+        runnable = [(check, attempt) for check, attempt in runnable if not check.executes]
+    for check, attempt in runnable:
+        if not (result := check.run(attempt)).passed:
+            key = "pack.reference_undecided" if result.passed is None else "pack.reference_fails"
+            yield Message(key, name=attempt.prompt.id, check=result.explanation)
+
+
+def _has_sandbox() -> bool:
+    from touchstone import sandbox
+
+    return sandbox.is_installed()
+
+
+def _request(prompt: Prompt) -> str:
+    return repr([prompt.turns, prompt.images, prompt.follow_ups, prompt.tools, prompt.response_format])
 
 
 def _wording(pack: Pack) -> Iterator[Message]:
     prompts = pack.prompts.values()
     first_with: dict[str, str] = {}
     yield from _about(
-        "pack.repeated_prompts", [p.id for p in prompts if first_with.setdefault(repr(p.turns), p.id) != p.id]
+        "pack.repeated_prompts", [p.id for p in prompts if first_with.setdefault(_request(p), p.id) != p.id]
     )
     yield from _about(
         "pack.nothing_to_judge_by",
@@ -56,4 +89,4 @@ def _wording(pack: Pack) -> Iterator[Message]:
 
 
 def advise(pack: Pack) -> list[Message]:
-    return [*_size(pack), *_safety(pack), *_references(pack), *_wording(pack)]
+    return [*_size(pack), *_safety(pack), *_pass_mark(pack), *_references(pack), *_wording(pack)]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,10 @@ class Outcome(NamedTuple):
 
 def require_libraries() -> None:
     require_extra("code", *LIBRARIES)
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, LIBRARIES))
 
 
 def is_built() -> bool:

@@ -59,6 +59,12 @@ class CheckResult:
         """`kind` in words."""
         return Message(f"check.kind_{self.kind}") if self.kind else None
 
+    @property
+    def explanation(self) -> Message:
+        """The check and what it found."""
+        words = self.check.description
+        return Message("check.explained", check=words, detail=self.detail) if self.detail else words
+
 
 class Check(Section):
     """A rule that an answer meets or fails."""
