@@ -39,6 +39,7 @@ def results(checks, calls=(), text="", more="", out_of_steps=False):
         ([("clock", {})], "", "wrong_tool", "clock was called instead"),
         ([("get_weather", {"city": "Berlin"})], "", "invented_tool", "get_weather"),
         ([("weather", '{"city": "Ber')], "", "broken_json", "not a JSON object"),
+        ([("", "Failed to parse input")], "", "broken_json", "could not parse"),
         ([("weather", {"city": "Bonn"})], "", "wrong_argument", '`city` is "Bonn", not "Berlin"'),
         ([("weather", {"city": "Berlin", "days": "3"})], "", "wrong_argument", "not of the type integer"),
         ([("weather", {"days": 3})], "", "missing_argument", "`city` is missing"),

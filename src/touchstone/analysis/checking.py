@@ -55,9 +55,9 @@ def _worked_out(check: Check, attempt: Attempt, answer_sha256: str, slow: SlowCh
         return check.run(attempt)
     if slow.known and (row := slow.known.get((answer_sha256, check.sha256))):
         return check.restored(row.passed, row.kind, row.evidence)
-    began_s = time.perf_counter()
+    began_s = time.thread_time()
     result = check.run(attempt)
     # A detail is a message in the reader's language, which a row cannot hold.
-    if time.perf_counter() - began_s > SLOW_S and (result.detail is None or result.passed is None):
+    if time.thread_time() - began_s > SLOW_S and (result.detail is None or result.passed is None):
         slow.add(CheckRun(answer_sha256=answer_sha256, check_sha256=check.sha256, passed=result.passed))
     return result

@@ -35,8 +35,7 @@ def store_check_results(writer: BundleWriter, pack: Pack, progress: Progress) ->
     }
     if not due:
         return
-    if not sandbox.is_built():
-        progress.note(Message("check.building_sandbox"))
+    sandbox.prepare(progress)
     progress.stage("checking", Message("check.running_code"), len(due))
     try:
         for (answer_sha256, check_sha256), (key, check) in due.items():

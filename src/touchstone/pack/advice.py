@@ -6,6 +6,7 @@ from touchstone.i18n import Message
 from touchstone.pack.checks import Attempt
 from touchstone.pack.model import Pack
 from touchstone.pack.prompts import Prompt
+from touchstone.progress import Progress
 
 # The sign-flip test cannot reach p < 0.05 with fewer.
 PROMPTS_FOR_ANY_DIFFERENCE = 6
@@ -47,7 +48,7 @@ def _pass_mark(pack: Pack) -> Iterator[Message]:
         yield from _about("pack.fatal_unchecked", [name for name in unchecked if name in pack.fatal_prompts])
 
 
-def _references(pack: Pack) -> Iterator[Message]:
+def _references(pack: Pack, progress: Progress | None) -> Iterator[Message]:
     runnable = [
         (check, Attempt(prompt, prompt.reference))
         for prompt in pack.prompts.values()
@@ -55,7 +56,7 @@ def _references(pack: Pack) -> Iterator[Message]:
         for check in prompt.checks
         if check.reads_text
     ]
-    if any(check.executes for check, _ in runnable) and not _has_sandbox():
+    if any(check.executes for check, _ in runnable) and not _has_sandbox(progress):
         yield Message("pack.references_not_run")
         runnable = [(check, attempt) for check, attempt in runnable if not check.executes]
     for check, attempt in runnable:
@@ -64,10 +65,12 @@ def _references(pack: Pack) -> Iterator[Message]:
             yield Message(key, name=attempt.prompt.id, check=result.explanation)
 
 
-def _has_sandbox() -> bool:
+def _has_sandbox(progress: Progress | None) -> bool:
     from touchstone import sandbox
 
-    return sandbox.is_installed()
+    if progress and sandbox.is_installed():
+        sandbox.prepare(progress)
+    return sandbox.is_installed() and sandbox.is_built()
 
 
 def _request(prompt: Prompt) -> str:
@@ -88,5 +91,6 @@ def _wording(pack: Pack) -> Iterator[Message]:
         yield from _about("pack.idle_repeats", [p.id for p in prompts if p.repeats > 1])
 
 
-def advise(pack: Pack) -> list[Message]:
-    return [*_size(pack), *_safety(pack), *_pass_mark(pack), *_references(pack), *_wording(pack)]
+def advise(pack: Pack, progress: Progress | None = None) -> list[Message]:
+    """Only a caller that shows `progress` is made to wait for the sandbox to be built."""
+    return [*_size(pack), *_safety(pack), *_pass_mark(pack), *_references(pack, progress), *_wording(pack)]

@@ -14,6 +14,8 @@ from filelock import FileLock
 
 from touchstone.errors import WorkFailed
 from touchstone.extras import require_extra
+from touchstone.i18n import Message
+from touchstone.progress import Progress
 from touchstone.sandbox.build import LIBRARIES, interpreter_file
 
 # Without the working folder on the path, where a pack's stray `json.py` would be imported.
@@ -53,6 +55,13 @@ def _built_interpreter() -> Path:
                 if done.returncode:
                     raise WorkFailed("check.sandbox_failed", cause=done.stderr.strip()[-500:], file=file)
     return file
+
+
+def prepare(progress: Progress) -> None:
+    """Builds the interpreter if this is its first use, and says so."""
+    if not is_built():
+        progress.note(Message("check.building_sandbox"))
+        _built_interpreter()
 
 
 class _Worker:

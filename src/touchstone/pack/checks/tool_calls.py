@@ -104,6 +104,8 @@ class ToolCallCheck(Check):
         if misses:
             miss, call = min(misses, key=lambda pair: pair[0].count_of_faults)
             return miss.kind, miss.detail, call
+        if unread := next((call for call in spare if not call.name), None):  # the server gave up on it
+            return "broken_json", Message("check.unparsed_call"), unread
         offered = {tool.name for tool in attempt.prompt.tools}
         if invented := next((call for call in spare if call.name not in offered), None):
             return "invented_tool", Message("check.invented_tool", name=invented.name), invented
@@ -172,7 +174,7 @@ class NoToolCall(Check):
 
     def run(self, attempt: Attempt) -> CheckResult:
         if call := next((call for call in attempt.tool_calls if self.name in (None, call.name)), None):
-            detail = Message("check.unwanted_call", name=call.name)
+            detail = Message("check.unwanted_call" if call.name else "check.unparsed_call", name=call.name)
             return self.result(False, detail, kind="unwanted_call", actual=call.arguments)
         if _is_written_out(attempt.text, self.name) if self.name else _written_call(attempt):
             return self.result(False, Message("check.unwanted_text_call"), kind="unwanted_call")
