@@ -37,9 +37,7 @@ def no_answer_kind(stored: StoredAnswer) -> NoAnswer | None:
     if row.error_kind == "deadline":
         # A server that never sent a token was silent, which says nothing about the model.
         return "deadline" if stored.words or row.reasoning_chars or row.completion_tokens else None
-    looped = row.error_kind == "loop" or (
-        row.error_kind == "incomplete" and getattr(stored, "ends_in_loop", False)
-    )
+    looped = row.error_kind == "loop" or (row.error_kind == "incomplete" and stored.ends_in_loop)
     return "loop_guard" if looped or _LOOP_GUARD_ERROR.search(row.error or "") else None
 
 

@@ -133,7 +133,7 @@ def _categories(bundle: Bundle, by_cell: dict[CellKey, list[Answer]]) -> dict[st
 
 def _holistic(result: Result, key: CellKey, answers: list[Answer]) -> tuple[Holistic, bool]:
     bundle, judge = result.bundle, result.judge
-    every = (*getattr(bundle, "replaced_reports", ()), *bundle.reports)
+    every = (*bundle.replaced_reports, *bundle.reports)
     reports = [r for r in every if r.judge == judge and (r.model, r.variant) == key]
     if began := redo_began(bundle, judge):
         reports = [report for report in reports if (report.ts or 0) >= began] or reports
