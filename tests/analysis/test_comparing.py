@@ -207,3 +207,12 @@ def test_every_cost_figure_has_its_words_and_an_optional_one_is_absent_until_mea
         "memory",
         "cpu",
     ]
+
+
+@pytest.mark.parametrize(("quant", "backed"), [("Q8", None), ("Q4", "later · m")])
+def test_the_same_model_is_not_faster_for_being_run_later(tmp_path, quant, backed):
+    rows = {"first": {"decode_tps": 46.0, "quant": "Q8"}, "later": {"decode_tps": 70.0, "quant": quant}}
+    runs = [
+        write_bundle(tmp_path / name, [Contender(row=row)], make_pack(TWELVE)) for name, row in rows.items()
+    ]
+    assert compare_runs(list(map(open_result, runs))).rows["decode"].backed == backed

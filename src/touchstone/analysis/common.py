@@ -1,6 +1,6 @@
 """What cells of one run or of several can be compared on, and what tells them apart."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -32,6 +32,7 @@ class CommonGround:
     prompts: frozenset[str]
     whole: bool  # all ran the same prompts of the same pack, so their reports can be compared too
     notes: list[Message]  # what was left out
+    speed_drift: float = 0  # from one run to another
 
     @classmethod
     def of(cls, cells: Sequence[RunCell]) -> "CommonGround":
@@ -55,7 +56,7 @@ class CommonGround:
             notes.append(Message("compare.prompts_in_common", n=len(prompts), total=len(asked)))
         if basis is None and any(result.basis for result in results):
             notes.append(Message("compare.not_comparable"))
-        return cls(basis, prompts, whole, notes)
+        return cls(basis, prompts, whole, notes, _drift_between_runs(cells))
 
     def scores(self, cell: Cell) -> dict[str, float]:
         return {id_: score for id_, score in cell.by_prompt(self.basis).items() if id_ in self.prompts}
@@ -72,6 +73,24 @@ def _basis(cells: Sequence[RunCell], prompts: frozenset[str], *, whole: bool) ->
         return "judge"
     checked = any(a.has_checks and a.key.prompt_id in prompts for _, cell in cells for a in cell.answers)
     return "checks" if checked else None
+
+
+def _drift_between_runs(cells: Sequence[RunCell]) -> float:
+    """The widest change in the speed of a cell that several runs measured under the same conditions."""
+    speeds = defaultdict(list)
+    for result in runs_of(cells):
+        for cell in result.cells:
+            conditions = (
+                result.hardware,
+                cell.label,
+                cell.quant,
+                cell.engine,
+                cell.engine_version,
+                cell.cost.users,
+            )
+            if speed := cell.cost["decode"]:
+                speeds[conditions].append(speed)
+    return max((max(found) / min(found) - 1 for found in speeds.values()), default=0)
 
 
 def labels_for(cells: Sequence[RunCell], axis: str | None = None) -> list[str]:

@@ -58,6 +58,12 @@ class Result:
         return self.judge_check.rating if self.judge_check else None
 
     @property
+    def judge_method(self) -> str | None:
+        """How it was asked for its latest verdict: "rubric" or "questions"."""
+        verdicts = self.bundle.verdicts.get(self.judge or "", {}).values()
+        return next((stored.row.method for stored in reversed(verdicts) if not stored.row.unscored), None)
+
+    @property
     def judge_usable(self) -> bool:
         return self.rules.judging == "usable"
 

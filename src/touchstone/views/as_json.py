@@ -152,6 +152,7 @@ def result_json(result: Result, cells: Sequence[Cell] | None = None, limits: Lim
         "speed_drift_pct": result.speed_drift and 100 * result.speed_drift,
         "judge": result.judge,
         "judge_rating": result.rating,
+        "judge_method": result.judge_method,
         "judges": result.judges,
         "judge_agreement": _panel_json(result),
         "blind_review": review and asdict(review),

@@ -67,7 +67,7 @@ def differences_between_runs(cells: Sequence[RunCell]) -> Iterator[Message]:
     if len({result.pack_content for result in results}) > 1:
         shared = len(shared_prompts(results))
         extent = (
-            Message("warning.packs_share", n=shared) if shared else Message("warning.packs_share_nothing")
+            Message("compare.packs_share", n=shared) if shared else Message("compare.packs_share_nothing")
         )
         yield Message("warning.different_packs", extent=extent)
     yield from _judges(results)

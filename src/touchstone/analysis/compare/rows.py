@@ -59,7 +59,7 @@ def measured_alike(contenders: Sequence[Contender]) -> bool:
 
 def within_drift(a: Contender, b: Contender, key: str) -> bool:
     low, high = sorted((a.cell.cost[key] or 0, b.cell.cost[key] or 0))
-    return high <= low * (1 + a.entrant.drift_against(b.entrant))
+    return high <= low * (1 + a.entrant.drift_against(b.entrant) + 1e-9)
 
 
 def timing_backed(a: Contender, b: Contender, key: str, contenders: int) -> bool:

@@ -24,6 +24,7 @@ def entrant_of(result: Result, cell: Cell, label: str, ground: CommonGround) -> 
         system_mb=cost.memory_mb["system"],
         decode_tps=cost.decode_tps.median,
         speed_drift=result.speed_drift or 0,
+        drift_between_runs=ground.speed_drift,
         users=cost.users,
         hardware=result.hardware,
         run=result.name,

@@ -30,17 +30,16 @@ class Entrant:
     system_mb: float | None = None  # None where the server ran elsewhere
     decode_tps: float | None = None
     speed_drift: float = 0  # the share by which speed moved during the run, with nothing changed
+    drift_between_runs: float = 0  # the same, from one run to another
     hardware: str = ""  # costs are compared only where this is equal
     users: int = 1  # requests in flight; speeds are compared only where this is equal
     run: str = ""
 
     def drift_against(self, other: "Entrant") -> float:
         """A model's variants take turns prompt by prompt, so drift hits them alike."""
-        return (
-            0
-            if (self.run, self.model) == (other.run, other.model)
-            else max(self.speed_drift, other.speed_drift)
-        )
+        if self.run != other.run:
+            return max(self.speed_drift, other.speed_drift, self.drift_between_runs, other.drift_between_runs)
+        return 0 if self.model == other.model else self.speed_drift
 
 
 @dataclass(eq=False)
