@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
+
+from touchstone.analysis.result import Result
+from touchstone.records import AnswerKey, EvalResponse
 
 MASK = "█████"
 _FAMILIES = (
@@ -32,3 +36,18 @@ def without_names(answer: str, models: Iterable[str], task: str = "") -> str:
     if own := "|".join(map(re.escape, _own_names(models))):
         answer = re.sub(rf"(?<!\w)(?i:{own})(?![a-zäöü]){_VERSION}", MASK, answer)
     return _KNOWN.sub(lambda found: found[0] if found["name"] in task else MASK, answer)
+
+
+def anonymous(result: Result, key: AnswerKey) -> EvalResponse | None:
+    """The whole exchange as the judge saw it: without the reasoning, and without the model's name."""
+    if (response := result.bundle.full_response(key)) is None:
+        return None
+    prompt = result.pack.prompts.get(key.prompt_id) if result.pack else None
+    models = [*result.models, *(model.id for model in result.manifest.models)]
+    steps = tuple(
+        replace(
+            step, text=without_names(step.text, models, prompt.task if prompt else ""), reasoning_text=None
+        )
+        for step in response.transcript
+    )
+    return EvalResponse(model="", variant="", prompt_id=key.prompt_id, steps=steps, ending=response.ending)

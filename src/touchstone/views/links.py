@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from touchstone.analysis import Result
+from touchstone.bundle.images import images_in
+from touchstone.pack import Prompt
 from touchstone.records import AnswerKey
 
 CRITERIA = ("max_memory", "min_speed", "prefer", "pass_mark")
@@ -69,6 +71,17 @@ class Links:
         if result.pack and result.bundle.pack_is_substitute:
             return f"/packs/packs/{_part(result.pack.id)}.yaml"
         return self.run("packs/runs", result.name, "/pack.yaml", judge=self.param("judge") and result.judge)
+
+    def images(self, result: Result, prompt: Prompt | None) -> dict[str, str]:
+        """The address of each of the prompt's images that the run holds, by its path in the pack."""
+        if not (prompt and prompt.images):
+            return {}
+        held = images_in(result.bundle.path, result.manifest)
+        return {
+            path: image.data_url() if self.offline else f"/result/{_part(result.name)}/images/{image.sha256}"
+            for path in prompt.images
+            if (image := held.get(path))
+        }
 
     def answers(self, cells: list[tuple[str, list[int]]]) -> str:
         """These cells, by run and position, for the prompt whose encoded id is appended."""

@@ -55,8 +55,10 @@ class RankingView:
         return len(self.rows) > self.top_rows + 1
 
     @property
-    def out(self) -> list[tuple[Place, Column]]:
-        return [(place, column) for place, column in self.rows if not place.candidate]
+    def out(self) -> list[tuple[Message, list[Column]]]:
+        """Each reason for being no candidate, with those that it applies to."""
+        column_of = {place.label: column for place, column in self.rows}
+        return [(reason, [column_of[label] for label in labels]) for reason, labels in self.ranking.out]
 
     @property
     def score_name(self) -> str:

@@ -15,6 +15,7 @@ from touchstone.version import __version__
 from touchstone.views import figures
 from touchstone.views.fragment_cache import cached_fragment
 from touchstone.views.links import CRITERIA, answer_anchor, fragment, position_of
+from touchstone.views.prose import markdown
 
 STATIC_DIR = Path(__file__).parent / "static"
 COLOURS = 8
@@ -71,7 +72,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    words = (i18n.t, i18n.number, i18n.language, letter, when, as_data)
+    words = (i18n.t, i18n.number, i18n.language, letter, when, as_data, markdown)
     markup = (colour, asset, script_hash, cached_fragment, answer_anchor, fragment, position_of)
     environment.globals.update({helper.__name__: helper for helper in (*words, *markup)})
     environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES, CRITERIA=CRITERIA)

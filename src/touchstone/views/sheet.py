@@ -14,7 +14,6 @@ from touchstone.records import Verdict
 from touchstone.views.answer_filter import AnswerFilter, outcomes_of
 from touchstone.views.columns import Column
 from touchstone.views.links import Links
-from touchstone.views.prose import markdown
 from touchstone.views.rendering import render
 
 # Past either, a page fetches answers as they are opened.
@@ -58,7 +57,6 @@ class Sheet:
     wanted: AnswerFilter = field(default_factory=AnswerFilter)
 
     chip = staticmethod(chip)
-    markdown = staticmethod(markdown)
     outcomes_of = staticmethod(outcomes_of)
 
     def prompt(self, prompt_id: str) -> Prompt | None:
@@ -68,6 +66,22 @@ class Sheet:
     def _prompts(self) -> dict[str, Prompt]:
         packs = [pack for result in dict.fromkeys(c.result for c in self.columns) if (pack := result.pack)]
         return {id_: prompt for pack in reversed(packs) for id_, prompt in pack.prompts.items()}
+
+    def images(self, prompt_id: str) -> dict[str, str]:
+        """From the run whose wording of the prompt is shown."""
+        runs = (c.result for c in self.columns if c.result.pack and prompt_id in c.result.pack.prompts)
+        return self.links.images(run, self.prompt(prompt_id)) if (run := next(runs, None)) else {}
+
+    def editor(self, prompt_id: str) -> str | None:
+        """The address at which this prompt can be changed for another run."""
+        if not (self.editable and self.columns and self.prompt(prompt_id)):
+            return None
+        result = self.columns[0].result
+        return (
+            None
+            if result.manifest.is_older
+            else self.links.run("edit/run", result.name, judge=None, prompt=prompt_id)
+        )
 
     def title(self, prompt_id: str) -> str:
         prompt = self.prompt(prompt_id)

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 
 from touchstone.analysis import Result
 from touchstone.analysis.judges import compare_judges, review_agreement
+from touchstone.bundle import read_manifest
+from touchstone.bundle.images import images_in
 from touchstone.gui.criteria import Asked
+from touchstone.gui.library import NotFound
 from touchstone.gui.pages import ExportKind, Runs, exported, links_of, run_page
 from touchstone.records import UNNAMED_JUDGE
 from touchstone.views.answer_filter import AnswerFilter
@@ -63,6 +66,15 @@ def download(runs: Runs, name: str, kind: ExportKind, judge: str = "") -> Respon
         else {"html": export_html, "md": forum_markdown}[kind](result)
     )
     return exported(text, name, kind)
+
+
+@router.get("/result/{name}/images/{sha256}")
+def show_image(runs: Runs, name: str, sha256: str) -> Response:
+    folder = runs.locate(name)
+    for image in images_in(folder, read_manifest(folder)).values():
+        if image.sha256 == sha256:
+            return FileResponse(image.file, media_type=image.media_type)
+    raise NotFound("gui.no_such_page")
 
 
 @router.get("/judges/{name}")

@@ -8,16 +8,15 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from touchstone.analysis import Result
-from touchstone.analysis.assemble import person_scores
 from touchstone.analysis.judges import review_order
-from touchstone.analysis.masking import without_names
+from touchstone.analysis.masking import anonymous
+from touchstone.analysis.overrides import person_scores
 from touchstone.errors import Refused
 from touchstone.gui.library import Library
 from touchstone.gui.pages import Runs, links_of, page
 from touchstone.jobs.review import score_answer
 from touchstone.records import AnswerKey
 from touchstone.views.links import answer_anchor, fragment, position_of
-from touchstone.views.prose import markdown
 
 router = APIRouter()
 
@@ -73,8 +72,6 @@ def review(request: Request, runs: Runs, name: str, judge: str = "") -> Response
     done = [key for key in order if key in scored]
     key = next((key for key in order if key not in scored), None)
     prompt = result.pack.prompts.get(key.prompt_id) if key and result.pack else None
-    names = [*result.models, *(model.id for model in result.manifest.models)]
-    text = without_names(result.bundle.answer_text(key), names, prompt.task if prompt else "") if key else ""
     # The template gets no result, so it cannot show a model, a variant or a verdict.
     return page(
         request,
@@ -85,8 +82,8 @@ def review(request: Request, runs: Runs, name: str, judge: str = "") -> Response
         scale=result.pack.scale if result.pack else {},
         judge=result.judge if judge or len(result.judges) > 1 else None,
         prompt=prompt,
-        text=text,
-        formatted=markdown(text),
+        images=links_of(request).images(result, prompt),
+        response=anonymous(result, key) if key else None,
         token=_token(result, key) if key else None,
         previous=_token(result, done[-1]) if done else None,
     )
