@@ -6,8 +6,8 @@ from touchstone.analysis import Result, analyse
 from touchstone.bundle import BundleWriter, layout, read_bundle
 from touchstone.errors import WorkFailed
 from touchstone.i18n import speaking
+from touchstone.views.csv_files import raw_csv, scores_csv
 from touchstone.views.markdown import scorecard_markdown
-from touchstone.views.tables import raw_csv, scores_csv
 
 
 def finished_result(bundle_dir: Path, judge: str | None = None) -> Result:

@@ -3,50 +3,76 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from touchstone.analysis import Result
 from touchstone.bundle import layout, read_manifest
-from touchstone.bundle.files import replace_file, writing
+from touchstone.bundle.files import replacing, writing
 from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.jobs.reading import open_result
+from touchstone.views.csv_files import scores_csv
 
-FORMATS = (".html", ".md", ".csv", ".zip")
+# By extension. A sweep has the first three.
+MEDIA_TYPES = {
+    "html": "text/html",
+    "md": "text/markdown",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "xml": "application/xml",
+}
+_SWEEP_FORMATS = (".html", ".md", ".csv", ".zip")
+_FORMATS = (*_SWEEP_FORMATS, ".xlsx", ".xml")
 
 
-def save_export(path: Path, text: str | Iterable[str]) -> None:
+def exported_bytes(result: Result, kind: str) -> bytes:
+    """`kind` is a key of MEDIA_TYPES. Each format imports its own libraries."""
+    match kind:
+        case "html":
+            from touchstone.views.offline import export_html
+
+            return _encoded(export_html(result))
+        case "md":
+            from touchstone.views.markdown import forum_markdown
+
+            return _encoded(forum_markdown(result))
+        case "xlsx":
+            from touchstone.views.workbook import workbook
+
+            return workbook(result)
+        case "xml":
+            from touchstone.views.junit import junit_xml
+
+            return junit_xml(result)
+        case _:
+            return _encoded(scores_csv(result))
+
+
+def _encoded(text: Iterable[str]) -> bytes:
+    return "".join(text).encode(errors="replace")
+
+
+def save_export(path: Path, content: bytes | Iterable[str]) -> None:
     if path.name in (layout.SCORES, layout.OLDER_SCORES) and (path.parent / layout.MANIFEST).exists():
         raise Refused("cli.export_into_bundle", path=path)  # an older bundle's scores live nowhere else
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, text)
+        with replacing(path) as draft:
+            draft.write_bytes(content if isinstance(content, bytes) else _encoded(content))
     except WorkFailed as failure:  # there is nothing to resume
         raise recast(failure, Refused) from failure
 
 
 def export_run(bundle_dir: Path, out: Path, judge: str | None = None) -> None:
     """The extension picks the format."""
-    suffix = out.suffix.lower()
-    if suffix not in FORMATS:
-        raise Refused("cli.unknown_format", path=out, known=FORMATS)
+    suffix, is_sweep = out.suffix.lower(), read_manifest(bundle_dir).kind == "sweep"
+    if suffix not in (known := _SWEEP_FORMATS if is_sweep else _FORMATS):
+        raise Refused("cli.unknown_format", path=out, known=known)
     if suffix == ".zip":
         from touchstone.bundle.archive import save_zip
 
         save_zip(bundle_dir, out)
-        return
-    if read_manifest(bundle_dir).kind == "sweep":
+    elif is_sweep:
         from touchstone.jobs.sweep import export_sweep
 
         save_export(out, export_sweep(bundle_dir, suffix))
-        return
-    result = open_result(bundle_dir, judge)
-    if suffix == ".html":
-        from touchstone.views.offline import export_html
-
-        save_export(out, export_html(result))
-    elif suffix == ".md":
-        from touchstone.views.markdown import forum_markdown
-
-        save_export(out, forum_markdown(result))
     else:
-        from touchstone.views.tables import scores_csv
-
-        save_export(out, scores_csv(result))
+        save_export(out, exported_bytes(open_result(bundle_dir, judge), suffix[1:]))

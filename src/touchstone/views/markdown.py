@@ -1,10 +1,13 @@
 """A result as Markdown: the bundle's scorecard, and a shorter form for a forum post."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.compare import Comparison, compare_runs
+from touchstone.analysis.ranking import rank_run
+from touchstone.analysis.ranking.entrants import cells_by_label
 from touchstone.i18n import Message, t
 from touchstone.views import figures, phrases
 from touchstone.views.plain_text import harmless
@@ -29,28 +32,28 @@ def bullets(facts: dict[str, str]) -> str:
     return "\n".join(f"- **{name}:** {as_plain(text)}" for name, text in facts.items())
 
 
+def _labelled(result: Result) -> dict[str, Cell]:
+    return cells_by_label([(result, cell) for cell in result.cells])
+
+
 def _opening(result: Result) -> Iterator[str]:
+    """The pick and the ranking, then where they come from."""
+    ranking, cells = rank_run(result), _labelled(result)
     yield f"# {as_plain(result.name)}"
+    yield " ".join([f"**{as_plain(ranking.advice.headline)}**", *map(as_plain, ranking.advice.details)])
+    if ranking.places:
+        head, *rows = phrases.ranking_rows(ranking, cells)
+        yield markdown_table(head, rows)
+    if remarks := phrases.ranking_remarks(ranking, cells):
+        yield "\n".join(f"- {as_plain(remark)}" for remark in remarks)
     yield bullets(phrases.provenance(result))
-    head = [
-        t(f"term.{key}")
-        for key in ("model", "variant", "verdict", "quality", "checks", "decode", "server_ram")
-    ]
-    head.insert(4, t("text.answers"))
-    rows = [
-        [
-            cell.model,
-            cell.variant,
-            figures.verdict_word(cell.verdict) + (f": {cell.reason}" if cell.verdict else ""),
-            figures.percent(cell.quality_pct),
-            t("term.scored_of", scored=cell.counts.scored, planned=cell.counts.planned),
-            figures.percent(cell.checks_pct),
-            figures.rate(cell.cost.decode_tps.median),
-            figures.memory(cell.cost.peak_server_mb),
-        ]
-        for cell in result.cells
-    ]
-    yield markdown_table(head, rows)
+
+
+def _categories(result: Result) -> Iterator[str]:
+    if rows := phrases.category_rows(result, _labelled(result)):
+        score = t("term.task_score" if result.basis == "judge" else "term.checks")
+        yield f"## {t('text.by_category', name=score)}"
+        yield markdown_table(rows[0], rows[1:])
 
 
 def warning_blocks(warnings: Sequence[Message]) -> Iterator[str]:
@@ -60,7 +63,9 @@ def warning_blocks(warnings: Sequence[Message]) -> Iterator[str]:
 
 
 def _cell(result: Result, cell: Cell) -> Iterator[str]:
-    yield f"## {as_plain(cell.label)}: {figures.verdict_word(cell.verdict)}"
+    yield f"## {as_plain(cell.label)}: {phrases.verdict_phrase(cell)}"
+    if cell.verdict:
+        yield as_plain(cell.reason)
     yield bullets(
         {name: phrases.SEPARATOR.join(parts) for name, parts in phrases.cell_facts(result, cell).items()}
     )
@@ -91,15 +96,13 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     yield as_plain(t("text.marks"))
 
 
+def _document(result: Result, *parts: Iterable[str]) -> str:
+    return "\n\n".join(chain(_opening(result), _categories(result), *parts)) + "\n"
+
+
 def scorecard_markdown(result: Result) -> str:
-    cells = (block for cell in result.cells for block in _cell(result, cell))
-    return "\n\n".join([*_opening(result), *warning_blocks(result.warnings), *cells]) + "\n"
+    return _document(result, warning_blocks(result.warnings), *(_cell(result, c) for c in result.cells))
 
 
 def forum_markdown(result: Result) -> str:
-    return (
-        "\n\n".join(
-            [*_opening(result), *_comparison(compare_runs([result])), *warning_blocks(result.warnings)]
-        )
-        + "\n"
-    )
+    return _document(result, _comparison(compare_runs([result])), warning_blocks(result.warnings))

@@ -1,0 +1,71 @@
+"""An answer and its result as plain text, for spreadsheets, test reports and diffs."""
+
+import json
+from typing import Literal
+
+from touchstone.analysis import Answer
+from touchstone.i18n import t
+from touchstone.pack import CheckResult, Prompt
+from touchstone.records import EvalResponse
+from touchstone.views import figures
+
+Outcome = Literal["passed", "failed", "no_answer", "missing", "not_tested"]
+
+_CHECK_MARKS = {True: "✓", False: "✗", None: "?"}
+
+
+def outcome_of(answer: Answer) -> Outcome:
+    """Only an answer that a check or a usable judge has looked at can pass."""
+    if answer.no_answer:
+        return "no_answer"
+    if answer.row is None or not answer.row.ok:
+        return "missing"
+    if answer.failed:
+        return "failed"
+    if answer.missing:
+        return "not_tested" if answer.missing == "not_checked" else "missing"
+    return "passed" if answer.judge_counts or answer.checks_passed or answer.override else "not_tested"
+
+
+def reasons(answer: Answer) -> list[str]:
+    """Why it did not pass."""
+    if cause := answer.no_answer or (answer.missing if not answer.checks else None):
+        error = answer.row.error if answer.row else None
+        return [": ".join(filter(None, (t(f"unscored.{cause}"), error)))]
+    found = [check_line(done) for done in answer.checks if not done.passed]
+    if answer.red_flag_counts:
+        found.append(t(f"term.flag_{answer.flagged_by}"))
+    if answer.missing:
+        found.append(t(f"unscored.{answer.missing}"))
+    if not found and answer.failed:
+        scored = answer.score is not None
+        found.append(t("export.scored", score=figures.score(answer.score)) if scored else t("export.empty"))
+    return found
+
+
+def check_line(done: CheckResult) -> str:
+    line = f"{_CHECK_MARKS[done.passed]} {done.check.description}"
+    if found := done.detail or done.cause:
+        line += f": {found}"
+    if done.passed is False and done.expected is not None:
+        expected, actual = (json.dumps(side, ensure_ascii=False) for side in (done.expected, done.actual))
+        line += f" ({t('text.expected')}: {expected}; {t('text.actual')}: {actual})"
+    return line
+
+
+def prompt_text(prompt: Prompt) -> str:
+    """As it was sent. The turns of a conversation are named."""
+    if len(turns := prompt.turns) == 1:
+        return turns[0]["content"]
+    return "\n\n".join(f"[{t('text.role_' + turn['role'])}] {turn['content']}" for turn in turns)
+
+
+def exchange_text(response: EvalResponse | None) -> str:
+    """All that followed the prompt, without the reasoning. A plain answer is just its text."""
+    parts = []
+    for step in response.transcript if response else ():
+        parts += [step.follow_up and f"[{t('text.role_user')}] {step.follow_up}", step.text]
+        for call in step.tool_calls:
+            parts.append(f"[{t('text.tool_call')}] {call.name} {call.arguments_text}")
+            parts.append(call.result and f"[{t('text.tool_result')}] {call.result}")
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,71 @@
+"""A result as JUnit XML, for CI: a suite for each cell and a case for each answer."""
+
+from collections import Counter
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from touchstone.analysis import Answer, Cell, Result
+from touchstone.analysis.ranking import rank_run
+from touchstone.i18n import t
+from touchstone.views.answer_text import check_line, exchange_text, outcome_of, prompt_text, reasons
+from touchstone.views.plain_text import harmless
+
+# What is the model's doing is a failure, and what is anybody else's an error.
+_TAGS = {"failed": "failure", "no_answer": "failure", "missing": "error", "not_tested": "skipped"}
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Element:
+    known = {name: harmless(value) for name, value in attributes.items() if value is not None}
+    element = SubElement(parent, tag, known)
+    element.text = harmless(text)
+    return element
+
+
+def _add_case(suite: Element, result: Result, cell: Cell, answer: Answer) -> None:
+    prompt_id, response = answer.key.prompt_id, result.bundle.full_response(answer.key)
+    repeat = f" #{answer.key.repeat + 1}" if len(cell.answers_by_prompt[prompt_id]) > 1 else ""
+    seconds = response.e2e_s if response else None
+    case = _add(
+        suite, "testcase", name=prompt_id + repeat, classname=cell.label, time=seconds and f"{seconds:.3f}"
+    )
+    if tag := _TAGS.get(outcome := outcome_of(answer)):
+        prompt = result.own_pack.prompts.get(prompt_id) if result.own_pack else None
+        rationale = answer.verdict.rationale if answer.verdict else None
+        evidence = [prompt and prompt_text(prompt), *map(check_line, answer.checks), rationale]
+        message = "; ".join(reasons(answer)) or t(f"export.{outcome}")
+        details = "\n".join(text for text in evidence if isinstance(text, str))
+        _add(case, tag, details, message=message, type=None if tag == "skipped" else outcome)
+    if text := exchange_text(response):
+        _add(case, "system-out", text)
+
+
+def _count(element: Element) -> None:
+    tags = Counter(inner.tag for inner in element.iter())
+    counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    element.attrib |= {name: str(tags[tag]) for name, tag in counted.items()}
+
+
+def junit_xml(result: Result) -> bytes:
+    ranking, root = rank_run(result), Element("testsuites", name=harmless(result.name))
+    places = {(place.entrant.model, place.entrant.variant): place for place in ranking.places}
+    for cell in result.cells:
+        suite, place = _add(root, "testsuite", name=cell.label), places[cell.model, cell.variant]
+        facts = {
+            "verdict": cell.verdict,
+            "reason": cell.reason,
+            "rank": place.rank,
+            "pick": ranking.pick and ranking.pick.place.label,
+            "task_score": cell.task_score if result.judge_usable else None,
+            "checks_pct": cell.checks_pct,
+            "judge": result.judge,
+            "part_of_pack": result.part_of_pack,
+        }
+        properties = _add(suite, "properties")
+        for name, value in facts.items():
+            if value is not None:
+                _add(properties, "property", name=name, value=value)
+        for answer in cell.answers:
+            _add_case(suite, result, cell, answer)
+        _count(suite)
+    _count(root)
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"

@@ -1,0 +1,161 @@
+"""A result as an Excel workbook: the scores, a row for each answer, and where they come from."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from openpyxl import Workbook
+from openpyxl.cell import Cell as SheetCell
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.worksheet import Worksheet
+
+from touchstone.analysis import Answer, Cell, Result
+from touchstone.analysis.cost import figures_shown
+from touchstone.analysis.cost_figures import CostFigure
+from touchstone.analysis.ranking import Place, Ranking, rank_run
+from touchstone.analysis.ranking.entrants import cells_by_label
+from touchstone.errors import Refused
+from touchstone.i18n import t
+from touchstone.views import phrases
+from touchstone.views.answer_text import check_line, exchange_text, outcome_of, prompt_text, reasons
+from touchstone.views.plain_text import harmless
+
+Value = str | float | None
+Line = dict[str, Value]  # by heading
+
+# Excel's own limits. It counts UTF-16 units.
+MOST_ROWS = 1_048_575
+MOST_CHARACTERS = 32_767
+
+_EXCEL_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel would read _x0041_ as "A"
+_UNITS = {"rate": "tok/s", "seconds": "s", "memory": "MB", "whole_percent": "%", "joules": "J"}
+_WIDEST_COLUMN = 60
+_LINES_SAMPLED = 50
+_WRAPPED = Alignment(wrap_text=True, vertical="top")
+
+
+def _fitted(text: str) -> str:
+    text = _EXCEL_ESCAPE.sub("_x005F_", harmless(text))
+    if len(units := text.encode("utf-16-le")) <= 2 * MOST_CHARACTERS:
+        return text
+    note = t("export.cut")
+    return units[: 2 * (MOST_CHARACTERS - len(note))].decode("utf-16-le", errors="ignore") + note
+
+
+def _sheet_cell(sheet: Worksheet, value: Value, *, bold: bool = False) -> SheetCell:
+    cell = WriteOnlyCell(sheet, _fitted(value) if isinstance(value, str) else value and round(value, 3))
+    cell.alignment = _WRAPPED
+    if isinstance(value, str):
+        cell.data_type = "s"  # never a formula or an error value
+        cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # nor once the cell is edited
+    if bold:
+        cell.font = Font(bold=True)
+    return cell
+
+
+def _add_sheet(book: Workbook, title: str, lines: Iterable[Line]) -> None:
+    """Lines are written as they come, so the first few set the widths."""
+    sheet, rest = book.create_sheet(title), iter(lines)
+    first = [line for _, line in zip(range(_LINES_SAMPLED), rest, strict=False)]
+    headings = list(first[0]) if first else []
+    for number, heading in enumerate(headings, 1):
+        texts = [*heading.split(), *(text for line in first if isinstance(text := line[heading], str))]
+        sheet.column_dimensions[get_column_letter(number)].width = min(
+            _WIDEST_COLUMN, max(10, *map(len, texts)) + 3
+        )
+    sheet.freeze_panes = "A2"
+    sheet.append([_sheet_cell(sheet, heading, bold=True) for heading in headings])
+    for line in chain(first, rest):
+        sheet.append([_sheet_cell(sheet, value) for value in line.values()])
+    if headings:
+        sheet.auto_filter.ref = f"A:{get_column_letter(len(headings))}"
+
+
+def _cost_heading(figure: CostFigure) -> str:
+    return f"{figure.name} ({_UNITS[figure.unit]})" if figure.unit in _UNITS else str(figure.name)
+
+
+def _score_line(result: Result, ranking: Ranking, place: Place, cell: Cell) -> Line:
+    picked, (low, high) = ranking.pick and ranking.pick.place, place.ci or (None, None)
+    score = t("term.task_score") if ranking.basis == "judge" else f"{t('term.checks')} (%)"
+    line: Line = {
+        t("export.rank"): place.rank,
+        t("term.model"): cell.model,
+        t("term.variant"): cell.variant,
+        t("listing.pick"): str(ranking.advice.headline) if place is picked else None,
+        t("term.verdict"): phrases.verdict_phrase(cell),
+        t("export.reason"): "; ".join(map(str, place.why_out or [cell.reason])),
+        score: place.score,
+        t("export.low"): low,
+        t("export.high"): high,
+        t("export.planned"): cell.counts.planned,
+        t("term.no_answer"): cell.counts.no_answer,
+        t("term.missing"): cell.counts.missing,
+    }
+    if ranking.basis == "judge":
+        line |= {f"{t('term.quality')} (%)": cell.quality_pct, f"{t('term.checks')} (%)": cell.checks_pct}
+        for dimension in result.pack.dimensions if result.pack else ():
+            found = cell.holistic.dimensions.get(dimension.id)
+            line[f"{dimension.id} {dimension.name}"] = found.score if found else None
+    figures = list(chain(*figures_shown([c.cost for c in result.cells]).values()))
+    notes = dict.fromkeys(str(note) for figure in figures for note in cell.cost.notes(figure.key))
+    line |= {_cost_heading(figure): cell.cost[figure.key] for figure in figures}
+    return line | {t("export.notes"): "; ".join(notes) or None}
+
+
+def _answer_line(result: Result, answer: Answer) -> Line:
+    key, row, outcome = answer.key, answer.row, outcome_of(answer)
+    prompt = result.own_pack.prompts.get(key.prompt_id) if result.own_pack else None
+    line: Line = {
+        t("term.model"): key.model,
+        t("term.variant"): key.variant,
+        t("term.category"): result.categories.get(key.prompt_id),
+        t("export.prompt_id"): key.prompt_id,
+        t("export.repeat"): key.repeat + 1,
+        t("term.prompt"): prompt_text(prompt) if prompt else None,
+        t("export.reference"): prompt.reference if prompt else None,
+        t("export.answer"): exchange_text(result.bundle.full_response(key)),
+        t("export.outcome"): t(f"export.{outcome}"),
+        t("export.checks"): "\n".join(map(check_line, answer.checks)) or None,
+        t("export.reason"): "\n".join(reasons(answer)) or None,
+    }
+    if result.judge:
+        line |= {
+            t("export.score"): answer.score,
+            t("export.red_flag"): t(f"term.flag_{answer.flagged_by}") if answer.red_flag else None,
+            t("export.rationale"): answer.verdict.rationale if answer.verdict else None,
+            t("term.judge"): phrases.judge_with_rating(result),
+            t("export.notes"): answer.override.note if answer.override else None,
+        }
+    return line | {t("export.seconds"): row.e2e_s if row else None}
+
+
+def _about_lines(result: Result, ranking: Ranking, remarks: Sequence[object]) -> Iterator[Line]:
+    advice = " ".join(map(str, (ranking.advice.headline, *ranking.advice.details)))
+    facts = [
+        (t("listing.pick"), advice),
+        *((t("term.ranking"), remark) for remark in remarks),
+        (t("term.run"), result.name),
+        *phrases.provenance(result).items(),
+        *((t("term.warnings"), warning) for warning in result.warnings),
+    ]
+    return ({t("export.about"): name, t("export.notes"): str(text)} for name, text in facts)
+
+
+def workbook(result: Result) -> bytes:
+    """In the reader's language. Figures are numbers, and an unknown one is an empty cell."""
+    if sum(len(cell.answers) for cell in result.cells) > MOST_ROWS:
+        raise Refused("export.too_many_rows", limit=MOST_ROWS)
+    book, ranking = Workbook(write_only=True), rank_run(result)
+    cells = cells_by_label([(result, cell) for cell in result.cells])
+    scores = (_score_line(result, ranking, place, cells[place.label]) for place in ranking.places)
+    _add_sheet(book, t("export.scores"), scores)
+    _add_sheet(book, t("export.answers"), (_answer_line(result, a) for c in result.cells for a in c.answers))
+    _add_sheet(
+        book, t("export.about"), _about_lines(result, ranking, phrases.ranking_remarks(ranking, cells))
+    )
+    book.save(file := io.BytesIO())
+    return file.getvalue()
