@@ -1,0 +1,124 @@
+"""A diff's words and JSON, and two texts with their changed words marked."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from touchstone.analysis.diff import MOVES, CellDiff, Diff, PromptChange
+from touchstone.i18n import speaking, t
+from touchstone.views import figures
+from touchstone.views.answer_text import exchange_text, prompt_text
+from touchstone.views.as_json import Json, warnings_json
+
+# Matching is quadratic. Of longer texts, the rest is shown unmarked.
+MOST_WORDS_MATCHED = 2_000
+_WORD = re.compile(r"\s*\S+\s*")
+
+
+class Stretch(NamedTuple):
+    text: str
+    changed: bool
+
+
+Marked = tuple[list[Stretch], list[Stretch]]
+
+
+def mark_changes(old: str, new: str) -> Marked:
+    """Each side's stretches join to its text."""
+    sides = [
+        _WORD.findall(text[: 20 * MOST_WORDS_MATCHED].rstrip())[:MOST_WORDS_MATCHED] for text in (old, new)
+    ]
+    old_words, new_words = ([word.strip() for word in words] for words in sides)
+    matcher = SequenceMatcher(None, old_words, new_words)
+    marked: Marked = [], []
+    for tag, *ends in matcher.get_opcodes():
+        for stretches, words, (start, end) in zip(marked, sides, (ends[:2], ends[2:]), strict=True):
+            text = "".join(words[start:end])
+            stretches += [Stretch(text.rstrip(), tag != "equal"), Stretch(text[len(text.rstrip()) :], False)]
+    for stretches, words, text in zip(marked, sides, (old, new), strict=True):
+        stretches.append(Stretch(text[sum(map(len, words)) :], False))
+        stretches[:] = [stretch for stretch in stretches if stretch.text]
+    return marked
+
+
+def answer_texts(diff: Diff, change: PromptChange) -> list[str]:
+    sides = zip((diff.old, diff.new), change.answers, strict=True)
+    return [
+        exchange_text(result.bundle.full_response(answer.key)) if answer else "" for result, answer in sides
+    ]
+
+
+def marked_answers(diff: Diff, change: PromptChange) -> Marked:
+    """An answer with nothing to stand against has no changed words."""
+    old, new = answer_texts(diff, change)
+    return mark_changes(old, new) if old and new else ([Stretch(old, False)], [Stretch(new, False)])
+
+
+def prompt_texts(diff: Diff, change: PromptChange) -> list[str]:
+    prompts = (r.own_pack and r.own_pack.prompts.get(change.prompt_id) for r in (diff.old, diff.new))
+    return [prompt_text(prompt) if prompt else "" for prompt in prompts]
+
+
+def cell_title(cell: CellDiff) -> str:
+    same = cell.before.label == cell.after.label
+    return cell.after.label if same else t("diff.against", new=cell.after.label, old=cell.before.label)
+
+
+def _score_word(diff: Diff, score: float | None) -> str:
+    if diff.basis == "checks" and score in (0, 100):
+        return t("export.passed" if score else "export.failed")
+    return "–" if score is None else figures.tested(score, diff.basis)
+
+
+def change_words(diff: Diff, change: PromptChange) -> str:
+    """Such as "reworded: failed → passed"."""
+    scored = any(score is not None for score in change.scores)
+    scores = " → ".join(_score_word(diff, score) for score in change.scores) if scored else None
+    return ": ".join(filter(None, (change.obstacle and t(f"diff.{change.obstacle}"), scores)))
+
+
+def worth_reading(cell: CellDiff) -> Iterator[PromptChange]:
+    """Those whose result, prompt or answer changed, the worse first."""
+    for move in MOVES:
+        for change in cell.moved(move):
+            untouched = change.obstacle in (None, "no_result") and change.scores[0] == change.scores[1]
+            if change.answer_changed or not untouched:
+                yield change
+
+
+def _change_json(diff: Diff, change: PromptChange) -> Json:
+    sides = zip(("old", "new"), change.scores, answer_texts(diff, change), strict=True)
+    return {
+        "prompt_id": change.prompt_id,
+        "move": change.move,
+        "why_not_compared": change.obstacle,
+        **{side: {"score": score, "answer": text} for side, score, text in sides},
+    }
+
+
+def _cell_json(diff: Diff, cell: CellDiff) -> Json:
+    pair = cell.pair
+    return {
+        "model": cell.after.model,
+        "variant": cell.after.variant,
+        "against": {"model": cell.before.model, "variant": cell.before.variant},
+        **{move: [change.prompt_id for change in cell.moved(move)] for move in MOVES},
+        "trend": cell.trend,
+        "summary": " ".join(sentence.english for sentence in cell.summary),
+        **{key: getattr(pair, key, None) for key in ("diff", "p", "p_holm")},
+        "ci": pair and list(pair.ci),
+        "distinguishable": cell.trend is not None,
+        "changes": [_change_json(diff, change) for change in worth_reading(cell)],
+    }
+
+
+def diff_json(diff: Diff) -> Json:
+    with speaking("en"):
+        return {
+            "old": diff.old.name,
+            "new": diff.new.name,
+            "basis": diff.basis,
+            "warnings": warnings_json(diff.notes),
+            "cells": [_cell_json(diff, cell) for cell in diff.cells],
+        }
