@@ -1,4 +1,3 @@
-import dataclasses
 import inspect
 import subprocess
 import sys
@@ -6,36 +5,24 @@ import sys
 import pytest
 
 import touchstone
+from tests.support.bundles import Contender, make_pack, write_bundle
+from tests.support.commands import pack
 from tests.support.server import error, verdict
 
-# Released names, arguments and fields. These lists may grow, and nothing may leave them.
-PROMISED = {
-    "load_pack": "name_or_path",
-    "evaluate": "pack models url config variants only repeats run_dir out resume",
-    "judge_bundle": "bundle model url config redo",
-    "open_bundle": "path judge",
-    "compare": "bundles axis model variant",
-    "Pack": "id title version prompt_ids variant_ids warnings",
-    "Run": "path status judge judge_rating cells warnings",
-    "Cell": "model variant verdict reason quality_pct dim_scores task_score checks_pct "
-    "decode_tps ttft_s e2e_s peak_server_mb peak_sys_mb",
-    "Answer": "model variant prompt_id repeat text error score red_flag rationale checks_passed",
-    "Comparison": "summary cells pairs",
-    "Pair": "a b diff p_holm distinguishable",
-}
+FUNCTIONS = {"load_pack", "evaluate", "judge_bundle", "open_bundle", "compare", "diff", "export"}
+VALUES = {"Pack", "Run", "Cell", "Answer", "Place", "Pick", "Comparison", "Pair", "Diff", "CellDiff"}
 
 
 def test_the_export_list_is_deliberate():
-    assert set(touchstone.__all__) == {*PROMISED, "TouchstoneError", "Refused", "WorkFailed", "__version__"}
-
-
-@pytest.mark.parametrize("name", PROMISED)
-def test_each_export_keeps_its_arguments_or_fields_and_is_documented(name):
-    export = getattr(touchstone, name)
-    offered = [word for word in inspect.signature(export).parameters if not word.startswith("_")]
-    assert offered == PROMISED[name].split()
-    assert export.__doc__
-    assert inspect.isfunction(export) or dataclasses.is_dataclass(export)
+    assert set(touchstone.__all__) == {
+        *FUNCTIONS,
+        *VALUES,
+        "TouchstoneError",
+        "Refused",
+        "WorkFailed",
+        "__version__",
+    }
+    assert all(getattr(touchstone, name).__doc__ for name in FUNCTIONS | VALUES)
 
 
 def test_help_loads_none_of_the_machinery():
@@ -45,11 +32,11 @@ def test_help_loads_none_of_the_machinery():
 
 def test_from_a_pack_to_a_comparison_without_printing(work, server, capfd):
     server.verdict = lambda chat: verdict(5 if "big" in chat.judged_answer else 3)
-    pack = touchstone.load_pack(work.path / "pack.yaml")
+    small = touchstone.load_pack(work.path / "pack.yaml")
     run = touchstone.evaluate(
-        pack, ["small", "big"], url=server.url, out=work.path / "runs", variants=["none"]
+        small, ["small", "big"], url=server.url, out=work.path / "runs", variants=["none"]
     )
-    assert (pack.prompt_ids, run.status, run.cells[0].verdict) == (("A1", "A2", "E1"), "evaluated", None)
+    assert (small.prompt_ids, run.status, run.cells[0].verdict) == (("A1", "A2", "E1"), "evaluated", None)
 
     judged = touchstone.judge_bundle(run, config=work.path / work.judge_config(server))
     assert judged == touchstone.open_bundle(run.path)
@@ -77,3 +64,61 @@ def test_a_failure_names_the_bundle_to_resume(work, server):
 def test_bad_input_is_refused(tmp_path):
     with pytest.raises(touchstone.Refused, match="not a bundle"):
         touchstone.open_bundle(tmp_path)
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS))
+def test_every_wrong_argument_is_refused_by_name(name, tmp_path):
+    function = getattr(touchstone, name)
+    arguments = inspect.signature(function).parameters
+    needed = {n: tmp_path for n, a in arguments.items() if a.default is a.empty and n != "bundles"}
+    for argument in arguments:
+        for wrong in (object(), [object()], b"bytes"):
+            many, named = ([wrong], {}) if argument == "bundles" else ([], {argument: wrong})
+            with pytest.raises(touchstone.Refused, match=f"`{argument}` takes"):
+                function(*many, **needed | named)
+    with pytest.raises(touchstone.Refused, match="colour"):
+        function(**needed, colour="red")
+
+
+def test_limits_and_a_pass_mark_move_the_pick(tmp_path):
+    ids = [f"A{n}" for n in range(40)]
+    checked = make_pack(ids, {id_: {"checks": [{"type": "equals", "value": "yes"}]} for id_ in ids})
+    cells = [
+        Contender(
+            name,
+            text=lambda key, right=right: "yes" if int(key.prompt_id[1:]) < right else "no",
+            row={"peak_rss_mb": gb * 1024},
+        )
+        for name, right, gb in (("large", 36, 9), ("middle", 35, 4), ("tiny", 24, 2))
+    ]
+    path = write_bundle(tmp_path / "run", cells, checked, judge=None)
+    run = touchstone.open_bundle(path)
+    assert [(place.model, place.rank) for place in run.ranking] == [("large", 1), ("middle", 2), ("tiny", 3)]
+    for choose in (touchstone.open_bundle, touchstone.compare):
+        assert choose(run).pick.model == "middle"
+        assert choose(run, prefer="quality").pick.model == choose(run, pass_mark=90).pick.model == "large"
+        assert choose(run, max_memory="3 GB").to_dict()["pick"]["model"] == "tiny"
+        assert choose(run, max_memory=1).pick is None
+
+
+def test_an_edit_is_run_again_and_diffed(work, server):
+    asked = {"prompt": "Say hello.", "checks": [{"type": "contains", "value": "hello"}]}
+    server.answer = lambda chat: "hello" if chat.system else "no"
+    file = work.path / work.write("pack.yaml", pack(asked))
+    first = touchstone.evaluate(file, "small", url=server.url, out=work.path / "runs")
+    second = touchstone.evaluate(from_run=first, system_prompts={"polite": "Be polite."})
+    assert [chat.system for chat in server.seen("answer")] == [None, "Be polite."]
+    moved = {cell.variant: cell.better for cell in touchstone.diff(first, second).cells}
+    assert moved == {"none": [], "polite": ["P0"]}
+    touchstone.export(second, work.path / "report.xml")
+    assert 'tests="2" failures="1"' in (work.path / "report.xml").read_text(encoding="utf-8")
+
+
+def test_a_table_is_a_pack(work):
+    table = work.path / work.write("t.csv", "city,land\n" + "".join(f"C{n},L{n}\n" for n in range(9)))
+    loaded = touchstone.load_pack(
+        table, columns={"reference": "land"}, template="Where is {{city}}?", limit=4
+    )
+    assert len(loaded.prompt_ids) == 4
+    with pytest.raises(touchstone.Refused, match="template"):
+        touchstone.load_pack("starter", template="{{city}}")

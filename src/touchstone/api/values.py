@@ -1,13 +1,16 @@
 """What the API returns: small read-only views, so that the internals behind them stay free to change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from touchstone import analysis, pack
-from touchstone.analysis import compare
-from touchstone.views.as_json import Json, cell_json, comparison_json, result_json
+from touchstone.analysis import compare, diff
+from touchstone.analysis.ranking import Limits, rank_run
+from touchstone.i18n import Message
+from touchstone.views.as_json import Json, cell_json, comparison_json, ranking_json, result_json
+from touchstone.views.diff import diff_json
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,32 @@ class Cell:
     e2e_s: float | None
     peak_server_mb: float | None
     peak_sys_mb: float | None
+    partial: bool
+    no_answer: int
+    missing: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """A cell in the ranking. A partial or K.-o. one has no rank."""
+
+    model: str
+    variant: str
+    label: str
+    rank: int | None
+    score: float | None
+    ci: list[float] | None
+    candidate: bool
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The cell to take. `reason` says why, what it saves, and how much worse it could be."""
+
+    model: str
+    variant: str
+    label: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -56,6 +85,9 @@ class Answer:
     red_flag: bool
     rationale: str | None
     checks_passed: bool | None
+    no_answer: str | None
+    missing: str | None
+    tool_calls: tuple[dict[str, Any], ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +100,11 @@ class Run:
     judge_rating: str | None
     cells: tuple[Cell, ...]
     warnings: tuple[str, ...]
+    ranking: tuple[Place, ...]
+    pick: Pick | None
+    advice: str
     _result: analysis.Result = field(repr=False, compare=False)
+    _limits: Limits | None = field(repr=False, compare=False)
 
     def answers(self) -> Iterator[Answer]:
         """Read from disk one at a time."""
@@ -82,11 +118,14 @@ class Run:
                     red_flag=answer.red_flag,
                     rationale=(answer.verdict.rationale or None) if answer.verdict else None,
                     checks_passed=answer.checks_passed,
+                    no_answer=answer.no_answer,
+                    missing=answer.missing,
+                    tool_calls=tuple({"name": c.name, "arguments": c.arguments} for c in response.tool_calls),
                 )
 
     def to_dict(self) -> dict[str, Any]:
         """The same as `touchstone show --json`."""
-        return result_json(self._result)
+        return result_json(self._result, limits=self._limits)
 
 
 @dataclass(frozen=True)
@@ -107,6 +146,9 @@ class Comparison:
     summary: str
     cells: dict[str, Cell]  # by label
     pairs: tuple[Pair, ...]
+    ranking: tuple[Place, ...]
+    pick: Pick | None
+    advice: str
     _comparison: compare.Comparison = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -114,35 +156,70 @@ class Comparison:
         return comparison_json(self._comparison)
 
 
-Value = TypeVar("Value", Cell, Pair)
+@dataclass(frozen=True)
+class CellDiff:
+    """One cell's prompts by how they moved. `trend` is "better" or "worse" only where the test backs it."""
+
+    model: str
+    variant: str
+    better: list[str]
+    worse: list[str]
+    not_compared: list[str]
+    trend: str | None
+    summary: str
 
 
-def _picked(kind: type[Value], whole: Json) -> Value:
+@dataclass(frozen=True)
+class Diff:
+    """What moved from one run to another."""
+
+    cells: tuple[CellDiff, ...]
+    _diff: diff.Diff = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same as `touchstone diff --json`."""
+        return diff_json(self._diff)
+
+
+Value = TypeVar("Value", Cell, Pair, Place, Pick, CellDiff)
+
+
+def _from_json(kind: type[Value], whole: Json) -> Value:
+    """Values are cut from the JSON, so the two cannot disagree."""
     return kind(**{entry.name: whole[entry.name] for entry in fields(kind)})
 
 
-def pack_of(loaded: pack.Pack) -> Pack:
-    warnings = tuple(warning.english for warning in loaded.warnings)
-    return Pack(
-        loaded.id,
-        loaded.title,
-        loaded.version,
-        tuple(loaded.prompts),
-        tuple(loaded.variants),
-        warnings,
-        loaded,
-    )
+def _cell(whole: Json) -> Cell:
+    return _from_json(Cell, whole | whole["answers"])
 
 
-def run_of(result: analysis.Result) -> Run:
-    cells = tuple(_picked(Cell, cell_json(cell)) for cell in result.cells)
-    warnings = tuple(warning.english for warning in result.warnings)
-    return Run(result.bundle.path, result.status, result.judge, result.rating, cells, warnings, result)
+def _ranked(whole: Json) -> tuple[tuple[Place, ...], Pick | None, str]:
+    places = tuple(_from_json(Place, place) for place in whole["ranking"])
+    return places, whole["pick"] and _from_json(Pick, whole["pick"]), whole["advice"]
+
+
+def _english(messages: Iterable[Message]) -> tuple[str, ...]:
+    return tuple(message.english for message in messages)
+
+
+def pack_of(loaded: pack.Pack, warnings: Iterable[Message]) -> Pack:
+    prompts, variants = tuple(loaded.prompts), tuple(loaded.variants)
+    return Pack(loaded.id, loaded.title, loaded.version, prompts, variants, _english(warnings), loaded)
+
+
+def run_of(result: analysis.Result, limits: Limits | None = None) -> Run:
+    cells = tuple(_cell(cell_json(cell)) for cell in result.cells)
+    about = result.bundle.path, result.status, result.judge, result.rating
+    ranked = _ranked(ranking_json(rank_run(result, limits)))
+    return Run(*about, cells, _english(result.warnings), *ranked, result, limits)
 
 
 def comparison_of(comparison: compare.Comparison) -> Comparison:
     whole = comparison_json(comparison)
-    cells = {cell["label"]: _picked(Cell, cell) for cell in whole["cells"]}
-    return Comparison(
-        whole["summary"], cells, tuple(_picked(Pair, pair) for pair in whole["pairs"]), comparison
-    )
+    cells = {cell["label"]: _cell(cell) for cell in whole["cells"]}
+    pairs = tuple(_from_json(Pair, pair) for pair in whole["pairs"])
+    return Comparison(whole["summary"], cells, pairs, *_ranked(whole), comparison)
+
+
+def diff_of(found: diff.Diff) -> Diff:
+    return Diff(tuple(_from_json(CellDiff, cell) for cell in diff_json(found)["cells"]), found)
