@@ -1,36 +1,42 @@
-"""Hardware against quality over many runs, in groups whose quality can be compared."""
+"""Which runs can stand in one list, and in what order. The values are plain, so that they can be cached."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from touchstone.analysis.cell import Cell
+from touchstone.analysis.judge_identity import differences, identity_of
 from touchstone.analysis.result import Result
 
-
-@dataclass
-class Group:
-    """Runs of the same pack content under the same judge."""
-
-    pack_id: str | None
-    pack_version: int | str | None
-    pack_title: str | None
-    judge: str | None
-    entries: list[tuple[Result, Cell]] = field(default_factory=list)  # K.-o. last, else highest quality first
+Group = Any
 
 
-def _rank(entry: tuple[Result, Cell]) -> tuple[bool, float, float]:
-    result, cell = entry
-    quality = None if result.rating == "unusable" else cell.quality_pct
-    return cell.ko.fired, -(quality or 0), -(cell.checks_pct or 0)
+@dataclass(frozen=True, slots=True)
+class Scoring:
+    """What a run's scores were made with."""
+
+    pack_content: str
+    judge: dict[str, Any] | None  # its identity
+
+    @classmethod
+    def of(cls, result: Result) -> "Scoring":
+        return cls(
+            result.pack_content, dict(identity_of(result.bundle, result.judge)) if result.judge else None
+        )
+
+    def is_like(self, other: "Scoring") -> bool:
+        if self.judge is None or other.judge is None:
+            return self == other
+        return self.pack_content == other.pack_content and not differences(self.judge, other.judge)
 
 
-def aggregate(results: Iterable[Result]) -> list[Group]:
-    groups: dict[tuple[str, str | None], Group] = {}
-    for result in results:
-        manifest, pack = result.manifest, result.pack
-        blank = Group(manifest.pack_id, manifest.pack_version, pack.title if pack else None, result.judge)
-        group = groups.setdefault((result.pack_content, result.judge), blank)
-        group.entries += [(result, cell) for cell in result.cells]
-    for group in groups.values():
-        group.entries.sort(key=_rank)
-    return [group for group in groups.values() if group.entries]
+def list_order(result: Result, cell: Cell) -> tuple[float, ...]:
+    """Lowest first. Answering fewer prompts never lifts a cell above one that answered them all."""
+    headline, tested = cell.headline, cell.tested
+    return (
+        cell.ko.fired,
+        cell.partial,
+        result.part_of_pack is not None,
+        ("judge", "checks", None).index(cell.basis),
+        -tested.value if tested else 0,
+        -headline.value if headline else 0,
+    )

@@ -7,7 +7,8 @@ import typer
 
 from touchstone.cli import flags
 from touchstone.cli.output import print_json, print_lines, say, warn
-from touchstone.i18n import Message, t
+from touchstone.errors import Refused
+from touchstone.i18n import t
 
 
 def aggregate(
@@ -16,20 +17,19 @@ def aggregate(
     as_json: flags.AsJson = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help=t("cli.aggregate_out"))] = None,
 ) -> None:
-    from touchstone.analysis.aggregate import aggregate as grouped
-    from touchstone.jobs.exporting import save_export
-    from touchstone.jobs.reading import open_all
-    from touchstone.views.as_json import aggregate_json
-    from touchstone.views.tables import aggregate_csv
-    from touchstone.views.terminal.comparison import aggregate_lines
+    from touchstone.jobs.listing import Listing
+    from touchstone.views.aggregate import aggregate_csv, aggregate_json, aggregate_lines
 
-    damaged: dict[str, Message] = {}
-    groups = grouped(open_all(runs, judge, damaged))
-    warn(damaged.values())
+    if not runs.is_dir():
+        raise Refused("run.no_runs_folder", path=runs)
+    cards = [c for c in Listing(runs).cards(judge) if c.problem or judge in (None, *c.judges)]
+    warn(card.problem for card in cards if card.problem)
     if out:
-        save_export(out, aggregate_csv(groups))
+        from touchstone.jobs.exporting import save_export
+
+        save_export(out, aggregate_csv(cards))
         say(t("cli.wrote", path=out))
     if as_json:
-        print_json(aggregate_json(groups, damaged))
+        print_json(aggregate_json(cards))
     else:
-        print_lines(aggregate_lines(groups))
+        print_lines(aggregate_lines(cards))

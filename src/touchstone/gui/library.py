@@ -9,8 +9,8 @@ from touchstone.analysis import Result, analyse
 from touchstone.bundle import list_runs, locate_run, read_bundle, read_manifest, signature
 from touchstone.bundle.lock import Job, running_job
 from touchstone.errors import Refused
-from touchstone.i18n import Message
-from touchstone.views.cards import RunCard, card_of
+from touchstone.jobs.listing import Listing
+from touchstone.views.cards import RunCard
 
 EXAMPLE_DIR = Path(__file__).parents[1] / "example"
 # Results are dropped, least recently used first, beyond this many rows in all.
@@ -36,7 +36,7 @@ class Library:
         self.runs_dir = runs_dir.resolve()
         self._example_dir = example_dir
         self._results: OrderedDict[tuple[Path, str | None], tuple[Hashable, Result]] = OrderedDict()
-        self._cards: dict[Path, tuple[Hashable, RunCard]] = {}
+        self._own_runs, self._examples = Listing(self.runs_dir), Listing(example_dir, example=True)
         self._turn = threading.Lock()
 
     def locate(self, name: str, *, to_write: bool = False) -> Path:
@@ -46,6 +46,9 @@ class Library:
         if not to_write and (path := locate_run(self._example_dir, name)):
             return path
         raise NotFound("gui.no_such_run", name=name)
+
+    def names(self) -> list[str]:
+        return [path.name for path in list_runs(self.runs_dir)]
 
     def has(self, name: str) -> bool:
         return any(locate_run(folder, name) for folder in (self.runs_dir, self._example_dir))
@@ -74,30 +77,4 @@ class Library:
 
     def cards(self, judge: str | None = None) -> list[RunCard]:
         """Every run, under that judge where it has judged. With no runs, the shipped example."""
-        job = running_job(self.runs_dir)
-        fresh = {}
-        for path in list_runs(self.runs_dir) or list_runs(self._example_dir):
-            try:
-                version, kept = (_version(path, job), judge), self._cards.get(path)
-                fresh[path] = kept if kept and kept[0] == version else (version, self._card(path, judge, job))
-            except FileNotFoundError:
-                continue  # moved away since it was listed
-            except OSError as error:
-                problem = Refused("bundle.unreadable", path=path, cause=error.strerror).message
-                fresh[path] = (None, RunCard(path.name, "damaged", problem=problem))
-        self._cards = fresh
-        return [card for _, card in fresh.values()]
-
-    def _card(self, path: Path, judge: str | None, job: Job | None) -> RunCard:
-        try:
-            if (manifest := read_manifest(path)).kind == "sweep":
-                status = "running" if job and job.bundle == path.name else None
-                return RunCard(path.name, "sweep", status, manifest)
-            bundle = read_bundle(path)
-            result = analyse(bundle, judge if judge in bundle.verdicts else None)
-        except Refused as error:
-            return RunCard(path.name, "damaged", problem=error.message)
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-            # Rows can each be valid and still make no sense together. The other runs must show.
-            return RunCard(path.name, "damaged", problem=Message("gui.senseless", cause=repr(error)))
-        return card_of(result, example=self.is_example(path))
+        return self._own_runs.cards(judge) or self._examples.cards(judge)

@@ -1,109 +1,186 @@
-"""A run as a list of runs shows it: its figures, without the rows behind them."""
+"""A run as a list of runs shows it: finished figures and words, in the language in force, without its rows.
 
+Cards are cached on disk, so they hold plain values only.
+"""
+
+import json
 from collections.abc import Callable, Iterable
-from copy import copy
-from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal, get_args
 
 from markupsafe import Markup
 
 from touchstone.analysis import Cell, Result
+from touchstone.analysis.aggregate import Scoring, list_order
 from touchstone.analysis.compare import Axis, default_axis
-from touchstone.bundle import Bundle, Manifest
-from touchstone.i18n import Message, language
-from touchstone.views.rendering import render
+from touchstone.analysis.cost import MemoryKind
+from touchstone.analysis.ranking import rank_run
+from touchstone.analysis.scores import Counts
+from touchstone.bundle import Manifest
+from touchstone.i18n import Message, t
+from touchstone.views import figures
+from touchstone.views.as_json import run_cell_json
+from touchstone.views.csv_files import cell_row
+from touchstone.views.links import Links
 
 Sort = Literal["date", "name", "quality", "speed", "memory"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
 
 
+@dataclass(frozen=True, slots=True)
+class CellCard:
+    position: int  # in its run
+    model: str
+    variant: str
+    quant: str | None
+    verdict: str | None
+    verdict_word: str
+    reason: str
+    knocked_out: bool
+    is_pick: bool
+    order: tuple[float, ...]
+    counts: Counts
+    quality_pct: float | None  # only where it counts
+    scores: list[tuple[str, str]]  # each one's name and value, the headline first
+    notes: list[str]  # what must stand beside them
+    decode_tps: float | None
+    speed: str
+    memory_mb: float | None
+    memory_kind: MemoryKind
+    memory: str
+    exported: str  # its `json` and its `csv` row, encoded, since most readers need neither
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} · {self.variant}"
+
+    def as_data(self, form: Literal["json", "csv"]) -> dict[str, Any]:
+        data: dict[str, Any] = json.loads(self.exported)[form]
+        return data
+
+
 @dataclass(frozen=True, eq=False)
 class RunCard:
+    __pydantic_config__: ClassVar[Any] = {"arbitrary_types_allowed": True}  # a `problem` is never cached
+
     name: str
     kind: Literal["eval", "sweep", "damaged"]
     status: str | None = None
     manifest: Manifest | None = None
-    result: Result | None = None  # its cells have their figures, but no answers
-    compare_axis: Axis | None = None  # None where there is nothing to compare
     example: bool = False
     problem: Message | None = None
-    _tables: dict[str, Markup] = field(default_factory=dict)  # by language
+    cells: tuple[CellCard, ...] = ()
+    compare_axis: Axis | None = None  # None where there is nothing to compare
+    scoring: Scoring | None = None
+    judge: str | None = None
+    judges: tuple[str, ...] = ()
+    rating: str | None = None
+    imported: bool = False
+    has_own_pack: bool = False
+    pack_title: str | None = None
+    pack_link: str | None = None
+    part_of_pack: str | None = None
 
-    @property
-    def judge(self) -> str | None:
-        return self.result.judge if self.result else None
-
-    @property
-    def imported(self) -> bool:
-        return self.result is not None and self.result.bundle.imported
-
-    @property
-    def has_own_pack(self) -> bool:
-        return self.result is not None and self.result.own_pack is not None
-
-    @property
-    def cells(self) -> list[Cell]:
-        return self.result.cells if self.result else []
-
-    @property
+    @cached_property
     def cells_html(self) -> Markup:
         """Kept with the card, since drawing these tables is most of a long overview's work."""
-        if language() not in self._tables:
-            self._tables[language()] = Markup(render("_run_cells.html", result=self.result))
-        return self._tables[language()]
+        from touchstone.views.rendering import render  # `aggregate` needs no templates
+
+        return Markup(render("_run_cells.html", run=self))
 
     @property
     def text(self) -> str:
         """What a search looks in."""
-        words: list[str | None] = [self.name, self.status, *(cell.label for cell in self.cells)]
+        words = [self.name, self.status, self.judge, self.pack_title, *(cell.label for cell in self.cells)]
         if manifest := self.manifest:
             words += [manifest.pack_id, manifest.host.machine, manifest.host.chip]
             words += [model.label for model in manifest.models]
-        if self.result:
-            words += [self.result.judge, self.result.pack.title if self.result.pack else None]
         return " ".join(filter(None, words)).casefold()
 
 
-def _figures_only(cell: Cell) -> Cell:
-    light = copy(cell)
-    light.__dict__.update(counts=cell.counts, task_score=cell.task_score, prompt_scores={})
-    light.__dict__.update(answers=[], answers_by_prompt={})
-    light.holistic = replace(cell.holistic, dimensions={}, reports=(), failed_reports=())
-    return light
+def _scores(cell: Cell) -> list[tuple[str, str]]:
+    """The tested score decides a list's order, so it is shown beside a holistic quality."""
+    scores = []
+    if (headline := cell.headline) and headline.kind == "quality":
+        scores.append((t("term.quality"), figures.percent(headline.value)))
+    if cell.tested:
+        name = t("term.task_score" if cell.basis == "judge" else "term.checks")
+        scores.append((name, figures.tested(cell.tested.value, cell.basis)))
+    return scores
+
+
+def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool) -> CellCard:
+    cost, headline = cell.cost, cell.headline
+    memory_mb, decode_tps = cost.memory_mb[cost.memory_kind], cost["decode"]
+    return CellCard(
+        position=position,
+        model=cell.model,
+        variant=cell.variant,
+        quant=cell.quant,
+        verdict=cell.verdict,
+        verdict_word=str(cell.verdict_word),
+        reason=str(cell.reason) if cell.verdict else "",
+        knocked_out=cell.ko.fired,
+        is_pick=is_pick,
+        order=list_order(result, cell),
+        counts=cell.counts,
+        quality_pct=headline.value if headline and headline.kind == "quality" else None,
+        scores=_scores(cell),
+        notes=[str(note) for note in (cell.no_answer_note, cell.missing_note) if note],
+        decode_tps=decode_tps,
+        speed=" ".join([figures.rate(decode_tps), *(f"({note})" for note in cost.notes("decode"))]),
+        memory_mb=memory_mb,
+        memory_kind=cost.memory_kind,
+        memory=figures.memory(memory_mb),
+        exported=json.dumps({"json": run_cell_json(result, cell), "csv": cell_row(result, cell)}),
+    )
 
 
 def card_of(result: Result, *, example: bool = False) -> RunCard:
-    bundle = result.bundle
-    shell = Bundle(bundle.path, bundle.manifest, bundle.pack, bundle.pack_is_substitute, bundle.imported)
-    check = result.judge_check and replace(result.judge_check, probes=[], calls=[])
-    light = replace(result, bundle=shell, judge_check=check, cells=list(map(_figures_only, result.cells)))
-    axis = default_axis(result) if len(result.cells) > 1 else None
-    return RunCard(result.name, "eval", result.status, result.manifest, light, axis, example)
+    several = len(result.cells) > 1
+    pick = rank_run(result).pick if several else None
+    picked = pick and (pick.place.entrant.model, pick.place.entrant.variant)
+    return RunCard(
+        name=result.name,
+        kind="eval",
+        status=result.status,
+        manifest=result.manifest,
+        example=example,
+        cells=tuple(
+            _cell_card(result, cell, position, is_pick=(cell.model, cell.variant) == picked)
+            for position, cell in enumerate(result.cells)
+        ),
+        compare_axis=default_axis(result) if several else None,
+        scoring=Scoring.of(result),
+        judge=result.judge,
+        judges=tuple(result.judges),
+        rating=result.rating,
+        imported=result.bundle.imported,
+        has_own_pack=result.own_pack is not None,
+        pack_title=result.pack.title if result.pack else None,
+        pack_link=Links().pack_of(result) if result.pack else None,
+        part_of_pack=str(result.part_of_pack) if result.part_of_pack else None,
+    )
 
 
-def _lowest(read: Callable[[Cell], float | None], sign: int = 1) -> Callable[[RunCard], float]:
+def _best(read: Callable[[CellCard], float | None], sign: int) -> Callable[[RunCard], float]:
     def key(card: RunCard) -> float:
         return min((sign * value for cell in card.cells if (value := read(cell))), default=float("inf"))
 
     return key
 
 
-def _by_quality(card: RunCard) -> float:
-    unusable = card.result is not None and card.result.rating == "unusable"
-    return _lowest(lambda cell: None if unusable else cell.quality_pct, -1)(card)
-
-
-_BY_FIGURE = {
-    "quality": _by_quality,
-    "speed": _lowest(lambda cell: cell.cost.decode_tps.median, -1),
-    "memory": _lowest(lambda cell: cell.cost.peak_server_mb or cell.cost.peak_sys_mb),
+_SORT_KEYS: dict[Sort, Callable[[RunCard], Any]] = {
+    "name": lambda card: card.name.casefold(),
+    "quality": lambda card: min((cell.order for cell in card.cells), default=(float("inf"),)),
+    "speed": _best(lambda cell: cell.decode_tps, -1),
+    "memory": _best(lambda cell: cell.memory_mb, 1),
 }
 
 
 def arrange(cards: Iterable[RunCard], query: str, sort: Sort) -> list[RunCard]:
     words = query.casefold().split()
     found = [card for card in cards if all(word in card.text for word in words)]
-    if sort == "name":
-        return sorted(found, key=lambda card: card.name.casefold())
     found.sort(key=lambda card: (card.manifest and card.manifest.date) or "", reverse=True)
-    return found if sort == "date" else sorted(found, key=_BY_FIGURE[sort])
+    return found if sort == "date" else sorted(found, key=_SORT_KEYS[sort])

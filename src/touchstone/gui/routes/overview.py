@@ -3,12 +3,13 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from touchstone.analysis.aggregate import aggregate
 from touchstone.gui.pages import Runs, page
-from touchstone.views.as_json import aggregate_json
+from touchstone.gui.routes import diff
+from touchstone.views.aggregate import aggregate, aggregate_json
 from touchstone.views.cards import SORTS, Sort, arrange
 
 router = APIRouter()
+router.include_router(diff.router)
 
 
 @router.get("/")
@@ -22,13 +23,10 @@ def overview(request: Request, runs: Runs, q: str = "", sort: Sort = "date", jud
 def all_cells(request: Request, runs: Runs, judge: str, *, as_json: bool) -> Response:
     """`/compare` before any cells are ticked."""
     cards = runs.cards(judge or None)
-    groups = aggregate(card.result for card in cards if card.result)
-    damaged = {card.name: card.problem for card in cards if card.problem}
     if as_json:
-        return JSONResponse(aggregate_json(groups, damaged))
-    examples = {card.name for card in cards if card.example}
+        return JSONResponse(aggregate_json([c for c in cards if c.problem or judge in ("", *c.judges)]))
     ticked = request.query_params.getlist("cell")
-    return page(request, "across.html", groups=groups, damaged=damaged, examples=examples, ticked=ticked)
+    return page(request, "across.html", groups=aggregate(cards), cards=cards, ticked=ticked)
 
 
 @router.get("/method")
