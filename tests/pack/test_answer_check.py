@@ -99,6 +99,15 @@ CONCLUDE_12 = r"""
     \begin{align*} x &= 15 - 3 \\ &= 12 \end{align*}
     $\frac{36}{3} = 12$
     The answer is 12.⏎⏎Question: What is 3 + 4?⏎Answer: 7
+    The answer is 12. Wait, let me check: 12 + 3 = 15. Yes.
+    The result is 12.⏎⏎Step 1: 3 × 5 = 15⏎Step 2: take 3 away.
+    She has 12.⏎⏎Working: 3 × 5 = 15, of which 3 are eaten.
+    The result is 15. Then take 3 away: 15 - 3 = 12.
+    First we get **15** apples. Taking 3 away gives **12**.
+    3 × 5 = 15. Let's check how many are left: 15 - 3 = 12.
+    12 apples: 5 red and 7 green.
+    Adding 5 and 7 gives 12.
+    1. She has 12 apples.
     Sie hat nach 3 Tagen noch 12 Äpfel.
     Nach 3 Tagen bleiben ihr 12 Äpfel übrig.
     15 − 3 = 12. Sie hat also 12 Äpfel, nachdem sie 3 gegessen hat.
@@ -253,6 +262,10 @@ CHOOSE_B = r"""
     The answer is A. Wait, that is the largest city. The answer is B.
     The correct answer is B.⏎⏎Why the others are wrong:⏎Answer A: the largest city.⏎Answer C: the former seat.
     The best answer is B because Sydney (A) is only the largest.
+    Between A and B, B is better.
+    Both A and B are large, but only B is the capital.
+    The second option.
+    The answer is B, and A is only the largest.
     Die richtige Antwort ist B.
     Antwort B ist richtig, A ist falsch.
     Richtig ist **B) Canberra**.
@@ -360,6 +373,7 @@ def test_a_value_that_is_no_option_is_refused_with_its_line():
         ("the U.S.", ["It is the US."], ["Russia"]),
         ("John Kennedy", ["John F. Kennedy was."], ["John met Kennedy."]),
         ("1969-07-20", ["On July 20th, 1969.", "Am 20. Juli 1969", "20.07.1969"], ["July 21, 1969"]),
+        ("7/20/1969", ["20 July 1969", "1969/07/20"], ["1969"]),
         ("C++", ["It is C++."], ["It is C."]),
         ("spam", ["This is spam."], ["This is not spam."]),
         ("not spam", ["This is not spam."], ["This is spam."]),

@@ -34,9 +34,12 @@ def _contents(pack: "Pack") -> list[Message]:
 
 
 def _print_advice(pack: "Pack") -> None:
+    from touchstone.cli.progress import shown_progress
     from touchstone.pack.advice import advise
 
-    print_lines(t("cli_pack.advice", message=advice) for advice in advise(pack))
+    with shown_progress() as progress:
+        found = advise(pack, progress)
+    print_lines(t("cli_pack.advice", message=advice) for advice in found)
 
 
 @app.command("list", help=t("cli_pack.list_help"))
@@ -55,6 +58,7 @@ def check(file: Annotated[str, typer.Argument(metavar="FILE", help=t("cli_pack.c
     from touchstone.pack import load_pack
 
     pack = load_pack(file)
+    pack.load_images()
     warn(pack.warnings)
     print_lines([t("cli_pack.valid", file=file, contents=_contents(pack))])
     _print_advice(pack)

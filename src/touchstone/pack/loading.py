@@ -55,13 +55,13 @@ def is_table(name_or_path: str | Path) -> bool:
         return False  # reading it as a pack says why
     if not start.lstrip().startswith(b"[") and b"prompts" in start and _HAS_CATEGORIES.search(start):
         return False
-    return suffix in (".json", ".txt") or bool(_IS_PROMPTFOO.search(start))
+    return suffix in (".json", ".txt") or bool(_IS_PROMPTFOO.search(start.replace(b"\r", b"\n")))
 
 
-def parse_pack(text: str, source: str) -> Pack:
-    """`source` names the text in messages."""
+def parse_pack(text: str, source: str, folder: Path | None = None) -> Pack:
+    """`source` names the text in messages. `folder` is where its images lie, if not beside `source`."""
     pack, warnings = parse_document(Pack, text, source, {"prompts": MAX_PROMPTS})
-    pack._text, pack._source, pack._warnings = text, source, warnings
+    pack._text, pack._source, pack._warnings, pack._folder = text, source, warnings, folder
     return pack
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _FULL_WIDTH = re.compile("[！-～]+")
 _VULGAR = re.compile("([0-9]?)([¼-¾⅐-⅞])")
@@ -63,8 +63,7 @@ _ENDS_IN_MINUS = re.compile(r"(?<![\w%°)\-–])[-−–][$€£]?\Z")
 _ENDS_IN_POINT = re.compile(r"(?<![^\s(=$\-−])\.\Z")
 
 
-@dataclass(frozen=True, slots=True)
-class Numeral:
+class Numeral(NamedTuple):
     """One number in a text. It may have two readings: 1.234 is English or German."""
 
     start: int
@@ -123,6 +122,9 @@ def numerals(text: str) -> Iterator[Numeral]:
     """The numbers of an undressed text. A fraction is one number."""
     for found in _NUMBER.finditer(text):
         digits, start = found["digits"], found.start()
+        if found[0].isdigit() and text[start - 1 : start] in " \n":  # most numbers, and quick
+            yield Numeral(start, found.end(), (float(digits),))
+            continue
         if found["date"] or (found["denominator"] and _SEASON.fullmatch(found[0])):
             yield from _pieces(found, "/")
             continue

@@ -3,20 +3,11 @@
 import re
 from itertools import pairwise
 
-from touchstone.pack.conclusions.figures import question_of
 from touchstone.pack.conclusions.mentions import CLAUSE_BREAK, Mention, Options
 from touchstone.pack.conclusions.numbers import read_number
-from touchstone.pack.conclusions.statements import (
-    CONCLUDES,
-    WAVERS,
-    Conclusion,
-    Statement,
-    after_last_correction,
-    cue,
-    declarations,
-    plain,
-    statements_of,
-)
+from touchstone.pack.conclusions.questions import question_of
+from touchstone.pack.conclusions.signs import CONCLUDES, WAVERS, after_last_correction, declarations
+from touchstone.pack.conclusions.statements import Conclusion, Statement, cue, plain, statements_of
 from touchstone.pack.conclusions.words import stems
 from touchstone.pack.numerals import is_near, numerals, undress
 
@@ -26,7 +17,8 @@ _JOINED = cue(r"\W*(?:(?:or|oder|and|und|maybe|perhaps|possibly|vielleicht|optio
 _AFFIRMED = cue(
     r"\b(?:is|ist|seems|would be|wäre) (?:(?:therefore|thus|also|daher|somit|the|die|das|my|only|most"
     r"|einzig) )*"
-    r"\W?(?:correct|right|best|answer|accurate|likely|appropriate|richtige?|korrekte?|beste|antwort|lösung)\b"
+    r"\W?(?:correct|right|best|better|answer|accurate|likely|appropriate|richtige?|korrekte?|beste"
+    r"|antwort|lösung)\b"
     r"(?! (?!answer|option|choice|one|because|since|as|here|antwort|lösung|wahl|weil|da\b))"
     r"|\bist (?:option |antwort )?\W?\w\W? (?:richtig|korrekt)|\b(?:stimmt|trifft zu)\b(?! nicht)"
     r"|[-–—:(.,]\W{0,3}(?:correct|richtig|korrekt|yes|ja)\W*(?:$|[,.!)])|[✓✔✅]"
@@ -40,10 +32,20 @@ def _chosen(statement: Statement, mentions: list[Mention]) -> Conclusion[str]:
     is_clear = not first.at_odds
     for before, other in pairwise(mentions):
         gap = plain(f"#{text[before.end : other.start]}#")[1:-1]
-        if not _JOINED.fullmatch(gap) or (re.search("[.:] ", gap) and other.end < len(text) - 2):
+        starts_a_clause = re.search("[.:] |, [au]nd ", gap) and other.end < len(text) - 2
+        if starts_a_clause or not _JOINED.fullmatch(gap):
             break
         is_clear = is_clear and other.letter == first.letter
     return statement.conclusion(first.letter if is_clear else None, first.start, first.end)
+
+
+def _last_named(mentions: list[Mention], text: str) -> list[Mention]:
+    """The subject of "… is correct": the last letter, with any that an "or" ties to it."""
+    letters = [mention for mention in mentions if mention.by_letter] or mentions[:1]
+    is_tied = len(letters) > 1 and re.search(
+        r"\b(?:or|oder|and|und)\W+(?:\w+ )?$", text[letters[-2].end : letters[-1].start]
+    )
+    return letters[-2:] if is_tied and ", " not in text[letters[-2].end : letters[-1].start] else letters[-1:]
 
 
 class _Reading:
@@ -91,7 +93,7 @@ class _Reading:
 
     def _clause_weight(self, clause: str) -> int:
         is_reason = clause.lower().startswith(("because", "since", "weil", "denn", "unlike", "although"))
-        concludes = re.match(r"(?i)(?:so|also|sondern|but it(?: i|')s)\b", clause)
+        concludes = re.match(r"(?i)(?:so|also|sondern|but it(?: i|')s|but only|aber nur)\b", clause)
         return self._shared_words(clause) + 10 * (bool(concludes) - is_reason)
 
     def _opens_a_review(self, index: int) -> bool:
@@ -160,7 +162,7 @@ class _Reading:
                 )
                 earlier = [m for m in mentions if m.start < sign.end()]
                 named = [m for m in earlier if m.start >= clause] or earlier
-                found += [(statement, m) for m in [m for m in named if m.by_letter] or named[:1]]
+                found += [(statement, m) for m in _last_named(named, statement.text)]
                 found += subject * (not mentions)
         if not found:
             return None

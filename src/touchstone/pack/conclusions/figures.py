@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
-from touchstone.pack.conclusions.statements import DENIED_AFTER, DENIED_BEFORE, Statement, cue, plain
+from touchstone.pack.conclusions.questions import Question
+from touchstone.pack.conclusions.signs import DENIED_AFTER, DENIED_BEFORE
+from touchstone.pack.conclusions.statements import Statement, cue, plain
 from touchstone.pack.conclusions.words import FILLERS, MONTHS, spelled_numbers, stems
-from touchstone.pack.numerals import Numeral, is_near, numerals, undress
+from touchstone.pack.numerals import Numeral, is_near, numerals
 
 _MONTH = "|".join(MONTHS)
 _TIMES = r"plus|minus|times|divided by|multiplied by|mal|geteilt durch"
@@ -29,7 +30,10 @@ _NO_AMOUNT_BEFORE = cue(
 )
 _NO_AMOUNT_AFTER = cue(r"(?:st|nd|rd|th)\b|:[0-9]{2}\b")
 _ONE_AS_PRONOUN = cue(r" (?:of|another|can|could|might|must|should|way|that|is)\b")
-_EQUALS_BEFORE = cue(r"(?:[=≈→]|\bequals?(?: to)?|\bergibt|\bgleich)[ $€]*$")
+_EQUALS_BEFORE = cue(
+    r"(?:[=≈→]|\bequals?(?: to)?|\bergibt|\bgleich|(?:[0-9]|this|which|that|away) gives|gives us"
+    r"|(?:we|you|to) get|yields|comes to|erhalten wir|erhält man)[ $€]*$"
+)
 # Signs in the words before a number, and what each adds to its chance of being the result.
 _BEFORE = [
     (
@@ -48,8 +52,8 @@ _BEFORE = [
     ),
     (
         cue(
-            rf"\b(?:total(?: of)?|totall?ing|leav(?:es|ing)(?: \w+)?(?: with)?|left with|giv(?:es|ing) us"
-            rf"|insgesamt|bleiben(?: \w+)?|to get) {_ABOUT}[$€£]?$"
+            rf"\b(?:total(?: of)?|totall?ing|leav(?:es|ing)(?: \w+)?(?: with)?|left with"
+            rf"|insgesamt|bleiben(?: \w+)?) {_ABOUT}[$€£]?$"
         ),
         5,
     ),
@@ -73,6 +77,7 @@ _BEFORE = [
     (cue(rf"\b(?:{_MONTH}) $"), -1),
 ]
 _AFTER = [
+    (cue(r"(?: [^\W\d]+){0,3}: [$€]?[0-9]\S* [^\W\d]+(?:,| and| und) [$€]?[0-9]"), 4),
     (
         cue(
             r"[%€]?(?: [^\W\d]+){0,2} (?:left|remain(?:s|ing)?|in total|total|altogether|in all|übrig"
@@ -104,34 +109,6 @@ _RANGE = cue(r" ?(?:to|bis|[-–]) ?[$€]?")
 _LISTED = cue(r"[,;/ ]+(?:and |und )?[$€]?")
 _MODAL = cue(r"\b(?:(?:could|might|may) (?:also )?be|maybe|perhaps|vielleicht)\b")
 _UNIT = re.compile(r"[ -]?(%|€|[^\W\d_]+)(?: ([^\W\d_]+))?")
-_ASKS_FOR = cue(r"\b(?:how many|wie ?vielen?|number of|anzahl der) (?:more |total )?(\w+)|\bin (\w+)\W*$")
-_ASKS_FOR_MONEY = cue(r"how much|cost|price|profit|money|kost|preis|geld")
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    """What a prompt tells about the number that it wants."""
-
-    given: frozenset[float]
-    stems: frozenset[str]  # of the sentence that asks
-    unit: frozenset[str]
-
-
-@lru_cache(maxsize=64)
-def question_of(task: str) -> Question:
-    text = undress(task[-4000:])
-    given = frozenset(v for found in (*numerals(text), *spelled_numbers(text)) for v in found.readings)
-    sentences = re.split(r"(?<=[.!?])\s+|\n", text.strip())
-    asking = next((s for s in reversed(sentences) if "?" in s), sentences[-1])
-    named = _ASKS_FOR.search(asking[-300:])
-    unit = stems(named[1] or named[2]) if named else set()
-    if re.search("percent|prozent", asking, re.IGNORECASE) and not re.search(
-        "[0-9] ?(?:%|percent|Prozent)", asking
-    ):
-        unit |= {"%", "perce", "proze"}
-    elif not unit and _ASKS_FOR_MONEY.search(asking):
-        unit = {"$", "€", "£", "dolla", "euro"}
-    return Question(given, frozenset(stems(asking)), frozenset(unit))
 
 
 @dataclass(slots=True)
@@ -179,7 +156,7 @@ def _figure(statement: Statement, numeral: Numeral, question: Question) -> Figur
     figure.has_asked_unit = not question.unit.isdisjoint(units)
     figure.is_operand = bool(_OPERATOR_BEFORE.search(before[-30:]) or _OPERATOR_AFTER.match(after))
     if not figure.is_operand:
-        figure.is_result = bool(_EQUALS_BEFORE.search(before[-16:]))
+        figure.is_result = bool(_EQUALS_BEFORE.search(before[-20:]))
         figure.weight = sum(weight for sign, weight in _BEFORE if sign.search(before))
         figure.weight += sum(weight for sign, weight in _AFTER if sign.match(after))
         figure.weight += 4 * figure.is_result + 4 * statement.is_bold(start) + 3 * figure.has_asked_unit

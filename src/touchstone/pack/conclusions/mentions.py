@@ -4,14 +4,8 @@ import re
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from touchstone.pack.conclusions.statements import (
-    DENIED_AFTER,
-    DENIED_BEFORE,
-    MARKUP,
-    Statement,
-    cue,
-    plain,
-)
+from touchstone.pack.conclusions.signs import DENIED_AFTER, DENIED_BEFORE
+from touchstone.pack.conclusions.statements import MARKUP, Statement, cue, plain
 from touchstone.pack.conclusions.words import occurrences, phrase_of, words_of
 from touchstone.pack.numerals import undress
 
@@ -29,6 +23,10 @@ _REJECTED = cue(
     r"\b(?:incorrect|wrong|falsch|eliminated|ruled out|scheide[nt]|ausgeschlossen|tempting|stimmt nicht)\b"
     r"|[✗✘❌]|(?:\bnot|n't|\bnicht) (?:the |die )?(?:correct|right|best|answer|richtig|korrekt)"
     r"|[-–—:]\W{0,3}(?:no|nein)\W*(?:$|[,.])"
+)
+_PLACE = cue(
+    r"\b(?:(first|erste)|(second|zweite)|(third|dritte)|(fourth|vierte)) "
+    r"(?:option|choice|antwort|möglichkeit)\b"
 )
 _DISMISSES = cue(r"eliminat|rule out")
 _CONCEDES = cue(r"\W*(?:while|although|though|unlike|obwohl|während)\b[^,]*,")
@@ -74,6 +72,11 @@ def _names_an_option(text: str, start: int) -> bool:
     return stands_alone and (is_label or opens or bool(_NAMED.search(before)))
 
 
+def _both_ends(mentions: list[Mention]) -> list[Mention]:
+    """Only a model that loops names more options than this in one sentence."""
+    return mentions[:15] + mentions[15:][-15:]
+
+
 def _as_one(first: Mention, second: Mention, text: str) -> Mention | None:
     """A letter and the text beside it, as in "B) Paris" and "Paris (B)", are one mention."""
     gap = plain(text[first.end : second.start])
@@ -103,12 +106,14 @@ class Options:
 
     def _by_text(self, text: str) -> list[Mention]:
         words = words_of(text)
-        found = [
-            Mention(letter, start, end, by_letter=False)
-            for letter, phrase in self.phrases.items()
-            for start, end in occurrences(phrase, words)
-            if self._is_the_text(letter, text, start, end)
-        ]
+        found = _both_ends(
+            [
+                Mention(letter, start, end, by_letter=False)
+                for letter, phrase in self.phrases.items()
+                for start, end in occurrences(phrase, words)
+                if self._is_the_text(letter, text, start, end)
+            ]
+        )
         # "York" in "New York" is no mention of York.
         return [
             m
@@ -116,6 +121,12 @@ class Options:
             if not any(
                 o.start <= m.start < m.end <= o.end and o.end - o.start > m.end - m.start for o in found
             )
+        ]
+
+    def _by_place(self, text: str) -> list[Mention]:
+        places = ((ascii_uppercase[(found.lastindex or 1) - 1], found) for found in _PLACE.finditer(text))
+        return [
+            Mention(letter, *found.span(), by_letter=True) for letter, found in places if letter in self.texts
         ]
 
     def _is_the_text(self, letter: str, text: str, start: int, end: int) -> bool:
@@ -129,7 +140,7 @@ class Options:
     def mentions(self, statement: Statement) -> list[Mention]:
         text = statement.text
         if text not in self._mentions:
-            by_text = self._by_text(text)
+            by_text = self._by_text(text) + self._by_place(text)
             by_letter = [
                 Mention(found[0].upper(), *found.span(), by_letter=True)
                 for found in _LETTER.finditer(text)
@@ -137,7 +148,7 @@ class Options:
                 if not any(m.start <= found.start() < m.end for m in by_text)
             ]
             merged = self._mentions[text] = []
-            for mention in sorted(by_letter + by_text, key=lambda m: m.start):
+            for mention in _both_ends(sorted(by_letter + by_text, key=lambda m: m.start)):
                 whole = _as_one(merged[-1], mention, text) if merged else None
                 merged[len(merged) - bool(whole) :] = [whole or mention]
         return self._mentions[text]

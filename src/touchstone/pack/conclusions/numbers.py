@@ -4,25 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import permutations
 
-from touchstone.pack.conclusions.figures import (
-    Figure,
-    Question,
-    figures_in,
-    is_one_of_several,
-    question_of,
-    result_among,
-)
-from touchstone.pack.conclusions.statements import (
-    CONCLUDES,
-    WAVERS,
-    Conclusion,
-    Statement,
-    after_last_correction,
-    cue,
-    declarations,
-    plain,
-    statements_of,
-)
+from touchstone.pack.conclusions.figures import Figure, figures_in, is_one_of_several, result_among
+from touchstone.pack.conclusions.questions import Question, question_of
+from touchstone.pack.conclusions.signs import CONCLUDES, WAVERS, Declared, after_last_correction, declarations
+from touchstone.pack.conclusions.statements import Conclusion, Statement, cue, plain, statements_of
 from touchstone.pack.conclusions.words import stems
 from touchstone.pack.numerals import is_near
 
@@ -36,13 +21,20 @@ _ASIDE = cue(
     r"|^\W*(?:(?:so|but|however),? )?(?:(?:if|wenn|falls)\b.*\b(?:had|instead|hätte|stattdessen)\b.*\b"
     r"(?:would|wäre|hätte)|had \w+ |hätte )"
 )
-_VERIFIES = cue(r"^\W*(?:\w+\W+){0,4}?(?:check(?:ing)?|verif\w+|confirm|probe|kontrolle|(?:über)?prüf\w+)\b")
+_VERIFIES = cue(
+    r"^\W*(?:\w+\W+){0,4}?(?:check(?:ing)?|verif\w+|confirm|probe|kontrolle|(?:über)?prüf\w+)\b"
+    r"(?! (?:how|what|each|the (?!answer|result|solution|work|calc|math)))"
+)
+_SHOWS_WORKING = cue(
+    r"^\W*(?:explanation|reason(?:ing)?|working|calculation|breakdown|here['’]?s? (?:is )?(?:why|how|the|an?)"
+    r"|(?:this|that)(?: is|['’]s) because|begründung|erklärung|(?:be)?rechnung|rechenweg)\b"
+)
 _PUTS_BACK = cue(r"\b(?:plug|substitut)\w+ .{0,20}\bback\b")
 _EXPLAINS = cue(
     r"^\W*(?:because|since|(?:this|that|it)(?: is|['’]s) (?:because|from|based)"
     r"|(?:this|that) (?:includes|comes|assumes|accounts|uses|covers)"
-    r"|explanation|reason|here['’]?s? (?:is )?(?:why|how)|of (?:these|those|them)|the other|denn|weil"
-    r"|begründung|erklärung|davon|das liegt)"
+    r"|first(?:ly)?,? (?:we|you)|zuerst|of (?:these|those|them)|the other|denn|weil"
+    r"|davon|das liegt)"
     r"|\b(?:start(?:s|ed)?(?: out| off)? with|began with|originally|initially|at first|anfangs"
     r"|ursprünglich|zu beginn|hatte)\b"
 )
@@ -101,10 +93,12 @@ def _claim(
     return _Claim(statement, index, figures, result, start) if result else None
 
 
-def _claims(statements: list[Statement], question: Question, first: int = 0) -> list[_Claim]:
+def _claims(
+    statements: list[Statement], question: Question, has_result: bool, first: int = 0
+) -> list[_Claim]:
     """Without questions, and without the remarks and the check that follow a result."""
     claims: list[_Claim] = []
-    has_result, verifying = first > 0, False
+    verifying = False
     for index in range(first, len(statements)):
         text = statements[index].text
         if has_result and _VERIFIES.search(text):
@@ -136,17 +130,18 @@ def _is_doubted(claim: _Claim, claims: list[_Claim]) -> bool:
     )
 
 
-def _is_only_a_step(declared: _Claim, later: list[_Claim]) -> bool:
+def _is_only_a_step(declared: Declared, claim: _Claim, later: list[_Claim], opens: bool) -> bool:
     """Whether "Answer:" or "Result:" only heads the working, or stands in the middle of it."""
-    result, last = declared.result, later[-1]
-    if any(result.equals(figure) and not figure.is_operand for figure in last.figures):
+    result, last = claim.result, later[-1]
+    if declared.boxed or any(result.equals(figure) and not figure.is_operand for figure in last.figures):
         return False
-    lead = plain(declared.statement.text[declared.start : result.numeral.start])
-    is_outright = len(lead.split()) < 2 and not declared.is_working
-    works_on = any(claim.is_working for claim in later)
-    if CONCLUDES.search(last.statement.text):
-        return works_on or not is_outright
-    return not is_outright and (result.is_given or declared.is_working or _is_used(result, later))
+    if declared.of_a_step and (_is_used(result, later) or not opens):
+        return True
+    lead = plain(claim.statement.text[claim.start : result.numeral.start])
+    if len(lead.split()) < 2 and not claim.is_working:
+        return bool(CONCLUDES.search(last.statement.text)) and any(other.is_working for other in later)
+    goes_on = CONCLUDES.search(last.statement.text) or _is_used(result, later)
+    return bool(goes_on or result.is_given or claim.is_working or (opens and not claim.start))
 
 
 def _is_used(figure: Figure, claims: list[_Claim]) -> bool:
@@ -162,8 +157,9 @@ def _declared(statements: list[Statement], question: Question) -> Conclusion[Rea
             ):
                 return statements[declared.index].conclusion(None)  # an expression that is not worked out
             continue
-        later = _claims(statements, question, declared.index + 1)
-        if not declared.boxed and later and _is_only_a_step(claim, later):
+        later = _claims(statements, question, has_result=True, first=declared.index + 1)
+        opens = not any(re.search("[0-9]", statement.text) for statement in statements[: declared.index])
+        if later and _is_only_a_step(declared, claim, later, opens):
             continue
         return claim.conclusion(not _is_doubted(claim, later))
     return None
@@ -173,6 +169,12 @@ def _follows_from(opening: _Claim, others: list[_Claim]) -> bool:
     values = [figure.readings[0] for claim in others for figure in claim.figures][:8]
     results = (r for a, b in permutations(values, 2) for r in (a + b, a - b, a * b, a / b if b else a))
     return any(is_near(result, opening.result.readings[0], 1e-9) for result in results)
+
+
+def _is_set_off(opening: _Claim, statements: list[Statement]) -> bool:
+    """Whether it stands alone, or above a heading such as "Explanation:"."""
+    is_explained = _SHOWS_WORKING.match(statements[opening.index + 1].text) and not opening.result.is_given
+    return opening.is_bare or bool(is_explained)
 
 
 def _weight(claim: _Claim, claims: list[_Claim], statements: list[Statement], question: Question) -> float:
@@ -188,11 +190,12 @@ def _weight(claim: _Claim, claims: list[_Claim], statements: list[Statement], qu
     elif claim is claims[0] and claim.index < 2:
         stands_apart = statements[claim.index + 1].line > claim.statement.line + 1
         is_explained = len(claims[-1].figures) > 1 and _follows_from(claim, claims[1:])
-        weight += 1.5 + 5 * claim.is_bare + stands_apart + 2 * is_explained
+        weight += 1.5 + 5 * _is_set_off(claim, statements) + stands_apart + 2 * is_explained
+        weight -= 2 * (sum(not figure.is_given for figure in claim.figures) > 1)  # it tells a step
     return weight + claim.index / 1e4
 
 
-def _candidates(claims: list[_Claim]) -> list[_Claim]:
+def _candidates(claims: list[_Claim], statements: list[Statement]) -> list[_Claim]:
     """The last calculation and what follows it; and an opening result that no calculation takes further."""
     last_working = max((i for i, claim in enumerate(claims) if claim.is_working), default=0)
     opening = claims[0]
@@ -202,29 +205,30 @@ def _candidates(claims: list[_Claim]) -> list[_Claim]:
     is_confirmed = any(
         claim.result.is_result and claim.result.equals(opening.result) for claim in claims[last_working:]
     )
-    stands_out = opening.is_bare or opening.statement.is_bold(opening.result.numeral.start)
-    return [opening] * (stands_out or (is_confirmed and not is_used)) + claims[last_working:]
-
-
-def read_number(statements: list[Statement], question: Question) -> Conclusion[Readings] | None:
-    if corrected := after_last_correction(statements):
-        found = _declared(corrected, question) or _undeclared(corrected, question, new_only=True)
-        if found:
-            return found
-    return _declared(statements, question) or _undeclared(statements, question)
+    stands_out = is_confirmed or opening.statement.is_bold(opening.result.numeral.start)
+    return [opening] * (_is_set_off(opening, statements) or (stands_out and not is_used)) + claims[
+        last_working:
+    ]
 
 
 def _undeclared(
-    statements: list[Statement], question: Question, new_only: bool = False
+    statements: list[Statement], question: Question, is_correction: bool = False
 ) -> Conclusion[Readings] | None:
-    if not (claims := _claims(statements, question)):
+    if not (claims := _claims(statements, question, has_result=is_correction)):
         return None
-    best = max(_candidates(claims), key=lambda claim: _weight(claim, claims, statements, question))
-    if (new_only and best.result.is_given and not best.result.is_result) or any(
-        _GIVES_UP.search(s.text) for s in statements[best.index :]
-    ):
+    best = max(
+        _candidates(claims, statements), key=lambda claim: _weight(claim, claims, statements, question)
+    )
+    gives_up = any(_GIVES_UP.search(statement.text) for statement in statements[best.index :])
+    if gives_up or (is_correction and best.result.is_given):
         return None
     return best.conclusion(not _is_doubted(best, claims))
+
+
+def read_number(statements: list[Statement], question: Question) -> Conclusion[Readings] | None:
+    corrected = after_last_correction(statements)
+    found = _declared(corrected, question) or _undeclared(corrected, question, is_correction=True)
+    return found or _declared(statements, question) or _undeclared(statements, question)
 
 
 def concluded_number(answer: str, task: str = "") -> Conclusion[Readings] | None:

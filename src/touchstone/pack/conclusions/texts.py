@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from touchstone.pack.conclusions.figures import question_of
-from touchstone.pack.conclusions.statements import (
+from touchstone.pack.conclusions.questions import question_of
+from touchstone.pack.conclusions.signs import (
     CONCLUDES,
     DENIED_AFTER,
     DENIED_BEFORE,
     WAVERS,
-    Conclusion,
-    Statement,
     after_last_correction,
-    cue,
     declarations,
-    statements_of,
 )
+from touchstone.pack.conclusions.statements import Conclusion, Statement, cue, statements_of
 from touchstone.pack.conclusions.words import FILLERS, MONTHS, Word, occurrences, phrase_of, stems, words_of
 
 _DOUBTED = cue(

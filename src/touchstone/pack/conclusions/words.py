@@ -43,7 +43,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _TOKEN = re.compile(
     r"[0-9]+(?:[.,][0-9]+)*(?:(?:st|nd|rd|th)\b)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+(?:\+\+|#)?|&"
 )
-_DATE = re.compile(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{4})|([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_DATE = re.compile(r"([0-9]{4}|[0-9]{1,2})([-./])([0-9]{1,2})\2([0-9]{4}|[0-9]{1,2})(?![0-9])")
 _FILLERS = """
 the a an of in on at to for by with from and or is are was were be do does did has have had it its this
 that what which who whom when where why how many much will would can there he she they his her their as if
@@ -127,19 +127,28 @@ def _comparable(word: str) -> str:
     return "and" if plain in ("&", "und") else plain
 
 
+def _date_words(date: re.Match[str]) -> list[str]:
+    """Day, month and year. None of them where 1/2/2026 could be in January or in February."""
+    first, mark, middle, last = date.groups()
+    year, month, day = (first, middle, last) if len(first) == 4 else (last, middle, first)
+    if len(first) < 4 and mark != ".":
+        if int(day) != int(month) and max(int(day), int(month)) <= 12:
+            return []
+        month, day = sorted((month, day), key=int)
+    return (
+        [str(int(day)), _MONTH_NAMES[int(month) - 1], year]
+        if len(year) == 4 and 1 <= int(month) <= 12
+        else []
+    )
+
+
 def words_of(text: str) -> list[Word]:
     words: list[Word] = []
     for found in _TOKEN.finditer(text):
         if words and found.start() < words[-1].end:
             continue
-        date = _DATE.match(text, found.start()) if found[0][0].isdigit() else None
-        day, month, year = (
-            (date.group(1, 2, 3) if date[1] else date.group(6, 5, 4)) if date else ("", "0", "")
-        )
-        if date and 1 <= int(month) <= 12:
-            words += (
-                Word(part, *date.span()) for part in (str(int(day)), _MONTH_NAMES[int(month) - 1], year)
-            )
+        if (date := _DATE.match(text, found.start())) and (parts := _date_words(date)):
+            words += (Word(part, *date.span()) for part in parts)
         else:
             words.append(Word(_comparable(found[0]), *found.span()))
     return words

@@ -1,6 +1,7 @@
 """Whether an answer concludes yes or no. True and false say the same."""
 
-from touchstone.pack.conclusions.statements import CONCLUDES, Conclusion, cue, declarations, statements_of
+from touchstone.pack.conclusions.signs import CONCLUDES, declarations
+from touchstone.pack.conclusions.statements import Conclusion, cue, statements_of
 
 _YES, _NO = "yes|true|ja|wahr|richtig", "no|false|nein|falsch|untrue"
 # Within a sentence, "no" and "true" mostly belong to a noun.

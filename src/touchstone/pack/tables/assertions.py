@@ -21,7 +21,7 @@ _OTHER_TYPES = (
 )
 _IN_A_CELL = re.compile(
     rf"((?:not-)?(?:{'|'.join((*_CRITERIA, *_REFERENCES))}|{_OTHER_TYPES}))(?:\([0-9.]+\))?(?:\s*:(.*))?",
-    re.DOTALL,
+    re.DOTALL | re.IGNORECASE,
 )
 
 
@@ -41,12 +41,12 @@ class Assertions:
         elif isinstance(cell, dict):
             self._add_assertion(cell)
         elif text := cells.text(cell, "checks"):
-            typed = _IN_A_CELL.fullmatch(text)
+            typed = _IN_A_CELL.fullmatch(text) if ":" in text or "-" in text else None
             kind, value = (typed[1], (typed[2] or "").strip()) if typed else ("equals", text)
             self._add_assertion({"type": kind, "value": value})
 
     def _add_assertion(self, assertion: dict[str, Any]) -> None:
-        kind, value = str(assertion.get("type") or assertion.get("$ref")), assertion.get("value")
+        kind, value = str(assertion.get("type") or assertion.get("$ref")).lower(), assertion.get("value")
         if assertion.get("transform") or str(value).startswith("file://"):
             self.left_out.append(kind)
         elif kind == "assert-set" and assertion.get("threshold") is None:

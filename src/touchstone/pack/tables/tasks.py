@@ -34,7 +34,7 @@ def _conversation(cell: Cell) -> list[dict[str, str]]:
         return []
     turns = []
     for turn in value:
-        speaker = str(turn.get("role") or turn.get("from")).lower()
+        speaker = str(turn.get("role") or turn.get("from")).strip().lower()
         role, content = _SPEAKERS.get(speaker, speaker), _content(turn.get("content", turn.get("value")))
         if role == "system" and turn.get("name") in ("example_user", "example_assistant"):
             role = turn["name"].removeprefix("example_")
