@@ -61,7 +61,8 @@ class Answer:
 
     def __post_init__(self) -> None:
         """Each source overrules the one before."""
-        self.no_answer = no_answer_kind(self.stored) if self.stored else None
+        if self.stored and self.stored.outcome != "answered":
+            self.no_answer = no_answer_kind(self.stored)
         if self.no_answer:
             self.score = self.exact_score = NO_ANSWER_SCORE if self.run_has_verdicts else None
             self.checks_passed = False if self.has_checks else None
