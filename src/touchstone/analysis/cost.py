@@ -39,32 +39,12 @@ class Cost:
         return self.timings["decode"]
 
     @property
-    def ttft_s(self) -> Timing:
-        return self.timings["ttft"]
-
-    @property
-    def e2e_s(self) -> Timing:
-        return self.timings["e2e"]
-
-    @property
     def peak_server_mb(self) -> float | None:
         return self["server_ram"]
 
     @property
     def peak_sys_mb(self) -> float | None:
         return self["system_ram"]
-
-    @property
-    def load_s(self) -> float | None:
-        return self["load"]
-
-    @property
-    def peak_gpu_mb(self) -> float | None:
-        return self["gpu"]
-
-    @property
-    def server_cpu_s_per_answer(self) -> float | None:
-        return self["cpu_per_answer"]
 
     @property
     def memory_mb(self) -> dict[MemoryKind, float | None]:

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from touchstone.analysis import Answer, Cell, Result
-from touchstone.analysis.aggregate import Group
 from touchstone.analysis.compare import Comparison, Pair
 from touchstone.analysis.cost import Cost
 from touchstone.analysis.cost_figures import COST_FIGURES
@@ -233,28 +232,6 @@ def comparison_json(comparison: Comparison) -> Json:
         | {"dimensions": {id_: row.winner for id_, row in comparison.dimension_rows.items()}},
         "pairs": [_pair_json(pair) for pair in comparison.pairs],
         "divergence": [asdict(entry) for entry in comparison.divergence],
-    }
-
-
-def aggregate_json(groups: Iterable[Group], damaged: dict[str, Message]) -> Json:
-    return {
-        "groups": [
-            {
-                "pack": {"id": group.pack_id, "version": group.pack_version},
-                "judge": group.judge,
-                "cells": [
-                    {
-                        "run": result.name,
-                        "host": result.manifest.host.model_dump(),
-                        "judge_rating": result.rating,
-                        **cell_json(cell),
-                    }
-                    for result, cell in group.entries
-                ],
-            }
-            for group in groups
-        ],
-        "damaged": [{"run": name, "message": why.english} for name, why in damaged.items()],
     }
 
 

@@ -1,16 +1,13 @@
-"""`compare` and `aggregate`."""
+"""`compare`: the pick and the ranking, then the contenders along one axis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from touchstone.analysis.aggregate import Group
 from touchstone.analysis.compare import Comparison
 from touchstone.analysis.ranking import cells_by_label
 from touchstone.i18n import t
 from touchstone.views import figures, phrases
 from touchstone.views.terminal.layout import (
-    VERDICT_MARKS,
     Faint,
-    facts,
     letter_key,
     letters_for,
     table,
@@ -86,36 +83,3 @@ def comparison_lines(comparison: Comparison, *, details: bool = False) -> Iterat
     yield ""
     yield from _axis(comparison, details=details)
     yield from warnings_after_ranking(comparison.warnings)
-
-
-def aggregate_lines(groups: Sequence[Group]) -> Iterator[str]:
-    if not groups:
-        yield t("text.no_runs")
-    for index, group in enumerate(groups):
-        if index:
-            yield ""
-        pack = t(
-            "text.pack",
-            title=group.pack_title or "",
-            id=group.pack_id or "?",
-            version=group.pack_version or "?",
-        )
-        yield from facts(
-            {t("term.pack"): pack.strip(), t("term.judge"): group.judge or t("verdict.not_judged")}
-        )
-        for result, cell in group.entries:
-            rating = (
-                f" ({t('text.judge_rating', rating=figures.rating_word(result.rating))})"
-                if result.judge
-                else ""
-            )
-            parts = [
-                figures.verdict_word(cell.verdict) + " (K.-o.)" * cell.ko.fired,
-                f"{t('text.quality')} {figures.percent(cell.quality_pct)}{rating}",
-                f"{t('text.checks')} {figures.percent(cell.checks_pct)}",
-                figures.rate(cell.cost.decode_tps.median),
-                t("text.server_rss", value=figures.memory(cell.cost.peak_server_mb)),
-            ]
-            yield from wrapped(cell.label, f"{VERDICT_MARKS[cell.verdict]} ")
-            yield from facts({"": parts})
-            yield from facts({"": [figures.hardware(result.manifest.host), result.name]})
