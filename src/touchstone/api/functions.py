@@ -17,7 +17,7 @@ from touchstone.config import load_config
 from touchstone.errors import Refused, WorkFailed
 from touchstone.jobs.eval_plan import EvalRequest
 from touchstone.jobs.evaluate import EvalJob
-from touchstone.jobs.exporting import export_run
+from touchstone.jobs.exporting import MEDIA_TYPES, export_run, exported_bytes, save_export
 from touchstone.jobs.judges import judge_config_from
 from touchstone.jobs.judging import judge_job
 from touchstone.jobs.models import ModelChoice
@@ -199,5 +199,9 @@ def diff(old: Run | File, new: Run | File, *, model: str | None = None, variant:
 
 @checked
 def export(bundle: Run | File, out: File) -> None:
-    """Writes a run as one file, in the format that the extension of `out` names."""
-    export_run(_folder(bundle), Path(out), bundle.judge if isinstance(bundle, Run) else None)
+    """Writes a run as one file, in the format that `out` ends in. A `Run` goes out as it was opened."""
+    file = Path(out)
+    if isinstance(bundle, Run) and (kind := file.suffix.lower()[1:]) in MEDIA_TYPES:
+        save_export(file, exported_bytes(bundle._result, kind, bundle._limits))
+    else:
+        export_run(_folder(bundle), file)

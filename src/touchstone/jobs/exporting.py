@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from touchstone.analysis import Result
+from touchstone.analysis.ranking import Limits
 from touchstone.bundle import layout, read_manifest
 from touchstone.bundle.files import replacing, writing
 from touchstone.errors import Refused, WorkFailed, recast
@@ -22,27 +23,27 @@ _SWEEP_FORMATS = (".html", ".md", ".csv", ".zip")
 _FORMATS = (*_SWEEP_FORMATS, ".xlsx", ".xml")
 
 
-def exported_bytes(result: Result, kind: str) -> bytes:
-    """`kind` is a key of MEDIA_TYPES. Each format imports its own libraries."""
+def exported_bytes(result: Result, kind: str, limits: Limits | None = None) -> bytes:
+    """`kind` is a key of MEDIA_TYPES, and `limits` are for the pick."""
     match kind:
         case "html":
             from touchstone.views.offline import export_html
 
-            return _encoded(export_html(result))
+            return _encoded(export_html(result, limits))
         case "md":
             from touchstone.views.markdown import forum_markdown
 
-            return _encoded(forum_markdown(result))
+            return _encoded(forum_markdown(result, limits))
         case "xlsx":
             from touchstone.views.workbook import workbook
 
-            return workbook(result)
+            return workbook(result, limits)
         case "xml":
             from touchstone.views.junit import junit_xml
 
-            return junit_xml(result)
+            return junit_xml(result, limits)
         case _:
-            return _encoded(scores_csv(result))
+            return _encoded(scores_csv(result, limits))
 
 
 def _encoded(text: Iterable[str]) -> bytes:

@@ -9,7 +9,7 @@ from itertools import chain
 
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.cost_figures import COST_FIGURES
-from touchstone.analysis.ranking import rank_run
+from touchstone.analysis.ranking import Limits, rank_run
 from touchstone.records import MB_PER_GB, EvalResponse
 from touchstone.views.plain_text import harmless
 
@@ -128,9 +128,9 @@ def _dimension_rows(result: Result, cell: Cell, standing: Fields) -> Iterator[Fi
         yield base | {"metric_type": "dimension", "metric": id_, "weight": weight, "score": score}
 
 
-def scores_csv(result: Result) -> Iterator[str]:
+def scores_csv(result: Result, limits: Limits | None = None) -> Iterator[str]:
     """A row per cell and dimension."""
-    ranking = rank_run(result)
+    ranking = rank_run(result, limits)
     picked = ranking.pick and ranking.pick.place
     standings = {
         (place.entrant.model, place.entrant.variant): {"rank": place.rank, "pick": place is picked}

@@ -4,7 +4,7 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from touchstone.analysis import Answer, Cell, Result
-from touchstone.analysis.ranking import rank_run
+from touchstone.analysis.ranking import Limits, rank_run
 from touchstone.i18n import t
 from touchstone.views.answer_text import check_line, exchange_text, outcome_of, prompt_text, reasons
 from touchstone.views.plain_text import harmless
@@ -44,8 +44,8 @@ def _count(element: Element) -> None:
     element.attrib |= {name: str(tags[tag]) for name, tag in counted.items()}
 
 
-def junit_xml(result: Result) -> bytes:
-    ranking, root = rank_run(result), Element("testsuites", name=harmless(result.name))
+def junit_xml(result: Result, limits: Limits | None = None) -> bytes:
+    ranking, root = rank_run(result, limits), Element("testsuites", name=harmless(result.name))
     places = {(place.entrant.model, place.entrant.variant): place for place in ranking.places}
     for cell in result.cells:
         suite, place = _add(root, "testsuite", name=cell.label), places[cell.model, cell.variant]

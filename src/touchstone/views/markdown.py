@@ -6,7 +6,7 @@ from itertools import chain
 
 from touchstone.analysis import Cell, Result
 from touchstone.analysis.compare import Comparison, compare_runs
-from touchstone.analysis.ranking import rank_run
+from touchstone.analysis.ranking import Limits, rank_run
 from touchstone.analysis.ranking.entrants import cells_by_label
 from touchstone.i18n import Message, t
 from touchstone.views import figures, phrases
@@ -36,9 +36,9 @@ def _labelled(result: Result) -> dict[str, Cell]:
     return cells_by_label([(result, cell) for cell in result.cells])
 
 
-def _opening(result: Result) -> Iterator[str]:
+def _opening(result: Result, limits: Limits | None) -> Iterator[str]:
     """The pick and the ranking, then where they come from."""
-    ranking, cells = rank_run(result), _labelled(result)
+    ranking, cells = rank_run(result, limits), _labelled(result)
     yield f"# {as_plain(result.name)}"
     yield " ".join([f"**{as_plain(ranking.advice.headline)}**", *map(as_plain, ranking.advice.details)])
     if ranking.places:
@@ -96,13 +96,14 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     yield as_plain(t("text.marks"))
 
 
-def _document(result: Result, *parts: Iterable[str]) -> str:
-    return "\n\n".join(chain(_opening(result), _categories(result), *parts)) + "\n"
+def _document(result: Result, limits: Limits | None, *parts: Iterable[str]) -> str:
+    return "\n\n".join(chain(_opening(result, limits), _categories(result), *parts)) + "\n"
 
 
 def scorecard_markdown(result: Result) -> str:
-    return _document(result, warning_blocks(result.warnings), *(_cell(result, c) for c in result.cells))
+    return _document(result, None, warning_blocks(result.warnings), *(_cell(result, c) for c in result.cells))
 
 
-def forum_markdown(result: Result) -> str:
-    return _document(result, _comparison(compare_runs([result])), warning_blocks(result.warnings))
+def forum_markdown(result: Result, limits: Limits | None = None) -> str:
+    comparison = compare_runs([result], limits=limits)
+    return _document(result, limits, _comparison(comparison), warning_blocks(result.warnings))

@@ -15,7 +15,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from touchstone.analysis import Answer, Cell, Result
 from touchstone.analysis.cost import figures_shown
 from touchstone.analysis.cost_figures import CostFigure
-from touchstone.analysis.ranking import Place, Ranking, rank_run
+from touchstone.analysis.ranking import Limits, Place, Ranking, rank_run
 from touchstone.analysis.ranking.entrants import cells_by_label
 from touchstone.errors import Refused
 from touchstone.i18n import t
@@ -145,11 +145,11 @@ def _about_lines(result: Result, ranking: Ranking, remarks: Sequence[object]) ->
     return ({t("export.about"): name, t("export.notes"): str(text)} for name, text in facts)
 
 
-def workbook(result: Result) -> bytes:
+def workbook(result: Result, limits: Limits | None = None) -> bytes:
     """In the reader's language. Figures are numbers, and an unknown one is an empty cell."""
     if sum(len(cell.answers) for cell in result.cells) > MOST_ROWS:
         raise Refused("export.too_many_rows", limit=MOST_ROWS)
-    book, ranking = Workbook(write_only=True), rank_run(result)
+    book, ranking = Workbook(write_only=True), rank_run(result, limits)
     cells = cells_by_label([(result, cell) for cell in result.cells])
     scores = (_score_line(result, ranking, place, cells[place.label]) for place in ranking.places)
     _add_sheet(book, t("export.scores"), scores)
