@@ -136,7 +136,11 @@ def test_a_run_of_a_few_easy_prompts_does_not_lead_the_whole_run(tmp_path):
     cells = [scripted("m", "+" * 8 + "-" * 32)]
     easy = checked_result(tmp_path / "easy", cells, 40, only=prompt_ids(8))
     comparison = compare_runs([easy, checked_result(tmp_path / "whole", cells, 40)])
-    assert [place.rank for place in comparison.ranking.places] == [1, 1]
+    assert [(place.label, place.rank) for place in comparison.ranking.places] == [
+        ("whole · m", 1),
+        ("easy · m", 1),
+    ]
+    assert "This rests on part of the pack: 8 of 40 prompts." in words(rank_run(easy))
     assert (comparison.rows["quality"].winner, comparison.leader) == (None, None)
     said = " ".join(sentence.english for sentence in comparison.summary)
     assert "easy is part of the pack: 8 of 40 prompts" in said

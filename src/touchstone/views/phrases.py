@@ -121,6 +121,8 @@ def ranking_rows(ranking: Ranking, cells: Mapping[str, Cell]) -> list[list[str]]
     basis, picked = ranking.basis, ranking.pick and ranking.pick.place
 
     def score(place: Place) -> str:
+        if cells[place.label].partial and place.score is not None:
+            return t("text.on_only", score=figures.tested(place.score, basis), n=len(place.entrant.scores))
         span = f" ({figures.tested_span(place.ci, basis)})" if place.ci else ""
         return figures.tested(place.score, basis) + span
 

@@ -72,7 +72,8 @@ def _evidence(pair: Pair, first: Contender) -> Iterator[Message]:
     tally = pair.tally
     wins, losses = (tally.wins, tally.losses) if first.label == pair.a else (tally.losses, tally.wins)
     p = p_words(pair.p_holm)
-    yield Message("compare.record", label=first.label, wins=wins, losses=losses, prompts=pair.prompts, p=p)
+    key = "record" if wins or losses else "record_level"
+    yield Message(f"compare.{key}", label=first.label, wins=wins, losses=losses, prompts=pair.prompts, p=p)
     if not pair.distinguishable and pair.prompts_needed:
         yield Message("compare.prompts_needed", needed=pair.prompts_needed)
     if pair.interval_misleads:

@@ -20,6 +20,7 @@ def entrant_of(result: Result, cell: Cell, label: str, ground: CommonGround) -> 
         standing="ko" if cell.ko.fired else "partial" if unranked else "ranked",
         verdict=cell.verdict,
         reason=unranked if unranked and not cell.ko.fired else cell.reason,
+        part_of_pack=result.part_of_pack,
         server_mb=cost.memory_mb["server"],
         system_mb=cost.memory_mb["system"],
         decode_tps=cost.decode_tps.median,

@@ -26,6 +26,7 @@ class Entrant:
     standing: Standing = "ranked"
     verdict: Overall | None = None
     reason: Message | None = None  # of the verdict, or of being partial
+    part_of_pack: Message | None = None  # its verdict then rests on fewer prompts
     server_mb: float | None = None
     system_mb: float | None = None  # None where the server ran elsewhere
     decode_tps: float | None = None
@@ -99,7 +100,14 @@ def place_entrants(entrants: Sequence[Entrant], basis: Basis | None, limits: Lim
 def _order(place: Place) -> tuple[object, ...]:
     standing = ("ranked", "partial", "ko").index(place.entrant.standing)
     cost = (place.memory_mb or float("inf"), -(place.decode_tps or 0))
-    return place.rank is None, standing, -(place.score or 0), *cost, place.label
+    return (
+        place.rank is None,
+        standing,
+        -(place.score or 0),
+        bool(place.entrant.part_of_pack),
+        *cost,
+        place.label,
+    )
 
 
 def _why_out(place: Place, limits: Limits) -> list[Message]:

@@ -96,6 +96,8 @@ def _caveats(pick: Pick, basis: Basis, limits: Limits) -> Iterator[Message]:
     entrant = pick.place.entrant
     if entrant.verdict == "limited" and entrant.reason:
         yield Message("pick.reservation", reason=entrant.reason)
+    if entrant.part_of_pack:
+        yield Message("pick.on_part", part=entrant.part_of_pack)
     if entrant.verdict is None and basis == "checks":
         yield Message("pick.no_mark")
     if pick.rival and (limits.prefer, pick.decided_by) == ("memory", "speed"):
@@ -103,7 +105,9 @@ def _caveats(pick: Pick, basis: Basis, limits: Limits) -> Iterator[Message]:
 
 
 def no_pick(places: Sequence[Place], basis: Basis | None) -> Advice:
-    if basis is None or not places:
+    if basis is None:
+        return Advice(Message("pick.none_unscored"), Message("pick.needs_scores"))
+    if not places:
         return Advice(Message("pick.none_unscored"))
     # Nearest is one that only a limit keeps out, and else the first in the ranking.
     fit = [p for p in places if p.rank and p.entrant.verdict not in ("no", "incomplete")]
