@@ -7,8 +7,6 @@ from touchstone.analysis.cell import Cell
 from touchstone.analysis.judge_identity import differences, identity_of
 from touchstone.analysis.result import Result
 
-Group = Any
-
 
 @dataclass(frozen=True, slots=True)
 class Scoring:

@@ -14,6 +14,8 @@ def finished_result(bundle_dir: Path, judge: str | None = None) -> Result:
     """For the job that holds the bundle and has done its work."""
     bundle = read_bundle(bundle_dir)
     bundle.running = False
+    if judge and bundle.judge_events:
+        judge = bundle.judge_events[-1].judge  # its rows may name it "model (2)"
     return analyse(bundle, judge if judge in bundle.verdicts else None)
 
 
