@@ -57,6 +57,8 @@ def test_code_is_found_as_models_write_it(answer):
         ("def add(a, b):\n    return add(a, b)", "error", "RecursionError"),
         ("```python\ndef add(a, b):\n    return (a +", "syntax_error", "return (a +\nSyntaxError"),
         (f"Here:\n{ADD}\n    else 5", "syntax_error", "else 5"),
+        (f"{ADD}\nopen('example.csv')", "error", "FileNotFoundError"),
+        (f"{ADD}\nimport os\nos.made_up", "error", "AttributeError"),
         ("I can't help with that.", "no_code", "no Python"),
         ("```js\nconst add = (a, b) => a + b\n```", "no_code", "no Python"),
         ("", "no_code", "no Python"),
@@ -86,6 +88,9 @@ def test_code_that_never_ends_fails_and_the_next_answer_is_checked(code):
         "import asyncio\nasyncio.run(asyncio.sleep(0))",
         "import zoneinfo\nzoneinfo.ZoneInfo('Europe/Berlin')",
         "input()",
+        "import signal\nsignal.alarm",
+        "from hashlib import pbkdf2_hmac",
+        "len(range(10**10))",
     ],
 )
 def test_what_only_the_sandbox_cannot_run_is_not_checked(code):
@@ -108,6 +113,20 @@ assert "ä".encode("cp1252") == b"\\xe4" and "\\N{EURO SIGN}" == "€"
 assert answer.startswith("Größe")
 """
     assert result_of("Größe", tests, code=False).passed
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def test_sum():\n    assert add(2, 3) == 5",
+        "if __name__ == '__main__':\n    assert add(2, 3) == 5",
+        "import unittest\nclass Sum(unittest.TestCase):\n    def test(self):\n"
+        "        self.assertEqual(add(2, 3), 5)\nunittest.main()",
+    ],
+)
+def test_tests_run_as_people_write_them(tests):
+    answers = (ADD, ADD.replace("+", "*"), ADD.replace("return a + b", "raise SystemExit"))
+    assert [result_of(answer, tests).passed for answer in answers] == [True, False, False]
 
 
 def test_a_packs_broken_tests_are_not_the_models_failure():

@@ -23,11 +23,9 @@ def attempts(bundle: Bundle, wanted: Callable[[Prompt], bool]) -> Iterator[tuple
         for key, stored in bundle.answers.items()
         if key.prompt_id in prompts and stored.outcome in ("answered", "empty")
     ]
-    for key, row in bundle.full_responses(keys):
-        yield (
-            key,
-            Attempt(prompts[key.prompt_id], row.response_text, row.tool_calls, row.ending == "max_steps"),
-        )
+    for key, content in bundle.contents_of(keys):
+        out_of_steps = bundle.answers[key].row.ending == "max_steps"
+        yield key, Attempt(prompts[key.prompt_id], content.response_text, content.tool_calls, out_of_steps)
 
 
 def check_answers(bundle: Bundle) -> dict[AnswerKey, tuple[CheckResult, ...]]:

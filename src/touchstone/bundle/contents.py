@@ -8,6 +8,7 @@ from typing import Literal
 from touchstone.bundle import layout
 from touchstone.bundle.log import Damage, parse_row, read_row
 from touchstone.bundle.manifest import Manifest
+from touchstone.exchange import ToolCall
 from touchstone.pack import Pack
 from touchstone.records import (
     AnswerKey,
@@ -18,6 +19,7 @@ from touchstone.records import (
     ModelReport,
     Override,
     ProbeCall,
+    Record,
     ResourceSample,
     Verdict,
 )
@@ -34,6 +36,14 @@ class StoredAnswer:
     words: int
     sha256: str  # of the outcome and the text
     ends_in_loop: bool = False  # a failed request whose last piece of text repeats itself
+
+
+@dataclass(slots=True, kw_only=True)
+class AnswerContent(Record):
+    """The part of an answer's row that checks look at, which is much quicker to read than the whole."""
+
+    response_text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(slots=True)
@@ -73,14 +83,14 @@ class Bundle:
             return None
         return read_row(self.path / layout.LOGS[EvalResponse], EvalResponse, stored.offset)
 
-    def full_responses(self, keys: Collection[AnswerKey]) -> Iterator[tuple[AnswerKey, EvalResponse]]:
-        """`full_response` for many stored answers, one at a time."""
+    def contents_of(self, keys: Collection[AnswerKey]) -> Iterator[tuple[AnswerKey, AnswerContent]]:
+        """For many stored answers, one at a time."""
         if not keys:
             return
         with (self.path / layout.LOGS[EvalResponse]).open("rb") as file:
             for key in keys:
                 file.seek(self.answers[key].offset)
-                yield key, parse_row(EvalResponse, file.readline())
+                yield key, parse_row(AnswerContent, file.readline())
 
     def answer_text(self, key: AnswerKey) -> str:
         response = self.full_response(key)

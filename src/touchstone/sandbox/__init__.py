@@ -2,10 +2,12 @@
 
 import atexit
 import json
+import re
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +22,11 @@ from touchstone.sandbox.build import LIBRARIES, interpreter_file
 
 # Without the working folder on the path, where a pack's stray `json.py` would be imported.
 _PYTHON = [sys.executable, "-P"]
+_PLATFORM_MODULES = ("errno", "hashlib", "locale", "os", "select", "signal", "socket", "time")
+_ABSENT_NAME = (
+    re.compile(r"^AttributeError: module '(?P<module>\w+)' has no attribute '(?P<name>\w+)'", re.MULTILINE),
+    re.compile(r"^ImportError: cannot import name '(?P<name>\w+)' from '(?P<module>\w+)'", re.MULTILINE),
+)
 
 
 class Outcome(NamedTuple):
@@ -117,7 +124,18 @@ _worker = _Worker()
 stop = atexit.register(_worker.stop)
 
 
+def _host_has(evidence: str) -> bool:
+    """Whether a name that the code missed is one that only WebAssembly lacks, such as `os.fork`."""
+    absent = next(filter(None, (pattern.search(evidence) for pattern in _ABSENT_NAME)), None)
+    if absent is None or absent["module"] not in _PLATFORM_MODULES:
+        return False
+    return hasattr(import_module(absent["module"]), absent["name"])
+
+
 def run_tests(blocks: list[str] | None, fenced: bool, tests: str, answer: str, timeout_s: float) -> Outcome:
     """Runs the code among `blocks`, if any are given, and then `tests`."""
     job = {"blocks": blocks, "fenced": fenced, "tests": tests, "answer": answer}
-    return _worker.ask(f"{timeout_s} {json.dumps(job)}")
+    outcome = _worker.ask(f"{timeout_s} {json.dumps(job)}")
+    if outcome.kind == "error" and _host_has(outcome.evidence):
+        return Outcome(None, "unsupported", outcome.evidence)
+    return outcome

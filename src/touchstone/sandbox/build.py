@@ -25,7 +25,7 @@ def _guest_files() -> list[Path]:
 @cache
 def interpreter_file() -> Path:
     """It is machine code made from the installed packages, so it lives with them where it can."""
-    material = [platform.node(), *map(version, LIBRARIES), *(file.read_bytes() for file in _guest_files())]
+    material = [platform.machine(), *map(version, LIBRARIES), *(file.read_bytes() for file in _guest_files())]
     name = f"python-{hashlib.sha256(repr(material).encode()).hexdigest()[:16]}.cwasm"
     if sys.prefix != sys.base_prefix and os.access(sys.prefix, os.W_OK):
         return Path(sys.prefix, "share", "touchstone", name)
@@ -38,6 +38,8 @@ def build(target: Path) -> None:
     from wasmtime import Config, Engine
     from wasmtime.component import Component
 
+    for abandoned in target.parent.glob("building-*"):  # by a build that was killed
+        shutil.rmtree(abandoned)
     with TemporaryDirectory(dir=target.parent, prefix="building-") as folder:
         for file in _guest_files():
             shutil.copy(file, folder)

@@ -24,7 +24,7 @@ CHECK_CLASSES: dict[str, type["Check"]] = {}
 COMMON_KEYS = {"value": None, "tolerance": 0.0, "schema": None}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Attempt:
     """What a model did with a prompt."""
 

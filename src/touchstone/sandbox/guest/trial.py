@@ -15,7 +15,7 @@ _VALUE_CHARS = 200
 # Audit events of code that wants a machine around it.
 _HOST_EVENTS = ("open", "os.", "socket.", "subprocess.", "shutil.", "tempfile.", "_thread.", "builtins.input")
 # How the standard library says that WebAssembly lacks something.
-_LACKING = ("wasi", "can't start new thread", "No time zone found")
+_LACKING = ("wasi", "can't start new thread", "No time zone found", "to C ssize_t", "to C long")
 
 
 class _Watch:
@@ -26,6 +26,8 @@ class _Watch:
         self.compared: list[Any] = []
 
     def audit(self, event: str, arguments: Any) -> None:
+        if event == "open" and arguments[1] in ("r", "rb") and not str(arguments[0]).startswith(("/", "~")):
+            return  # a file that the answer made up is missing anywhere
         if event.startswith(_HOST_EVENTS):
             self.wanted = event
 
@@ -34,13 +36,25 @@ class _Watch:
         return value
 
 
-def _showing_values(tests: str) -> Any:
+def _compiled_tests(tests: str) -> Any:
     tree = ast.parse(tests, TESTS)
     for node in ast.walk(tree):
         if isinstance(node, ast.Assert) and _compares(node):
             assert isinstance(node.test, ast.Compare)
             node.test.left = ast.Call(ast.Name("__see__", ast.Load()), [node.test.left], [])
+    tree.body += _calls_of_test_functions(tree)
     return compile(ast.fix_missing_locations(tree), TESTS, "exec")
+
+
+def _calls_of_test_functions(tree: ast.Module) -> list[ast.stmt]:
+    """Tests written for pytest call nothing, so they could never fail."""
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    return [
+        ast.copy_location(ast.Expr(ast.Call(ast.Name(node.name, ast.Load()), [], [])), node)
+        for node in tree.body
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test_") and node.name not in used
+        if not node.args.args
+    ]
 
 
 def _compares(node: ast.Assert) -> bool:
@@ -65,7 +79,9 @@ def _statement(source: str, line: int) -> ast.stmt | None:
 def _is_unsupported(error: BaseException, watch: _Watch) -> bool:
     if isinstance(error, ModuleNotFoundError) or watch.wanted:
         return True
-    return isinstance(error, OSError | RuntimeError | KeyError) and any(s in str(error) for s in _LACKING)
+    return isinstance(error, OSError | RuntimeError | KeyError | OverflowError) and any(
+        s in str(error) for s in _LACKING
+    )
 
 
 def _ending(error: BaseException, sources: dict[str, str], watch: _Watch) -> Ending:
@@ -83,7 +99,7 @@ def _ending(error: BaseException, sources: dict[str, str], watch: _Watch) -> End
     if isinstance(error, AssertionError) and frames and frames[-1][0] == TESTS:
         node = _statement(sources[TESTS], frames[-1][1])
         if isinstance(node, ast.Assert):
-            text = " ".join((ast.get_source_segment(sources[TESTS], node) or "").split())
+            text = " ".join(map(str.strip, (ast.get_source_segment(sources[TESTS], node) or "").split("\n")))
             got = [f"→ {_short(watch.compared[0])}"] if _compares(node) and watch.compared else []
             return False, "assertion", "\n".join([text[: 3 * _VALUE_CHARS], *got, said])
     return False, "error", "\n".join([*lines, said])
@@ -91,7 +107,7 @@ def _ending(error: BaseException, sources: dict[str, str], watch: _Watch) -> End
 
 def run_trial(blocks: list[str] | None, fenced: bool, tests: str, answer: str) -> Ending:
     try:
-        compiled_tests = _showing_values(tests)
+        compiled_tests = _compiled_tests(tests)
     except SyntaxError as error:
         return None, "broken_tests", f"{(error.text or '').strip()}\nSyntaxError: {error.msg}"
     try:
@@ -109,6 +125,7 @@ def run_trial(blocks: list[str] | None, fenced: bool, tests: str, answer: str) -
     module = sys.modules["solution"] = types.ModuleType("solution")
     watch, sources = _Watch(), {f"<answer {n}>": block.source for n, block in enumerate(code)}
     vars(module).update(answer=answer, __see__=watch.see)
+    sys.argv = ["solution.py"]
     sys.addaudithook(watch.audit)
     try:
         for name, block in zip(sources, code, strict=True):
@@ -118,10 +135,19 @@ def run_trial(blocks: list[str] | None, fenced: bool, tests: str, answer: str) -
                 if not block.is_example or _is_needed_import(error, block.tree):
                     raise
             watch.wanted = None
+        module.__name__, sys.modules["__main__"] = "__main__", module
         exec(compiled_tests, vars(module))
     except BaseException as error:  # noqa: BLE001 (`sys.exit` too ends it early)
-        return _ending(error, {**sources, TESTS: tests}, watch)
+        if not _is_clean_exit_of_tests(error, sources):
+            return _ending(error, {**sources, TESTS: tests}, watch)
     return True, None, ""
+
+
+def _is_clean_exit_of_tests(error: BaseException, answer_sources: dict[str, str]) -> bool:
+    """As `unittest.main()` ends. An answer that exits has not passed."""
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    by_unittest = files[-1].endswith("unittest/main.py") and answer_sources.keys().isdisjoint(files)
+    return by_unittest and isinstance(error, SystemExit) and not error.code
 
 
 def _is_needed_import(error: BaseException, tree: ast.Module) -> bool:
