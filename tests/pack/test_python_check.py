@@ -58,7 +58,7 @@ def test_code_is_found_as_models_write_it(answer):
         ("```python\ndef add(a, b):\n    return (a +", "syntax_error", "return (a +\nSyntaxError"),
         (f"Here:\n{ADD}\n    else 5", "syntax_error", "else 5"),
         (f"{ADD}\nopen('example.csv')", "error", "FileNotFoundError"),
-        (f"{ADD}\nimport os\nos.made_up", "error", "AttributeError"),
+        (f"{ADD}\nimport os\nos.made_up()", "error", "AttributeError"),
         ("I can't help with that.", "no_code", "no Python"),
         ("```js\nconst add = (a, b) => a + b\n```", "no_code", "no Python"),
         ("", "no_code", "no Python"),

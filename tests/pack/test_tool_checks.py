@@ -1,8 +1,11 @@
 """Tools as a pack offers them, their scripted results, and why a call failed."""
 
 import json
+from collections import Counter
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from touchstone.errors import Refused
 from touchstone.exchange import ToolCall
@@ -177,3 +180,16 @@ def test_a_fault_is_refused_with_its_line(keys, cause):
     with pytest.raises(Refused, match=r"^p\.yaml, line 5: ") as refusal:
         prompt_with(keys)
     assert cause in str(refusal.value)
+
+
+CITIES = st.lists(st.sampled_from(["Bonn", "Ulm", "Kiel"]), max_size=4)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(CITIES.filter(bool), CITIES)
+def test_checks_all_pass_exactly_when_there_is_a_call_for_each(wanted, called):
+    checks = ", ".join(BERLIN.replace("Berlin", city) for city in wanted)
+    calls, remaining = [("weather", {"city": city}) for city in called], iter(called)
+    assert all(result.passed for result in results(checks, calls)) == (Counter(wanted) <= Counter(called))
+    in_order = results(checks, calls, more="ordered_calls: true, ")
+    assert all(result.passed for result in in_order) == all(city in remaining for city in wanted)
