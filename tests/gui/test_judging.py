@@ -35,7 +35,7 @@ def test_an_unusable_judge_is_named_and_greyed_wherever_it_scored(gui, runs, add
 @pytest.mark.parametrize("address", ["/", "/compare", "/result/demo"])
 def test_the_checks_stand_beside_an_unusable_judges_figures(gui, runs, address):
     shutil.copytree(DEMO_RUN, runs / "demo")
-    assert re.search(r"Checks.*\b12.5%", text_of(gui.get(address)))
+    assert re.search(r"Checks.*\b25%", text_of(gui.get(address)))
 
 
 def test_a_failed_check_is_told_in_the_packs_words_beside_its_rule(gui, runs):

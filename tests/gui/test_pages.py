@@ -181,7 +181,13 @@ def test_every_link_leads_somewhere_whatever_the_names(gui, runs, name):
 
 def test_downloads_are_attachments_of_their_kind(gui, runs):
     worked_example(runs / "r")
-    for kind, content in [("html", "<!doctype html>"), ("md", "| "), ("csv", "metric_type")]:
+    for kind, content in [
+        ("html", "<!doctype html>"),
+        ("md", "| "),
+        ("csv", "metric_type"),
+        ("xlsx", "PK"),
+        ("xml", "<testsuite"),
+    ]:
         download = gui.get(f"/result/r/export.{kind}")
         assert download.headers["content-disposition"].endswith(f"r.{kind}")
         assert content in download.text

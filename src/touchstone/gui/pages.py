@@ -8,12 +8,12 @@ from fastapi.responses import HTMLResponse
 
 from touchstone.analysis import Result
 from touchstone.gui.library import Library
+from touchstone.jobs.exporting import MEDIA_TYPES
 from touchstone.views.cards import card_of
 from touchstone.views.links import Links
 from touchstone.views.rendering import render
 
-ExportKind = Literal["html", "md", "csv"]
-_MEDIA_TYPES = {"html": "text/html", "md": "text/markdown", "csv": "text/csv"}
+ExportKind = Literal["html", "md", "csv"]  # what a sweep, too, can be saved as
 
 
 def _library(request: Request) -> Library:
@@ -45,5 +45,5 @@ def saved_as(file_name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"}
 
 
-def exported(text: str, name: str, kind: ExportKind) -> Response:
-    return Response(text, media_type=_MEDIA_TYPES[kind], headers=saved_as(f"{name}.{kind}"))
+def exported(content: str | bytes, name: str, kind: str) -> Response:
+    return Response(content, media_type=MEDIA_TYPES[kind], headers=saved_as(f"{name}.{kind}"))

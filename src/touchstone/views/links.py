@@ -1,5 +1,6 @@
 """Addresses. Run names, models and prompt ids are arbitrary text, so every part is encoded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
@@ -65,6 +66,12 @@ class Links:
             return _query(list(params.items())) + fragment(anchor)
         judge = self.param("judge") and result.judge
         return self.run("result", result.name, judge=judge, **params) + fragment(anchor)
+
+    def diff(self, two: Sequence[Result]) -> str:
+        """From the older of two runs to the newer."""
+        old, new = sorted(two, key=lambda result: result.manifest.date or "")
+        judge = self.param("judge") if old.judge == new.judge else None
+        return "/diff" + _query([("old", old.name), ("new", new.name), ("judge", judge)])
 
     def pack_of(self, result: Result) -> str:
         """The pack as that run used it, or the built-in one that stands in for it."""

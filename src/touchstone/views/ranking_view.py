@@ -71,7 +71,7 @@ class RankingView:
 
     @property
     def has_quality(self) -> bool:
-        return any(column.cell.quality_pct is not None for column in self.columns)
+        return self.ranking.basis == "judge" and any(c.cell.quality_pct is not None for c in self.columns)
 
     @property
     def has_checks_beside(self) -> bool:
@@ -80,6 +80,10 @@ class RankingView:
     @property
     def has_checks(self) -> bool:
         return any(column.cell.checks_pct is not None for column in self.columns)
+
+    @property
+    def table_columns(self) -> int:
+        return 6 + bool(self.ranking.basis) + self.has_quality + self.has_checks_beside
 
     @staticmethod
     def notes(place: Place, column: Column) -> list[Message]:

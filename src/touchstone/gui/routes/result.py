@@ -11,13 +11,14 @@ from touchstone.analysis import Result
 from touchstone.analysis.judges import compare_judges, review_agreement
 from touchstone.bundle import read_manifest
 from touchstone.bundle.images import images_in
+from touchstone.errors import Refused
 from touchstone.gui.criteria import Asked
 from touchstone.gui.library import NotFound
-from touchstone.gui.pages import ExportKind, Runs, exported, links_of, run_page
+from touchstone.gui.pages import Runs, exported, links_of, run_page
+from touchstone.jobs.exporting import MEDIA_TYPES, exported_bytes
 from touchstone.records import UNNAMED_JUDGE
 from touchstone.views.answer_filter import AnswerFilter
 from touchstone.views.as_json import result_json
-from touchstone.views.offline import export_html
 from touchstone.views.result_view import ResultView
 
 router = APIRouter()
@@ -55,17 +56,13 @@ def show_result(
 
 
 @router.get("/result/{name}/export.{kind}")
-def download(runs: Runs, name: str, kind: ExportKind, judge: str = "") -> Response:
-    from touchstone.views.markdown import forum_markdown
-    from touchstone.views.tables import scores_csv
-
-    result = runs.result(name, judge)
-    text = (
-        "".join(scores_csv(result))
-        if kind == "csv"
-        else {"html": export_html, "md": forum_markdown}[kind](result)
+def download(runs: Runs, name: str, kind: str, asked: Asked, judge: str = "") -> Response:
+    if kind not in MEDIA_TYPES:
+        raise Refused("gui.bad_value", names=["kind"])
+    asked.refuse_faults()
+    return exported(
+        exported_bytes(asked.applied_to(runs.result(name, judge)), kind, asked.limits), name, kind
     )
-    return exported(text, name, kind)
 
 
 @router.get("/result/{name}/images/{sha256}")
