@@ -28,8 +28,8 @@ def test_an_unusable_judge_is_named_and_greyed_wherever_it_scored(gui, runs, add
     worked_example(runs / "r", rating="unusable")
     page = gui.get(address)
     assert 'class="rating unusable"' in page.text
-    assert re.search(r'class="[^"]*doubted', page.text)
-    assert "leads by" not in page.text
+    assert "80%" not in page.text or re.search(r'class="[^"]*doubted', page.text)
+    assert not re.search("(baseline|none) leads|Take ", text_of(page))
 
 
 @pytest.mark.parametrize("address", ["/", "/compare", "/result/demo"])

@@ -113,7 +113,7 @@ def test_the_vicuna_bench_gives_its_known_intervals_and_p_values(gui, runs):
     for shown in (
         "4.11–4.47",
         "0.691",
-        "Take llama-2-chat.",
+        "1 D llama-2-chat 4.32",
         "Too close to call Prompt by prompt it is too close to call: llama-2-chat has a task score of 4.32",
     ):
         assert shown in text
