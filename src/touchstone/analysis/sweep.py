@@ -1,22 +1,25 @@
-"""A sweep's figures: speed and memory for each model and prompt length."""
+"""A sweep's figures: speed and memory for each model, prompt length and number of users."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Literal
 
 from touchstone.analysis.cost import Timeline
+from touchstone.analysis.cost_figures import server_memory_mb
+from touchstone.analysis.load import Capacity, Wait, capacity_of, total_tps
 from touchstone.analysis.warnings import fitness, requests, storage
 from touchstone.bundle import Bundle, ModelEntry
-from touchstone.bundle.sweep_plan import keys_at, lengths_of
+from touchstone.bundle.sweep_plan import Workload, keys_at, users_of, workloads_of
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.records import AnswerKey, EvalResponse
 from touchstone.stats import Interval, percentile, quantile_interval
 
 FEWEST_FOR_P95 = 20  # among fewer, not one request lies beyond it
-# A sweep caps every answer, so these say nothing about it.
-_EXPECTED_WARNINGS = ("cut_off", "reasoning_only")
+# A sweep caps every answer and labels its own load, so these say nothing about it.
+_EXPECTED_WARNINGS = ("cut_off", "reasoning_only", "under_load")
 
 State = Literal["measured", "past_context", "failed", "pending"]
 
@@ -32,7 +35,7 @@ class Spread:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One model at one prompt length."""
+    """One model at one prompt length and, in a sweep of users, one number of them."""
 
     length: int  # as asked for
     state: State
@@ -48,12 +51,31 @@ class Step:
     peak_gpu_mb: float | None
     gpu_method: str | None
     peak_sys_mb: float | None
+    users: int | None = None
+    errors: int = 0  # requests that failed under this load; they are findings, and are not asked again
+    total_tps: float | None = None  # for all users together
+    longest_ttft_s: float | None = None
+
+    @property
+    def workload(self) -> Workload:
+        return Workload(self.length, self.users)
 
 
 @dataclass(frozen=True, slots=True)
 class Curve:
     model: ModelEntry
     steps: list[Step]
+
+    @property
+    def capacities(self) -> list[Capacity]:
+        """For each prompt length, from the steps that are complete or that failed outright."""
+        waits = defaultdict(list)
+        for step in self.steps:
+            if step.users and (step.state == "failed" or (step.state == "measured" and not step.missing)):
+                waits[step.length].append(
+                    Wait(step.users, step.ttft_s.p95 or step.longest_ttft_s, step.errors)
+                )
+        return [found for length in waits if (found := capacity_of(length, waits[length]))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +84,10 @@ class Sweep:
     status: Literal["running", "interrupted", "evaluated"]
     curves: list[Curve]
     warnings: list[Message]
+
+    @property
+    def of_users(self) -> bool:
+        return bool(users_of(self.bundle.manifest))
 
     def only(self, model: str | None) -> "Sweep":
         curves = [curve for curve in self.curves if model in (None, curve.model.label)]
@@ -81,35 +107,59 @@ def analyse_sweep(bundle: Bundle) -> Sweep:
 
 
 def _steps(bundle: Bundle, model: ModelEntry) -> Iterator[Step]:
-    overflowed = False  # at this length or a shorter one
-    for length in lengths_of(bundle.manifest):
-        keys = keys_at(bundle.manifest, model.label, length)
-        rows = {key: bundle.answers[key].row for key in keys if key in bundle.answers}
+    stored: dict[str, dict[AnswerKey, EvalResponse]] = defaultdict(dict)
+    for key, answer in bundle.answers.items():
+        if key.model == model.label:
+            stored[key.prompt_id][key] = answer.row
+    overflowed = False  # at this length or a shorter one, with one request at a time
+    for workload in workloads_of(bundle.manifest):
+        keys, rows = keys_at(bundle.manifest, model.label, workload), stored[workload.name]
         good = {key: row for key, row in rows.items() if row.ok}
-        overflowed |= any(row.error_kind == "context" for row in rows.values())
-        if overflowed or (not good and length > (model.context_tokens or length)):
-            yield _step(length, "past_context", [], [])
+        too_long = any(row.error_kind == "context" for row in rows.values())
+        overflowed |= too_long and (workload.users or 1) == 1
+        if overflowed or (
+            not good and (too_long or workload.length > (model.context_tokens or workload.length))
+        ):
+            yield _step(workload, "past_context", [], [])
             continue
         state: State = "measured" if good else "failed" if rows else "pending"
         warm = [row for row in good.values() if not row.is_cold_start]
-        yield _step(length, state, [key for key in keys if key not in good], warm)
+        step = _step(workload, state, [key for key in keys if key not in good], warm)
+        yield _under_load(step, keys, rows, bundle) if workload.users else step
 
 
-def _step(length: int, state: State, missing: list[AnswerKey], rows: Sequence[EvalResponse]) -> Step:
+def _under_load(
+    step: Step, keys: list[AnswerKey], rows: dict[AnswerKey, EvalResponse], bundle: Bundle
+) -> Step:
+    errors = sum(not row.ok for row in rows.values())
+    if step.state != "measured":
+        return replace(step, errors=errors)
+    if missing := [key for key in keys if key not in rows]:
+        # A resume needs a request for every user, or its load would be lighter than the step's name says.
+        unused = max(key.repeat for key in (*keys, *rows)) + 1
+        missing += [keys[0]._replace(repeat=unused + n) for n in range((step.users or 1) - len(missing))]
+    rate = None if missing else total_tps(list(rows.values()), bundle.loads)
+    return replace(step, missing=missing, errors=errors, total_tps=rate)
+
+
+def _step(workload: Workload, state: State, missing: list[AnswerKey], rows: Sequence[EvalResponse]) -> Step:
     def known(name: str) -> list[float]:
         return [value for row in rows if (value := getattr(row, name))]
 
+    queues = (workload.users or 1) > 1  # then the time to the first token is not all prefill
     return Step(
-        length=length,
+        length=workload.length,
+        users=workload.users,
         state=state,
         missing=missing,
         requests=len(rows),
         prompt_tokens=_usual(row.prompt_tokens for row in rows),
         completion_tokens=_usual(row.completion_tokens for row in rows),
         ttft_s=_spread(known("ttft_s"), slow_share=0.95),
-        prefill_tps=_spread(known("prefill_tps"), slow_share=0.05),
+        longest_ttft_s=max(known("ttft_s"), default=None),
+        prefill_tps=_spread([] if queues else known("prefill_tps"), slow_share=0.05),
         decode_tps=_spread(known("decode_tps"), slow_share=0.05),
-        peak_server_mb=max(known("peak_rss_mb"), default=None),
+        peak_server_mb=max(filter(None, map(server_memory_mb, rows)), default=None),
         peak_footprint_mb=max(known("peak_footprint_mb"), default=None),
         peak_gpu_mb=max(known("peak_gpu_mb"), default=None),
         gpu_method=next((row.gpu_method for row in rows if row.peak_gpu_mb), None),
@@ -135,15 +185,24 @@ def _warnings(bundle: Bundle, curves: Sequence[Curve], unasked: int) -> Iterator
     for curve in curves:
         yield from _context_warnings(bundle, curve)
     rows = [stored.row for stored in bundle.answers.values() if stored.row.error_kind != "context"]
-    yield from (warning for warning in requests.warnings(rows) if warning.code not in _EXPECTED_WARNINGS)
-    # Decoding slows as prompts grow, which is the finding and not a drift of the machine.
+    findings = {(c.model.label, s.workload.name) for c in curves for s in c.steps if s.errors and s.requests}
+    if failed := [
+        s.row for s in bundle.answers.values() if not s.row.ok and (s.row.model, s.row.prompt_id) in findings
+    ]:
+        yield Message("sweep.errors_under_load", n=len(failed), detail=failed[-1].error)
+    mendable = [row for row in rows if row.ok or (row.model, row.prompt_id) not in findings]
+    yield from (warning for warning in requests.warnings(mendable) if warning.code not in _EXPECTED_WARNINGS)
+    # Decoding slows as prompts and load grow, which is the finding and not a drift of the machine.
     found = fitness.warnings(rows, Timeline(bundle.ticks), bundle.loads)
     yield from (warning for warning in found if warning.code != "speed_drift")
 
 
 def _context_warnings(bundle: Bundle, curve: Curve) -> Iterator[Message]:
     model, context = curve.model.label, curve.model.context_tokens
-    if past := [step.length for step in curve.steps if step.state == "past_context"]:
+    fitting = {
+        step.length for step in curve.steps if step.requests
+    }  # with more users it may not, as the table says
+    if past := [s.length for s in curve.steps if s.state == "past_context" and s.length not in fitting]:
         size = Message("sweep.context_of", n=context) if context else Message("sweep.context_untold")
         yield Message("sweep.past_context", model=model, first=past[0], context=size)
     if any(step.requests and step.prompt_tokens is None for step in curve.steps):

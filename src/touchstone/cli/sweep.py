@@ -19,16 +19,18 @@ def sweep(
     out: flags.OutDir = None,
     resume: Annotated[Path | None, typer.Option(metavar="DIR", help=t("cli.resume"))] = None,
     contexts: Annotated[list[str] | None, typer.Option(metavar="LENGTHS", help=t("sweep.contexts"))] = None,
+    users: Annotated[list[str] | None, typer.Option(metavar="COUNTS", help=t("sweep.users"))] = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help=t("sweep.repeats"))] = None,
 ) -> None:
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.sweep import SweepJob
-    from touchstone.jobs.sweep_plan import SweepRequest, parse_lengths
+    from touchstone.jobs.sweep_plan import SweepRequest, parse_lengths, parse_users
     from touchstone.views.terminal.sweep import sweep_lines
 
     request = SweepRequest(
         choice=flags.chosen_models(config, url, models, resuming=resume is not None),
         lengths=parse_lengths(",".join(contexts)) if contexts else (),
+        users=parse_users(",".join(users)) if users else (),
         repeats=repeats,
         run_dir=run_dir,
         runs_dir=out,

@@ -12,7 +12,7 @@ from touchstone.i18n import speaking
 from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.jobs.sweep_plan import SweepRequest, pending_by_model, plan_sweep
 from touchstone.progress import Progress
-from touchstone.run.sweep import Sweeping
+from touchstone.run.sweep import SweepLoop
 from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
 from touchstone.views.sweep_files import requests_csv, steps_csv, sweep_markdown
 
@@ -53,7 +53,7 @@ class SweepJob:
         pending = pending_by_model(plan.bundle_dir)
         if not (targets := {label: target for label, target in targets.items() if label in pending}):
             return None
-        return Sweeping(plan.manifest, writer, progress, plan.machine).run(pending, targets)
+        return SweepLoop(plan.manifest, writer, progress, plan.machine).run(pending, targets)
 
 
 def open_sweep(bundle_dir: Path) -> Sweep:

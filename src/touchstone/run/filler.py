@@ -5,8 +5,6 @@ import secrets
 from collections.abc import Iterator
 from itertools import islice
 
-from touchstone.endpoint import Messages
-
 _NONCE_DIGITS = 12  # digits, since tokenizers split any twelve of them alike
 _GUESSED_FRAME_TOKENS, _GUESSED_TOKENS_PER_WORD = 50, 1.1
 _TASK = "Now write a story of 500 words about these people."
@@ -33,11 +31,11 @@ def _words(chance: random.Random) -> Iterator[str]:
         yield from map(chance.choice, _SENTENCE)
 
 
-def fresh_prompt(words: int) -> Messages:
+def fresh_prompt(words: int) -> str:
     """No cache has seen its first characters, nor its text."""
     nonce = secrets.randbelow(10**_NONCE_DIGITS)
     text = " ".join(islice(_words(random.Random(nonce)), words))
-    return [{"role": "user", "content": f"{nonce:0{_NONCE_DIGITS}}\n{text}\n\n{_TASK}"}]
+    return f"{nonce:0{_NONCE_DIGITS}}\n{text}\n\n{_TASK}"
 
 
 class TokenScale:

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
-from touchstone.analysis.sweep import Step, Sweep
-from touchstone.i18n import t
+from touchstone.analysis.sweep import Curve, Step, Sweep
+from touchstone.i18n import speaking
 from touchstone.records import EvalResponse
 from touchstone.views.as_json import warnings_json
 from touchstone.views.markdown import as_plain, bullets, markdown_table, warning_blocks
-from touchstone.views.sweep_table import details_of, provenance, table_of
+from touchstone.views.sweep_table import details_of, provenance, reading_of, summaries_of, table_of
 from touchstone.views.tables import csv_lines
 
 _MODEL_FIELDS = ("quant", "engine", "engine_version", "context_tokens")
 _SPREADS = ("ttft_s", "prefill_tps", "decode_tps")
+_ONLY_UNDER_LOAD = ("users", "errors", "total_tps")
 # Texts, and what only a pack gives.
 _NOT_IN_RAW = (
     "response_text",
@@ -23,11 +24,28 @@ _NOT_IN_RAW = (
     "pack_version",
     "category",
     "variant",
+    "steps",
+    "tool_calls",
 )
 
 
 def _step_json(step: Step) -> dict[str, Any]:
-    return {name: value for name, value in asdict(step).items() if name != "missing"}
+    left_out = ("missing", "longest_ttft_s", *(() if step.users else _ONLY_UNDER_LOAD))
+    return {name: value for name, value in asdict(step).items() if name not in left_out}
+
+
+def _curve_json(curve: Curve, *, of_users: bool) -> dict[str, Any]:
+    steps = list(map(_step_json, curve.steps))
+    model = {"model": curve.model.label} | {name: getattr(curve.model, name) for name in _MODEL_FIELDS}
+    if not of_users:
+        return model | {"lengths": steps}
+    with speaking("en"):
+        summaries = summaries_of(curve)
+    capacity = [
+        {"length": found.length, "users": found.users, "within_s": found.within_s, "summary": summary}
+        for found, summary in zip(curve.capacities, summaries, strict=True)
+    ]
+    return model | {"lengths": [], "users": steps, "capacity": capacity}
 
 
 def sweep_json(sweep: Sweep) -> dict[str, Any]:
@@ -40,14 +58,7 @@ def sweep_json(sweep: Sweep) -> dict[str, Any]:
         "host": manifest.host.model_dump(),
         "repeats": manifest.repeats,
         "warnings": warnings_json(sweep.warnings),
-        "models": [
-            {
-                "model": curve.model.label,
-                **{name: getattr(curve.model, name) for name in _MODEL_FIELDS},
-                "lengths": list(map(_step_json, curve.steps)),
-            }
-            for curve in sweep.curves
-        ],
+        "models": [_curve_json(curve, of_users=sweep.of_users) for curve in sweep.curves],
     }
 
 
@@ -66,7 +77,7 @@ def _flat(step: Step) -> dict[str, Any]:
 
 
 def steps_csv(sweep: Sweep) -> Iterator[str]:
-    """A row per model and length."""
+    """A row per model and step."""
     host = sweep.bundle.manifest.host
     rows = [
         {"machine": host.machine, "chip": host.chip, "ram_gb": host.ram_gb, "model": curve.model.label}
@@ -82,8 +93,13 @@ def requests_csv(sweep: Sweep) -> Iterator[str]:
     """A row per request."""
     names = [field.name for field in fields(EvalResponse) if field.name not in _NOT_IN_RAW]
     columns = {"length" if name == "prompt_id" else name: name for name in names}
-    rows = (stored.row for stored in sweep.bundle.answers.values())
-    return csv_lines(list(columns), ({c: getattr(row, name) for c, name in columns.items()} for row in rows))
+    lengths = {step.workload.name: step.length for curve in sweep.curves for step in curve.steps}
+    rows = (
+        {column: getattr(stored.row, name) for column, name in columns.items()}
+        | {"length": lengths.get(key.prompt_id), "concurrency": stored.row.concurrency or 1}
+        for key, stored in sweep.bundle.answers.items()
+    )
+    return csv_lines(list(columns), rows)
 
 
 def sweep_markdown(sweep: Sweep) -> str:
@@ -92,13 +108,14 @@ def sweep_markdown(sweep: Sweep) -> str:
         head, lines = table_of(curve)
         blanks = [""] * (len(head) - 2)
         rows = [
-            [line.length, *(map(str, line.figures) if line.figures else [line.instead, *blanks])]
+            [line.label, *(map(str, line.figures) if line.figures else [line.instead, *blanks])]
             for line in lines
         ]
         blocks += [
             f"## {as_plain(curve.model.label)}",
             as_plain(details_of(curve)),
+            *summaries_of(curve),
             markdown_table(head, rows),
         ]
-    blocks += [t("sweep.reading"), *warning_blocks(sweep.warnings)]
+    blocks += [reading_of(sweep), *warning_blocks(sweep.warnings)]
     return "\n\n".join(filter(None, blocks)) + "\n"

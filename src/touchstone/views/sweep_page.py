@@ -1,12 +1,13 @@
 """A sweep as a page, in the GUI or as a file of its own."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from markupsafe import Markup
 
-from touchstone.analysis.sweep import Spread, Step, Sweep
+from touchstone.analysis.sweep import Curve, Spread, Step, Sweep
+from touchstone.bundle.sweep_plan import lengths_of
 from touchstone.i18n import t
 from touchstone.records import MB_PER_GB
 from touchstone.views import figures
@@ -14,28 +15,37 @@ from touchstone.views.charts.lines import Point, Series, line_chart, plain
 from touchstone.views.charts.scale import Scale
 from touchstone.views.links import Links
 from touchstone.views.rendering import colour, letter, render
-from touchstone.views.sweep_table import details_of, table_of
+from touchstone.views.sweep_table import details_of, reading_of, summaries_of, table_of
 
 _MOST_TICKS = 6
 _SIDE_ROOM = 1.12
+_PEAKS = {
+    "term.server_ram": "peak_server_mb",
+    "term.footprint": "peak_footprint_mb",
+    "term.gpu": "peak_gpu_mb",
+}
 
 Reading = Callable[[Step], Spread | float | None]
 
 
+def _x_of(step: Step) -> int:
+    return step.users or step.prompt_tokens or step.length
+
+
 def _x_scale(steps: list[Step]) -> Scale:
-    """Logarithmic, since lengths usually double."""
-    lengths = sorted({step.length for step in steps})
-    reach = [*lengths, *(step.prompt_tokens for step in steps if step.prompt_tokens)]
-    ticks = lengths[:: math.ceil(len(lengths) / _MOST_TICKS)]
+    """Logarithmic, since lengths and numbers of users usually double."""
+    planned = sorted({step.users or step.length for step in steps})
+    reach = [*planned, *map(_x_of, steps)]
+    ticks = planned[:: math.ceil(len(planned) / _MOST_TICKS)]
     return Scale(min(reach) / _SIDE_ROOM, max(reach) * _SIDE_ROOM, ticks, log=True)
 
 
 def _point(step: Step, read: Reading) -> Point:
-    x, found = step.prompt_tokens or step.length, read(step)
+    x, found = _x_of(step), read(step)
     return Point(x, found.p50, found.p50_ci) if isinstance(found, Spread) else Point(x, found)
 
 
-def _series(sweep: Sweep, read: Reading) -> list[Series]:
+def _series(curves: list[Curve], read: Reading) -> list[Series]:
     return [
         Series(
             curve.model.label,
@@ -44,49 +54,59 @@ def _series(sweep: Sweep, read: Reading) -> list[Series]:
             dots=True,
             mark=letter(index),
         )
-        for index, curve in enumerate(sweep.curves)
+        for index, curve in enumerate(curves)
     ]
 
 
-def _charts(sweep: Sweep) -> list[Markup]:
-    steps = [step for curve in sweep.curves for step in curve.steps if step.requests]
+def _charts(curves: list[Curve]) -> list[Markup]:
+    """Against the prompt's length, or against the number of users at one length."""
+    steps = [step for curve in curves for step in curve.steps if step.requests]
     if not steps:
         return []
-    x_scale = _x_scale(steps)
+    x_scale, of_users = _x_scale(steps), steps[0].users is not None
 
-    def chart(title: str, note: str, series: list[Series], unit: str = "") -> Markup:
+    def chart(title: str, note: str, read: Reading, unit: str = "", beside: Sequence[Series] = ()) -> Markup:
         return line_chart(
-            title,
-            series,
-            note=note,
+            t(title),
+            [*_series(curves, read), *beside],
+            note=t(note),
             x_scale=x_scale,
             x_label=figures.count,
-            x_title=t("sweep.axis"),
+            x_title=t("sweep.axis_users", length=steps[0].length) if of_users else t("sweep.axis"),
             y_label=lambda value: plain(round(value, 3)) + unit,
         )
 
     def memory(term: str, name: str) -> Markup:
-        series = _series(sweep, lambda step: (mb := getattr(step, name)) and mb / MB_PER_GB)
-        return chart(t(term), t("sweep.peak"), series, " GB")
+        return chart(term, "sweep.peak", lambda step: (mb := getattr(step, name)) and mb / MB_PER_GB, " GB")
 
     tails = [
         replace(line, name=f"{line.name}, P95", dashed=True, dots=False, mark="")
-        for line in _series(sweep, lambda step: step.ttft_s.p95)
+        for line in _series(curves, lambda step: step.ttft_s.p95)
     ]
-    peaks = {
-        "term.server_ram": "peak_server_mb",
-        "term.footprint": "peak_footprint_mb",
-        "term.gpu": "peak_gpu_mb",
-    }
-    peaks = {term: name for term, name in peaks.items() if any(getattr(step, name) for step in steps)}
+    peaks = {term: name for term, name in _PEAKS.items() if any(getattr(step, name) for step in steps)}
     return [
-        chart(t("sweep.ttft"), t("sweep.lower"), _series(sweep, lambda step: step.ttft_s) + tails, " s"),
-        chart(t("term.prefill"), t("sweep.higher"), _series(sweep, lambda step: step.prefill_tps)),
-        chart(t("term.decode"), t("sweep.higher"), _series(sweep, lambda step: step.decode_tps)),
+        chart("sweep.ttft", "sweep.lower", lambda step: step.ttft_s, " s", tails),
+        chart("sweep.total", "sweep.summed", lambda step: step.total_tps)
+        if of_users
+        else chart("term.prefill", "sweep.higher", lambda step: step.prefill_tps),
+        chart("sweep.each" if of_users else "term.decode", "sweep.higher", lambda step: step.decode_tps),
         *(memory(*peak) for peak in (peaks or {"term.system_ram": "peak_sys_mb"}).items()),
     ]
 
 
+def _by_length(sweep: Sweep) -> Iterator[list[Curve]]:
+    for length in lengths_of(sweep.bundle.manifest):
+        yield [replace(c, steps=[step for step in c.steps if step.length == length]) for c in sweep.curves]
+
+
 def sweep_html(sweep: Sweep, links: Links) -> str:
-    tables = [(curve.model.label, details_of(curve), table_of(curve)) for curve in sweep.curves]
-    return render("sweep.html", links=links, sweep=sweep, charts=_charts(sweep), tables=tables)
+    groups = _by_length(sweep) if sweep.of_users else [sweep.curves]
+    return render(
+        "sweep.html",
+        links=links,
+        sweep=sweep,
+        summaries=[(curve.model.label, summaries_of(curve)) for curve in sweep.curves],
+        charts=[chart for curves in groups for chart in _charts(curves)],
+        tables=[(curve.model.label, details_of(curve), table_of(curve)) for curve in sweep.curves],
+        reading=reading_of(sweep),
+    )
