@@ -8,9 +8,9 @@ from touchstone.analysis.sweep import Curve, Step, Sweep
 from touchstone.i18n import speaking
 from touchstone.records import EvalResponse
 from touchstone.views.as_json import warnings_json
+from touchstone.views.csv_files import csv_lines
 from touchstone.views.markdown import as_plain, bullets, markdown_table, warning_blocks
 from touchstone.views.sweep_table import details_of, provenance, reading_of, summaries_of, table_of
-from touchstone.views.tables import csv_lines
 
 _MODEL_FIELDS = ("quant", "engine", "engine_version", "context_tokens")
 _SPREADS = ("ttft_s", "prefill_tps", "decode_tps")
