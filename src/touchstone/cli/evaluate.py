@@ -80,9 +80,9 @@ def evaluate(
     job: EvalJob | None = None
 
     def again() -> list[object]:
-        return resume_arguments(
-            "eval", job, config, judge=judge, judge_url=judge_url, judge_config=judge_config
-        )
+        later = {"judge": judge, "judge_url": judge_url, "judge_config": judge_config}
+        switches = ["--no-judge"] * no_judge + ["--json"] * as_json if job and job.has_begun else []
+        return [*resume_arguments("eval", job, config, **later), *switches]
 
     with resumable(again), shown_progress() as progress:
         job = EvalJob(request, progress)
@@ -102,9 +102,8 @@ def _pack_or_table(
     from touchstone.pack.loading import is_table
 
     if name is None or not is_table(name):
-        if unfit := flags.given(column=columns, template=template, first_option=first_option is not None)[
-            ::2
-        ]:
+        typed = {"--column": columns, "--template": template, "--first-option": first_option}
+        if unfit := [flag for flag, value in typed.items() if value is not None]:
             raise Refused("run.only_for_a_table", flags=unfit)
         return flags.chosen_pack(name)
     from touchstone.pack.tables import load_table

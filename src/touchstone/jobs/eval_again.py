@@ -42,25 +42,23 @@ def _inherited(request: EvalRequest, earlier: EarlierRun, pack: Pack) -> EvalReq
         if getattr(old_pack.sampling, name, None) == getattr(pack.sampling, name, None)
     } | request.sampling_flags
     added = {
-        id_: old_pack.variants[id_].system_prompt or ""
-        for id_ in old.added_variants
-        if id_ in old_pack.variants
+        id_: variant.system_prompt or ""
+        for id_, variant in old_pack.variants.items()
+        if id_ in old.added_variants and id_ in (request.variants or old.variants)
+        if not (request.pack and id_ in pack.variants)  # it has since been written into the pack
     }
-    if request.pack:  # one that has since been written into the pack is the pack's
-        added = {id_: text for id_, text in added.items() if id_ not in pack.variants}
-    elif request.variants:
-        added = {}  # they are in the stored pack already, and were not asked for
-    chose_prompts, is_same_pack = request.only or request.limit, pack.id == old_pack.id
-    only = _carried_over(old.only or (), old_pack.prompts, pack.prompts) if is_same_pack and old.only else []
+    only, limit = request.only, request.limit
+    if not (only or limit):
+        if old.only and pack.id == old_pack.id:
+            only = _carried_over(old.only, old_pack.prompts, pack.prompts)
+        limit = None if only else old.limit
     return replace(
         request,
         runs_dir=request.runs_dir or (None if request.choice.config else earlier.bundle.path.parent),
         system_prompts=added | dict(request.system_prompts),
         variants=request.variants or _carried_over(old.variants, old_pack.variants, pack.variants),
-        only=request.only if chose_prompts else only,
-        limit=request.limit
-        if chose_prompts or only or (old.only is None and not request.pack)
-        else old.limit,
+        only=only,
+        limit=limit,
         repeats=request.repeats or old.repeats,
         temperature=flags.get("temperature"),
         max_tokens=flags.get("max_tokens"),

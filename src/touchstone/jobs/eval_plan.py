@@ -100,11 +100,8 @@ def new_run(
     manifest.sampling_flags, manifest.added_variants = request.sampling_flags, list(request.system_prompts)
     manifest.sampling = pack.sampling.model_dump() | request.sampling_flags
     manifest.variants, manifest.only = chosen_variants(request, pack), chosen_prompts(request, pack)
-    manifest.repeats, manifest.limit, manifest.concurrency = (
-        request.repeats,
-        request.limit,
-        request.concurrency or 1,
-    )
+    manifest.repeats, manifest.limit = request.repeats, request.limit
+    manifest.concurrency = request.concurrency or 1
     images = pack_images(request, pack, manifest, kept or {})
     manifest.images = {written: stored_name(image) for written, image in images.items()}
     runs_dir = request.runs_dir or default_runs_dir(request.choice.config)

@@ -50,10 +50,9 @@ class EarlierRun:
         labelled = [old for old in named if old.label == entry.label]
         for old in labelled or [old for old in named if old.base_url == entry.base_url]:
             other_engine = old.engine and entry.engine and old.engine != entry.engine
-            stated = entry.quant and old.quant and not (entry.quant_detected or old.quant_detected)
-            if not (
-                other_engine or (stated and entry.quant != old.quant) or weights_changes(old, entry.weights)
-            ):
+            both_stated = entry.quant and old.quant and not (entry.quant_detected or old.quant_detected)
+            other_weights = (both_stated and entry.quant != old.quant) or weights_changes(old, entry.weights)
+            if not (other_engine or other_weights):
                 return old
         return None
 
