@@ -3,10 +3,9 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any
 
 from touchstone.bundle import BundleWriter, Manifest, ModelEntry
-from touchstone.endpoint import Messages, ModelFacts, Reply, Server
+from touchstone.endpoint import ModelFacts, Reply, Server
 from touchstone.endpoint.http import KEY_STATUSES, key_refusal
 from touchstone.endpoint.names import same_model
 from touchstone.errors import Refused
@@ -85,12 +84,6 @@ class ModelSession:
     @property
     def quant(self) -> str | None:
         return self.facts.quant if self.entry.quant_detected else self.entry.quant or self.facts.quant
-
-    def ask(self, key: AnswerKey, messages: Messages, sampling: dict[str, Any]) -> EvalResponse:
-        """For run/sweep.py, until it calls `answer`."""
-        return self.answer(
-            key, ChatRequest(tuple(ChatMessage("user", m["content"]) for m in messages), sampling)
-        )
 
     def answer(self, key: AnswerKey, request: ChatRequest, concurrency: int = 1) -> EvalResponse:
         """`concurrency` is how many requests the caller keeps in flight."""
