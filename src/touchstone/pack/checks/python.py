@@ -82,4 +82,11 @@ class Python(Check):
 
     @property
     def rule(self) -> Message:
+        return Message("check.python_rule", tests=self.tests.strip())
+
+    @property
+    def description(self) -> Message:
+        """The tests are too long to stand beside every answer."""
+        if self.about:
+            return super().description
         return Message("check.python_code" if self.code else "check.python_custom")
