@@ -8,7 +8,7 @@ from touchstone.analysis import Answer, Cell, Result
 
 Outcome = Literal["all", "failed", "passed", "no_answer", "missing", "flagged", "cut_off", "low", "unscored"]
 # They say nearly the same as `failed` and `missing`, so only an address asks for them.
-NOT_OFFERED = ("low", "unscored")
+_NOT_OFFERED = ("low", "unscored")
 LOW_SCORE = 2
 _HAS: dict[Outcome, Callable[[Answer], bool]] = {
     "all": lambda _: True,
@@ -50,7 +50,8 @@ class AnswerFilter:
         if self.category:
             answers = [a for a in answers if result.categories[a.key.prompt_id] == self.category]
         answers = self._with_text(result, answers)
-        return {outcome: {a.key.prompt_id for a in answers if has(a)} for outcome, has in _HAS.items()}
+        offered = [outcome for outcome in _HAS if outcome == self.show or outcome not in _NOT_OFFERED]
+        return {outcome: {a.key.prompt_id for a in filter(_HAS[outcome], answers)} for outcome in offered}
 
     def keeps_any(self, result: Result, answers: Sequence[Answer]) -> bool:
         return bool(self._with_text(result, list(filter(_HAS[self.show], answers))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from urllib.parse import quote, urlencode
 
 from touchstone.analysis import Result
@@ -12,6 +13,7 @@ from touchstone.records import AnswerKey
 CRITERIA = ("max_memory", "min_speed", "prefer", "pass_mark")
 
 
+@lru_cache(maxsize=256)
 def _part(text: str) -> str:
     return quote(text, safe="", errors="replace")
 
@@ -42,7 +44,11 @@ class Links:
     path: str = ""  # of the page that is being shown, encoded
 
     def param(self, name: str) -> str:
-        return dict(self.query).get(name, "")
+        return self._last_values.get(name, "")
+
+    @cached_property
+    def _last_values(self) -> dict[str, str]:
+        return dict(self.query)
 
     def here(self, **changes: object) -> str:
         """This page with some parameters changed; None drops one."""

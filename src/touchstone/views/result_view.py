@@ -12,14 +12,15 @@ from touchstone.analysis.ranking import Limits
 from touchstone.errors import Refused
 from touchstone.i18n import t
 from touchstone.records import ModelReport
-from touchstone.views.answer_filter import NOT_OFFERED, AnswerFilter, Outcome
+from touchstone.views.answer_filter import AnswerFilter, Outcome
 from touchstone.views.charts.usage import usage_charts
+from touchstone.views.chips import tone
 from touchstone.views.columns import Column, columns_of
 from touchstone.views.figure_table import FigureLine, cost_lines
 from touchstone.views.links import Links, answer_anchor, fragment
 from touchstone.views.prose import with_citations
 from touchstone.views.ranking_view import RankingView
-from touchstone.views.sheet import Sheet, tone
+from touchstone.views.sheet import Sheet
 
 _MOST_BEHIND_KNOCK_OUT = 3
 
@@ -91,9 +92,7 @@ class ResultView:
     def outcomes(self) -> list[Outcome]:
         """Those worth offering: the chosen one, and each that some answer has."""
         whole = AnswerFilter().prompts_by_outcome(self.result) if self.wanted.narrows else self.matching
-        return [
-            o for o, prompts in whole.items() if o == self.wanted.show or (prompts and o not in NOT_OFFERED)
-        ]
+        return [outcome for outcome in self.matching if outcome == self.wanted.show or whole.get(outcome)]
 
     @property
     def choices(self) -> list[tuple[str, str, dict[str, str]]]:

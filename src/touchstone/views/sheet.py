@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby
 
 from markupsafe import Markup
 
 from touchstone.analysis import Answer, Result
-from touchstone.i18n import language
 from touchstone.pack import Prompt
 from touchstone.records import Verdict
 from touchstone.views.answer_filter import AnswerFilter, outcomes_of
+from touchstone.views.chips import chip, chip_of_repeats
 from touchstone.views.columns import Column
 from touchstone.views.links import Links
 from touchstone.views.rendering import render
@@ -20,33 +20,6 @@ from touchstone.views.rendering import render
 _MOST_ANSWERS_INLINE = 600
 _MOST_WORDS_INLINE = 400_000
 _MOST_CHIPS = 3
-
-
-def tone(score: float) -> str:
-    """The class that colours a score of 1 to 5."""
-    return "low" if score < 2.5 else "mid" if score < 4 else "high" if score < 5 else "top"
-
-
-@lru_cache(maxsize=1024)
-def _chip(_language: str, score: float | None, passed: bool | None, **state: object) -> Markup:
-    """A big run has many thousands, of a few kinds."""
-    by_checks = "none" if passed is None else "high" if passed else "low"
-    shade = "low" if state["no_answer"] and not state["by_person"] else tone(score) if score else by_checks
-    return Markup(render("_chip.html", score=score, passed=passed, tone=shade, **state).strip())
-
-
-def chip(answer: Answer) -> Markup:
-    return _chip(
-        language(),
-        answer.score,
-        answer.checks_passed,
-        flagged=answer.red_flag,
-        cut_off=answer.cut_off,
-        by_person=answer.override is not None,
-        no_answer=answer.no_answer,
-        reason=answer.missing,
-        repeats=1,
-    )
 
 
 @dataclass(frozen=True)
@@ -74,14 +47,10 @@ class Sheet:
 
     def editor(self, prompt_id: str) -> str | None:
         """The address at which this prompt can be changed for another run."""
-        if not (self.editable and self.columns and self.prompt(prompt_id)):
+        result = self.columns[0].result if self.editable and self.prompt(prompt_id) else None
+        if result is None or result.manifest.is_older:
             return None
-        result = self.columns[0].result
-        return (
-            None
-            if result.manifest.is_older
-            else self.links.run("edit/run", result.name, judge=None, prompt=prompt_id)
-        )
+        return self.links.run("edit/run", result.name, judge=None, prompt=prompt_id)
 
     def title(self, prompt_id: str) -> str:
         prompt = self.prompt(prompt_id)
@@ -106,28 +75,24 @@ class Sheet:
         cells = []
         for column, opening in zip(self.columns, self._openings, strict=True):
             answers = column.cell.answers_by_prompt.get(prompt_id, ())
-            chips = map(chip, answers) if len(answers) <= _MOST_CHIPS else [self._mean(column, answers)]
-            cells.append(f"{opening}{''.join(chips)}</span>")
+            if len(answers) <= _MOST_CHIPS:
+                cells += [opening, *map(chip, answers), "</span>"]
+            else:
+                cells += [
+                    opening,
+                    chip_of_repeats(answers, column.cell.prompt_scores.get(prompt_id)),
+                    "</span>",
+                ]
         return Markup("".join(cells))
 
     @cached_property
     def _openings(self) -> list[str]:
         return [f'<span class="at {c.classes}"><span class="unseen">{c.letter}</span>' for c in self.columns]
 
-    @staticmethod
-    def _mean(column: Column, answers: Sequence[Answer]) -> Markup:
-        checks = {answer.checks_passed for answer in answers} - {None}
-        return _chip(
-            language(),
-            column.cell.prompt_scores.get(answers[0].key.prompt_id),
-            all(checks) if checks else None,
-            flagged=any(answer.red_flag for answer in answers),
-            cut_off=any(answer.cut_off for answer in answers),
-            by_person=any(answer.override for answer in answers),
-            no_answer=answers[0].no_answer if all(answer.no_answer for answer in answers) else None,
-            reason=answers[0].missing if all(answer.missing for answer in answers) else None,
-            repeats=len(answers),
-        )
+    @cached_property
+    def blank_override(self) -> Markup:
+        """The form's fields, which are the same for every answer that has no override yet."""
+        return Markup(render("_override_fields.html", given=None))
 
     @staticmethod
     def verdict(result: Result, answer: Answer) -> Verdict | None:
