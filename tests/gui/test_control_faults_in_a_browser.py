@@ -1,4 +1,6 @@
 # ruff: noqa: F811
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,7 +46,7 @@ def test_a_double_click_starts_one_job(runs, gui, page, button):
     assert (statuses, states(runs)) == ([200, 200], [("eval", "done")])
     start_form(page, gui, "small")
     page.get_by_role("button", name=button, exact=True).dblclick(delay=30)
-    page.wait_for_url(lambda url: "/config" not in url)
+    expect(page).to_have_url(re.compile("/live/|/queue"))
     settle(runs)
     assert states(runs) == [("eval", "done")] * 2
 
