@@ -15,7 +15,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from touchstone.bundle import layout
-from touchstone.bundle.files import replace_file
+from touchstone.bundle.files import once_closed, replace_file
 from touchstone.errors import Busy, Refused
 
 # Looking at the lock takes it for an instant, so both sides wait a little.
@@ -90,6 +90,6 @@ def hold_runs_folder(runs_dir: Path, job: Job) -> Iterator[None]:
         yield
     finally:
         try:
-            _note(runs_dir).unlink(missing_ok=True)
+            once_closed(lambda: _note(runs_dir).unlink(missing_ok=True))
         finally:
             lock.release()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Container
 from pathlib import Path
 
-from touchstone.bundle.files import writing
+from touchstone.bundle.files import once_closed, writing
 
 TRASH_DIR = ".trash"  # a dot keeps it out of every list of runs
 
@@ -23,4 +23,5 @@ def move_into(bundle_dir: Path, folder: Path) -> Path:
     target = free_path(folder, bundle_dir.name)
     with writing(target):
         folder.mkdir(exist_ok=True)
-        return bundle_dir.rename(target)
+        once_closed(lambda: bundle_dir.rename(target))
+    return target

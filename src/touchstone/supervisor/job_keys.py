@@ -9,7 +9,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from touchstone.bundle.files import writing
+from touchstone.bundle.files import once_closed, writing
 
 
 def _file(token: str) -> Path:
@@ -41,4 +41,4 @@ def read(token: str) -> dict[str, str]:
 def discard(token: str) -> None:
     if os.path.exists(path := _file(token)):  # noqa: PTH110 (pathlib's raises where the cache is unreadable)
         with writing(path):
-            path.unlink(missing_ok=True)
+            once_closed(lambda: path.unlink(missing_ok=True))

@@ -7,11 +7,12 @@ import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from touchstone.bundle import layout
-from touchstone.bundle.files import replace_file, writing
+from touchstone.bundle.files import once_closed, replace_file, writing
 from touchstone.bundle.lock import running_job
 from touchstone.i18n import LANGUAGES, Message, language
 from touchstone.supervisor import job_keys
@@ -142,7 +143,7 @@ class JobRecords:
         self._drop_inputs(token)
         for path in self._folder.glob(f"{token}.*"):
             with writing(path):
-                path.unlink(missing_ok=True)
+                once_closed(partial(path.unlink, missing_ok=True))
 
     def prune(self) -> None:
         ended = [record for record in self.all() if record.state not in ("waiting", "running")]

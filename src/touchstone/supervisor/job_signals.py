@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from touchstone.bundle import layout
-from touchstone.bundle.files import replace_file, writing
+from touchstone.bundle.files import once_closed, replace_file, writing
 from touchstone.bundle.lock import Job
 from touchstone.i18n import LANGUAGES, Message, speaking
 from touchstone.progress import Phase
@@ -89,4 +89,4 @@ def latest_token(runs_dir: Path, bundle: str) -> str | None:
 
 
 def forget_latest_job(runs_dir: Path, bundle: str) -> None:
-    _latest_file(runs_dir, bundle).unlink(missing_ok=True)
+    once_closed(lambda: _latest_file(runs_dir, bundle).unlink(missing_ok=True))

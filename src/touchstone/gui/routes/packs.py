@@ -7,11 +7,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
 from touchstone.analysis import Result
-from touchstone.bundle import layout
 from touchstone.errors import Refused
 from touchstone.gui.forms import Fields, field_errors, form_page
 from touchstone.gui.library import NotFound
-from touchstone.gui.own_files import listed_files, near
+from touchstone.gui.own_files import listed_files
 from touchstone.gui.pack_files import PackFile, pack_file, source_pack_of
 from touchstone.gui.pages import Runs, page, run_page
 from touchstone.pack import Pack, builtin_packs
@@ -92,10 +91,7 @@ def pack_as_run(request: Request, runs: Runs, name: str, judge: str = "") -> Res
     result = runs.result(name, judge)
     if (pack := result.pack) is None:
         raise NotFound("rubric.run_has_no_pack", name=name)
-    images = _image_addresses(pack, near(result.bundle.path / layout.PACK))
-    return run_page(
-        request, "pack.html", result, pack=pack, images=images, **_since_the_run(result, pack, runs.runs_dir)
-    )
+    return run_page(request, "pack.html", result, pack=pack, **_since_the_run(result, pack, runs.runs_dir))
 
 
 @router.get("/packs/{named:path}")
