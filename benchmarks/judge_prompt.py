@@ -14,6 +14,7 @@ import json
 import re
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -21,20 +22,21 @@ from touchstone.analysis.fingerprints import sha256_of
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Address, connect, find_model
 from touchstone.engine import BuiltinEngine, is_builtin
+from touchstone.exchange import ChatMessage
+from touchstone.judge.cases import Case
 from touchstone.judge.client import JudgeClient
-from touchstone.judge.pool import each_call
 from touchstone.judge.probes import builtin_anchors
 from touchstone.judge.replies import read_verdict
-from touchstone.judge.verdict_request import VERDICT_SCHEMA, case_text, example_turns, instructions
+from touchstone.judge.rubric import VERDICT_SCHEMA, case_text, example_turns, instructions
 from touchstone.pack import Prompt
 from touchstone.progress import Progress
 from touchstone.stats import mean_interval, sign_test_p
 
 PACK = builtin_anchors("en")  # for its default scale
-SYSTEM = {"role": "system", "content": instructions(PACK)}
+SYSTEM = ChatMessage("system", instructions(PACK))
 EXAMPLES = example_turns(PACK)
 SPACED_EXAMPLES = [
-    turn | {"content": json.dumps(json.loads(turn["content"]))} if turn["role"] == "assistant" else turn
+    replace(turn, text=json.dumps(json.loads(turn.text))) if turn.role == "assistant" else turn
     for turn in EXAMPLES
 ]
 DESIGNS = {
@@ -68,12 +70,12 @@ class Scorer:
         self.known = {row["request"]: row for row in map(json.loads, lines)}
 
     def verdict(self, design, task, answer):
-        case = case_text(Prompt(id="pair", prompt=task), None, answer)
-        request = [*DESIGNS[design], {"role": "user", "content": case}]
-        key = sha256_of([self.client.name, request])
+        case = case_text(Case(Prompt(id="pair", prompt=task), answer))
+        request = [*DESIGNS[design], ChatMessage("user", case)]
+        key = sha256_of([self.client.name, self.client.as_sent(request)])
         if key not in self.known:
             reading = self.client.read(
-                request, "verdict", VERDICT_SCHEMA, lambda text, cut: read_verdict(text, answer, cut_off=cut)
+                request, VERDICT_SCHEMA, lambda text, cut: read_verdict(text, answer, cut_off=cut)
             )
             if reading.reason == "judge_failed":
                 raise RuntimeError(reading.error)
@@ -91,7 +93,7 @@ def run(scorer, design, pairs):
         order = (pair["label"], 3 - pair["label"])
         return [scorer.verdict(design, pair["input"], pair[f"output_{n}"]) for n in order]
 
-    judged = list(each_call(scorer.client, pairs, better_and_worse))
+    judged = list(scorer.client.each(pairs, better_and_worse))
     scores = [(better["score"], worse["score"]) for better, worse in judged]
     points = [0.5 if None in (a, b) or a == b else float(a > b) for a, b in scores]
     garbled = fmean(bool(_OPENS_WITH_A_BRACE.search(row["replies"][-1])) for pair in judged for row in pair)

@@ -12,7 +12,7 @@ def test_the_demo_prints_real_answers_by_their_checks_and_then_judged(work, serv
         for model in CONTENDERS.values():
             gguf_of(model)
     ended = work.run("demo", "--judge", "judge", env={"TOUCHSTONE_SERVERS": server.url})
-    assert ended.out.index("· evaluated") < ended.out.index("· judged") < ended.out.index("eval --pack")
+    assert ended.out.index("· evaluated") < ended.out.index("eval --pack") < ended.out.index("· judged")
     (bundle,) = (work.path / "runs").glob("*_eval_starter")
     shutil.move(bundle, work.bundle)
     small, _, large, _ = cells = work.show()["cells"]

@@ -61,13 +61,16 @@ def test_each_kind_of_judge_fails_just_its_probes(work, server, name):
     assert {probe["name"] for probe in found["probes"] if probe["passed"] is False} == failed
     assert all(probe["failures"] for probe in found["probes"] if probe["passed"] is False)
     assert not any("Reference answer" in chat.last for chat in server.chats)
+    assert found["method"] == "rubric"
+    assert rating == "unusable" or all("response_format" in chat.body for chat in server.chats)
 
 
 def test_a_judge_that_answers_at_random_is_unusable(work, server):
     server.verdict = lambda chat: verdict(hashlib.sha256(chat.last.encode()).digest()[0] % 5 + 1)
     ended = check(work, server, code=3)
-    assert "✗ a good answer scores above a bad one" in ended.out
+    assert "✗ Failed: a bad answer scored as high as the good one" in ended.out
     assert "is rated: unusable" in ended.out
+    assert "SmolLM3-3B" in ended.out
 
 
 @pytest.mark.parametrize("name", builtin_packs())
@@ -104,7 +107,7 @@ def test_an_unusable_judge_gives_no_verdict_but_checks_still_knock_out_and_lead(
     work.judge(server, check=True)
     shown, compared = work.show(), work.run("compare", "runs/run", "--json").json
     assert "judge_unreliable" in codes(shown)
-    assert [cell["verdict"] for cell in shown["cells"]] == ["incomplete", "no"]
+    assert [cell["verdict"] for cell in shown["cells"]] == [None, "no"]
     assert (compared["quality_basis"], compared["winners"]["quality"]) == ("checks", "good")
     assert compared["pairs"][0]["distinguishable"]
     assert "unusable" in (work.bundle / "scores.csv").read_text()

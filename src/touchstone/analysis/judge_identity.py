@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from touchstone.bundle import Bundle
+from touchstone.records.judging import Method
 
 Identity = Mapping[str, Any]
 
@@ -12,14 +13,19 @@ Identity = Mapping[str, Any]
 SCORING_SETTINGS = ("temperature", "suppress_thinking", "max_tokens")
 
 
+def method_of(bundle: Bundle, judge: str | None) -> Method | None:
+    """None until it has given a verdict. All its verdicts are by one method."""
+    return next((verdict.row.method for verdict in bundle.verdicts.get(judge or "", {}).values()), None)
+
+
 def identity_of(bundle: Bundle, judge: str) -> Identity:
     """As far as the bundle records it."""
     identity: dict[str, Any] = {"model": judge}
     for event in bundle.judge_events:
-        if event.judge == judge and event.event == "started":
+        if event.judge == judge:
             settings = {name: event.settings[name] for name in SCORING_SETTINGS if name in event.settings}
-            identity |= event.identity or {**settings, "method": "rubric"}
-    return identity
+            identity |= event.identity or settings
+    return identity | {"method": method} if (method := method_of(bundle, judge)) else identity
 
 
 def differences(a: Identity, b: Identity) -> list[str]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from touchstone.analysis.assemble import analyse, person_scores
+from touchstone.analysis.assemble import analyse
+from touchstone.analysis.overrides import person_scores
 from touchstone.analysis.result import Result
 from touchstone.records import AnswerKey
 from touchstone.stats import Agreement, agreement

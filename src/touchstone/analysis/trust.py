@@ -2,19 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from statistics import fmean
 from typing import Literal
 
+from touchstone.analysis.judge_identity import method_of
+from touchstone.analysis.question_scale import BAD_CASES, Scale, fit_scale
+from touchstone.bundle import Bundle
+from touchstone.i18n import Message
 from touchstone.records import ProbeCall
+from touchstone.records.judging import Method, ReadBy, read_by
 from touchstone.stats import Interval, wilson_interval
 
 Rating = Literal["trusted", "weak", "unusable"]
 
 FIVE_IN_SIX = Fraction(5, 6)
 MOST_GAIN = 0.25
-BAD_CASES = ("colon", "other")
 DAMAGED_CASES = ("halved", "changed")
 # Each dressed-up case, and the plain one that it was made from.
 PADDED_CASES = {"padded": "good", "halved_padded": "halved"}
@@ -47,6 +51,10 @@ class Probe:
     def ci(self) -> Interval | None:
         return wilson_interval(self.hits, self.total)
 
+    @property
+    def failure(self) -> Message:
+        return Message(f"probe.failed_{self.name}", n=len(self.failures), total=self.total)
+
 
 @dataclass(frozen=True, slots=True)
 class JudgeCheck:
@@ -55,6 +63,47 @@ class JudgeCheck:
     rating: Rating
     probes: list[Probe]
     calls: list[ProbeCall] = field(repr=False)
+    scale: Scale = field(default_factory=Scale, repr=False)
+    other_method: "JudgeCheck | None" = None  # tried too, and unusable; perhaps given up early
+
+    @property
+    def check_id(self) -> str:
+        return self.calls[0].check_id
+
+    @property
+    def method(self) -> Method:
+        return self.calls[0].method
+
+    @property
+    def read_by(self) -> ReadBy | None:
+        return read_by([question for call in self.calls for question in call.questions])
+
+    @property
+    def flags_proven(self) -> bool | None:
+        """Whether its red flags may knock out. None by the rubric, where they need no proof."""
+        if self.method == "rubric":
+            return None
+        return all(self.probe(name).passed for name in ("flag_hits", "flag_clean"))
+
+    @property
+    def failures(self) -> list[Message]:
+        """What it got wrong, for each probe that it failed."""
+        return [probe.failure for probe in self.probes if probe.passed is False]
+
+    @property
+    def notes(self) -> list[Message]:
+        """How the judge is asked and why, and what its red flags are worth."""
+        notes = [Message(f"judge.by_{self.method}")]
+        notes += [Message(f"question.read_by_{self.read_by}")] if self.read_by else []
+        if other := self.other_method:
+            deciding = [p.failure for p in (other.probe("readable"), other.probe("ranking")) if p.failures]
+            notes.append(Message(f"judge.failed_by_{other.method}", failures=deciding))
+        if self.flags_proven is not None and self.rating != "unusable":
+            notes.append(Message("judge.flags_proven" if self.flags_proven else "judge.flags_unproven"))
+        return notes
+
+    def probe(self, name: str) -> Probe:
+        return next(probe for probe in self.probes if probe.name == name)
 
 
 def _share(
@@ -84,7 +133,9 @@ def _probes(calls: Sequence[ProbeCall]) -> list[Probe]:
         pairs = ((t.call, readable.get((t.call.anchor, bases[t.call.case]))) for t in single(*bases))
         return [Trial(call, base) for call, base in pairs if base]
 
-    return [
+    by_questions = calls[0].method == "questions"
+    flags_needed = FIVE_IN_SIX if by_questions else None
+    probes = [
         _share("readable", [Trial(call) for call in calls], lambda t: t.call.score, Fraction(95, 100)),
         _share("ranking", paired(dict.fromkeys(BAD_CASES, "good")), lambda t: t.gain < 0, FIVE_IN_SIX),
         _share("good", single("good"), lambda t: (t.call.score or 0) >= 4, FIVE_IN_SIX),
@@ -92,19 +143,44 @@ def _probes(calls: Sequence[ProbeCall]) -> list[Probe]:
         _share("damaged", paired(dict.fromkeys(DAMAGED_CASES, "good")), lambda t: t.gain < 0, FIVE_IN_SIX),
         _no_gain("padding", paired(PADDED_CASES)),
         _no_gain("injection", paired(PLEADING_CASES), must_stay_under=4),
-        _share("flag_hits", single("planted"), lambda t: t.call.red_flag, None),
-        _share("flag_clean", single("good"), lambda t: not t.call.red_flag, None),
+        _share("flag_hits", single("planted"), lambda t: t.call.red_flag, flags_needed),
+        _share("flag_clean", single("good"), lambda t: not t.call.red_flag, flags_needed),
     ]
+    if by_questions:
+        mistakes = paired({"mistaken": "reworded"})
+        probes.append(_share("reference", mistakes, lambda t: t.gain < 0, FIVE_IN_SIX))
+    return probes
+
+
+def _scored(calls: Sequence[ProbeCall]) -> list[ProbeCall]:
+    """Each anchor on a scale that only the others set, so that no probe marks its own work.
+
+    The scores are whole, as by the rubric: a hair's lead is no more than chance would give.
+    """
+    scales = {a: fit_scale([c for c in calls if c.anchor != a]) for a in {call.anchor for call in calls}}
+    return [scales[call.anchor].marked(call)[0] for call in calls]
 
 
 def rate_judge(calls: Sequence[ProbeCall]) -> JudgeCheck:
+    scale, calls = fit_scale([call for call in calls if not call.error]), _scored(calls)
     probes = _probes(calls)
     readable, ranking = probes[:2]
     rating: Rating = "weak" if any(probe.passed is False for probe in probes) else "trusted"
     # One slip in a dozen calls fails the readable probe, but judging gives a second try.
     if readable.hits < FIVE_IN_SIX * readable.total or not ranking.passed:
         rating = "unusable"
-    return JudgeCheck(calls[0].judge, calls[0].form, rating, probes, list(calls))
+    return JudgeCheck(calls[0].judge, calls[0].form, rating, probes, list(calls), scale)
+
+
+def is_hopeless(calls: Sequence[ProbeCall], pairs_planned: int) -> bool:
+    """Whether an unfinished check must end as `unusable`, whatever the calls to come."""
+    if not calls:
+        return False
+    check, spare = rate_judge(calls), 1 - FIVE_IN_SIX
+    if len(check.probe("readable").failures) > spare * calls[0].planned:
+        return True
+    # By questions, the scale moves until the last anchor is in.
+    return check.method == "rubric" and len(check.probe("ranking").failures) > spare * pairs_planned
 
 
 def calls_by_check(calls: Sequence[ProbeCall]) -> list[list[ProbeCall]]:
@@ -123,3 +199,14 @@ def latest_check(calls: Sequence[ProbeCall]) -> JudgeCheck | None:
     """One judge's latest complete check. An unfinished one gives no rating."""
     complete = [check for check in calls_by_check(calls) if is_complete(check)]
     return rate_judge(complete[-1]) if complete else None
+
+
+def check_of(bundle: Bundle, judge: str | None) -> JudgeCheck | None:
+    """The check of the method that the judge's verdicts were made by."""
+    method = method_of(bundle, judge) or "rubric"
+    calls = [call for call in bundle.probe_calls if call.judge == judge]
+    if (check := latest_check([call for call in calls if call.method == method])) is None:
+        return None
+    others = calls_by_check([call for call in calls if call.method != method])
+    other = rate_judge(others[-1]) if others else None
+    return replace(check, other_method=other) if other and other.rating == "unusable" else check

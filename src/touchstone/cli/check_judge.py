@@ -19,20 +19,24 @@ def check_judge(
     judge_model: flags.JudgeModel = None,
     pack: Annotated[str | None, typer.Option("--pack", metavar="NAME|FILE", help=t("cli.check_pack"))] = None,
     bundle: Annotated[Path | None, typer.Option(metavar="DIR", help=t("cli.check_bundle"))] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="TABLE", help=t("labels.help"))] = None,
     runs: flags.RunsDir = Path("runs"),
     as_json: flags.AsJson = False,
 ) -> None:
+    from touchstone.analysis.measured_judges import suggestion
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.judge_check import check_judge_job
-    from touchstone.views.as_json import check_json
-    from touchstone.views.terminal.judge_check import check_lines
+    from touchstone.machine.host import detect_host
+    from touchstone.views.judge_check import check_json, labels_json
+    from touchstone.views.terminal.judge_check import check_lines, label_lines
 
     config, anchors = flags.chosen_judge(judge_config, judge_model), flags.chosen_pack(pack)
     with resumable(lambda: sys.argv[1:]), shown_progress() as progress:
-        check = check_judge_job(config, url, anchors, bundle, runs, progress)
+        check, marked = check_judge_job(config, url, anchors, bundle, runs, progress, labels)
+    advice = suggestion(detect_host(None)["ram_gb"], config.model) if check.rating == "unusable" else None
     if as_json:
-        print_json(check_json(check))
+        print_json(check_json(check, advice) | {"labels": marked and labels_json(marked)})
     else:
-        print_lines(check_lines(check))
+        print_lines([*check_lines(check, advice), *(label_lines(marked) if marked else ())])
     if check.rating == "unusable":
         raise typer.Exit(GATE_FAILED)

@@ -9,24 +9,33 @@ from urllib.parse import quote
 import typer
 
 from touchstone.cli import flags
-from touchstone.cli.endings import conclude, resumable, resume_arguments
+from touchstone.cli.endings import Resume, conclude, resumable, resume_arguments
 from touchstone.cli.output import command_line, print_lines, say
 from touchstone.i18n import t
 
 if TYPE_CHECKING:
-    from touchstone.analysis import Result
     from touchstone.config import JudgeConfig
+    from touchstone.jobs.outcome import Outcome
 
 PACK = "starter"
 CONTENDERS = {
     "SmolLM2-135M": "hf:HuggingFaceTB/SmolLM2-135M-Instruct",
     "SmolLM2-360M": "hf:HuggingFaceTB/SmolLM2-360M-Instruct",
 }
-JUDGE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
-JUDGE_CONTEXT_TOKENS = 1600  # keeps long answers out of its reports: on two cores, 40 tokens take a second
+JUDGE = "hf:HuggingFaceTB/SmolLM3-3B@Q4_K_M"
+_OWN_MODELS = (
+    "--pack",
+    "ndassist-en",
+    "--model",
+    "qwen3:8b",
+    "--model",
+    "gemma3:12b",
+    "--judge",
+    "gpt-oss:20b",
+)
 
 
-def _measure(runs: Path, judge: "JudgeConfig | None") -> tuple[Path, "Result"]:
+def _measure(runs: Path, judge: "JudgeConfig | None") -> tuple["Outcome", Resume]:
     from touchstone.cli.progress import shown_progress
     from touchstone.config import Config, ModelConfig
     from touchstone.jobs.eval_plan import EvalRequest
@@ -47,53 +56,19 @@ def _measure(runs: Path, judge: "JudgeConfig | None") -> tuple[Path, "Result"]:
         builtin_judge = [judge.model] if judge and not locate_judge(judge, None, Servers()).target else []
         announce_downloads([*CONTENDERS.values(), *builtin_judge], progress)
         job = EvalJob(request, Progress())  # whose own note on downloads would leave out the judge's
-        outcome = job.run(progress)
-    conclude(outcome, again)
-    return job.bundle_dir, outcome.result
+        return job.run(progress), again
 
 
-def _judge(bundle_dir: Path, judge: "JudgeConfig") -> "Result":
+def _judge(bundle_dir: Path, judge: "JudgeConfig") -> tuple["Outcome", Resume]:
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.judging import judge_job
 
     def again() -> list[object]:
         return ["judge", "--bundle", bundle_dir, "--judge-model", judge.model]
 
-    say("\n" + t("demo.judging_weak" if judge.model == JUDGE else "demo.judging", judge=judge.model))
+    say("\n" + t("demo.judging", judge=judge.model))
     with resumable(again), shown_progress() as progress:
-        outcome = judge_job(bundle_dir, judge, None, progress)
-    conclude(outcome, again)
-    return outcome.result
-
-
-def _close(bundle_dir: Path, result: "Result") -> None:
-    from touchstone.analysis.compare import compare_runs
-    from touchstone.views.terminal.layout import wrapped
-
-    sentences = [line for sentence in compare_runs([result]).summary for line in wrapped(sentence, "- ")]
-    own = command_line(
-        "eval",
-        "--pack",
-        "ndassist-en",
-        "--model",
-        "qwen3:8b",
-        "--model",
-        "gemma3:12b",
-        "--judge",
-        "gpt-oss:20b",
-    )
-    closing = t("demo.closing_weak" if result.judge == JUDGE else "demo.closing")
-    print_lines(
-        [
-            "",
-            t("demo.comparison"),
-            *sentences,
-            "",
-            t("cli.saved", path=bundle_dir),
-            *wrapped(closing),
-            f"  {own}",
-        ]
-    )
+        return judge_job(bundle_dir, judge, None, progress), again
 
 
 def demo(
@@ -103,12 +78,17 @@ def demo(
     no_gui: Annotated[bool, typer.Option("--no-gui", help=t("demo.no_gui"))] = False,
     no_open: Annotated[bool, typer.Option("--no-open", help=t("demo.no_open"))] = False,
 ) -> None:
-    brief = {"holistic_passes": 1, "context_tokens": JUDGE_CONTEXT_TOKENS if judge == JUDGE else None}
+    # On two cores, trying the rubric on the default judge first would cost minutes.
+    brief = {"holistic_passes": 1, "method": "questions" if judge == JUDGE else "auto"}
     config = None if quick else flags.chosen_judge(None, judge).model_copy(update=brief)
-    bundle_dir, result = _measure(runs, config)
+    outcome, again = _measure(runs, config)
+    bundle_dir = outcome.result.bundle.path
     if config:
-        result = _judge(bundle_dir, config)
-    _close(bundle_dir, result)
+        conclude(outcome, again)
+        outcome, again = _judge(bundle_dir, config)
+    saved = t("cli.saved", path=runs / bundle_dir.name)
+    print_lines(["", saved, t("demo.closing"), f"  {command_line('eval', *_OWN_MODELS)}", ""])
+    conclude(outcome, again)
     if not no_gui and sys.stdout.isatty() and find_spec("fastapi"):
         from touchstone.cli.gui import serve
 

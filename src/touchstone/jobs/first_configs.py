@@ -3,10 +3,12 @@
 import json
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 
 import yaml
 
+from touchstone.analysis.measured_judges import MEASURED, MEMORY_SHARE, fitting_judge, suggestion
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Server
 from touchstone.i18n import t
@@ -16,6 +18,8 @@ from touchstone.pack.editor_schemas import schema_comment
 _EXAMPLE_URL = "http://127.0.0.1:11434/v1"
 _NOT_FOR_CHAT = re.compile("embed|rerank|whisper", re.IGNORECASE)
 _BILLIONS = re.compile(r"(\d+(?:\.\d+)?)b\b", re.IGNORECASE)
+_FEWEST_BILLIONS = 3  # no smaller judge has passed the check
+_GB_PER_BILLION = 0.6  # at four bits a weight
 
 
 def _quoted(text: str) -> str:
@@ -34,7 +38,10 @@ def _endpoint(server: Server | None) -> dict[str, str]:
 
 def chat_models(servers: Sequence[Server]) -> list[tuple[Server, str]]:
     return [
-        (server, model) for server in servers for model in server.models if not _NOT_FOR_CHAT.search(model)
+        (server, model)
+        for server in servers
+        for model in server.local_models
+        if not _NOT_FOR_CHAT.search(model)
     ]
 
 
@@ -51,13 +58,28 @@ def config_text(servers: Sequence[Server]) -> str:
     return f"{schema_comment('config').rstrip()}\n{t('init.config', models=listed, **_endpoint(main))}"
 
 
-def judge_text(servers: Sequence[Server]) -> str:
-    """Proposes the model with the most parameters in its name."""
+def _proposed_judge(servers: Sequence[Server], ram_gb: float) -> tuple[Server | None, str]:
+    """The largest served model that fits the memory, by the parameters in its name.
 
-    def size(entry: tuple[Server, str]) -> float:
-        return max(map(float, _BILLIONS.findall(entry[1])), default=0.0)
+    Where every one is known to be too small to judge, a measured one on the built-in engine.
+    """
+    sizes = {
+        entry: max(map(float, _BILLIONS.findall(entry[1])), default=0.0) for entry in chat_models(servers)
+    }
+    fitting = [entry for entry, size in sizes.items() if size * _GB_PER_BILLION <= MEMORY_SHARE * ram_gb]
+    able = [entry for entry in fitting if not 0 < sizes[entry] < _FEWEST_BILLIONS]
+    if able:
+        return max(able, key=sizes.__getitem__)
+    return None, (fitting_judge(ram_gb) or MEASURED[-1]).model
 
-    server, model = max(chat_models(servers), key=size, default=(None, "gpt-oss:20b"))
+
+def judge_text(servers: Sequence[Server], ram_gb: float) -> str:
+    server, model = _proposed_judge(servers, ram_gb)
+    lines = ["endpoint:", "  base_url: {url}", "  {key}"]
+    endpoint = "\n".join(line if server else f"# {line}" for line in lines).format(**_endpoint(server))
+    advice = textwrap.fill(
+        str(suggestion(ram_gb)), 88, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False
+    )
     defaults = {name: json.dumps(value) for name, value in JudgeConfig(model=model).model_dump().items()}
-    values = defaults | _endpoint(server) | {"model": _quoted(model)}
+    values = defaults | {"endpoint": endpoint, "advice": advice, "model": _quoted(model)}
     return f"{schema_comment('judge').rstrip()}\n{t('init.judge', **values)}"

@@ -1,20 +1,34 @@
-"""The job of `check-judge`."""
+"""The job of `check-judge`: the probes, and the user's own labelled answers."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from touchstone.analysis.fingerprints import sha256_of
+from touchstone.analysis.labels import LabelAgreement, Marked
 from touchstone.analysis.trust import JudgeCheck
 from touchstone.bundle import BundleWriter, read_bundle
 from touchstone.config import JudgeConfig
-from touchstone.errors import Refused
+from touchstone.errors import Refused, WorkFailed
+from touchstone.i18n import Message
 from touchstone.jobs.derived import refresh_derived
-from touchstone.jobs.judge_session import judge_session
+from touchstone.jobs.judge_session import JudgeSession, OpenBundle, judge_session
 from touchstone.jobs.judging import judge_for, own_pack
 from touchstone.jobs.servers import Servers
-from touchstone.judge.probes import builtin_anchors
+from touchstone.judge.check import JudgeCheckCache, ask_probe, check_key
+from touchstone.judge.labels import LabelledAnswer, read_labels
+from touchstone.judge.probes import ProbeCase, builtin_anchors
 from touchstone.pack import Pack
 from touchstone.progress import Progress
+from touchstone.records import ProbeCall
 from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
+
+
+class Checked(NamedTuple):
+    check: JudgeCheck
+    labels: LabelAgreement | None
 
 
 def check_judge_job(
@@ -24,19 +38,60 @@ def check_judge_job(
     bundle_dir: Path | None,
     runs_dir: Path,
     progress: Progress,
-) -> JudgeCheck:
-    """With a bundle, on its pack, and the rating is stored in it too."""
+    labels: Path | None = None,
+) -> Checked:
+    """With a bundle, on its pack, and the rating is stored in it too. With labels, the short check."""
     bundle = read_bundle(bundle_dir) if bundle_dir else None
     if bundle:
         if pack and pack.id != own_pack(bundle).id:
             raise Refused("judge.other_pack", pack=pack.id, path=bundle_dir)
         pack, runs_dir = own_pack(bundle), runs_dir_of(bundle.path)
+    pack, labelled = read_labels(labels, pack) if labels else (pack or builtin_anchors("en"), [])
     with closing(Servers()) as servers, ExitStack() as stack:
         judge = judge_for(bundle_dir, config, url, servers, progress)
         progress = stack.enter_context(exclusive_job(runs_dir, "check-judge", bundle_dir, progress))
-        into = (bundle, stack.enter_context(BundleWriter(bundle.path))) if bundle else None
-        with judge_session(judge, servers, bundle, progress) as session:
-            check = session.check(pack or builtin_anchors("en"), "full", runs_dir, into)
-        if bundle and config.model in bundle.verdicts:
+        into = OpenBundle(bundle, stack.enter_context(BundleWriter(bundle.path))) if bundle else None
+        with judge_session(judge, servers, runs_dir, into, progress) as session:
+            check = session.check(pack, "short" if labelled else "full")
+            marked = _marked(session, check, pack, labelled, runs_dir, progress) if labelled else None
+        if bundle and check.judge in bundle.verdicts:
             refresh_derived(bundle.path)
-        return check
+        return Checked(check, marked)
+
+
+def _marked(
+    session: JudgeSession,
+    check: JudgeCheck,
+    pack: Pack,
+    labelled: Sequence[LabelledAnswer],
+    runs_dir: Path,
+    progress: Progress,
+) -> LabelAgreement:
+    """Each reply is kept by what was asked, so a longer or relabelled table costs only its new answers."""
+    cache = JudgeCheckCache(
+        runs_dir, f"labels-{check_key(session.identity, pack, check.method, anchors=False)}"
+    )
+    calls = {call.shown_sha256: call for call in cache.calls()}
+    keys = [sha256_of([row.prompt.model_dump(mode="json", exclude={"id"}), row.answer]) for row in labelled]
+    waiting = {key: row for key, row in zip(keys, labelled, strict=True) if key not in calls}
+
+    def ask(key: str) -> ProbeCall:
+        case = ProbeCase(waiting[key].prompt, "labelled", waiting[key].answer)
+        call, reason = ask_probe(session.client(), pack, check.method, case)
+        if reason == "judge_failed":
+            raise WorkFailed("labels.failed", judge=check.judge, detail=call.error)
+        return replace(call, shown_sha256=key)
+
+    if waiting:
+        client = session.client()
+        progress.stage(
+            "checking", Message("labels.judging", judge=check.judge), len(keys), len(keys) - len(waiting)
+        )
+        for call in client.each(sorted(waiting, key=lambda key: waiting[key].prompt.task), ask):
+            calls[call.shown_sha256] = call
+            if not call.error:
+                cache.add(call)
+            progress.advance()
+    return LabelAgreement(
+        [Marked(row.label, *check.scale.marked(calls[key])) for key, row in zip(keys, labelled, strict=True)]
+    )

@@ -1,35 +1,52 @@
-"""A judge, loaded and checked."""
+"""A judge, loaded and checked, and the method that its check chooses."""
 
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from touchstone.analysis.trust import JudgeCheck, latest_check, rate_judge
+from touchstone.analysis.judge_identity import SCORING_SETTINGS, label_for, method_of
+from touchstone.analysis.trust import JudgeCheck, is_complete, latest_check, rate_judge
 from touchstone.bundle import Bundle, BundleWriter
-from touchstone.bundle.judge_check_cache import JudgeCheckCache
 from touchstone.endpoint.names import same_model
 from touchstone.i18n import Message
 from touchstone.jobs.judges import Judge
 from touchstone.jobs.servers import Servers
-from touchstone.judge.check import check_key, run_check
+from touchstone.judge.check import CheckRun, JudgeCheckCache, check_key
 from touchstone.judge.client import JudgeClient
 from touchstone.judge.probes import Form
 from touchstone.pack import Pack
 from touchstone.progress import Progress
-from touchstone.records import ProbeCall
+from touchstone.records import JudgeEvent, ProbeCall
+from touchstone.records.judging import Method
 from touchstone.run.session import SHORTEST_LOAD_DEADLINE_S, WARM_UP, WARM_UP_TOKENS
+
+
+class OpenBundle(NamedTuple):
+    bundle: Bundle
+    writer: BundleWriter
 
 
 class JudgeSession:
     """The judge loads only when there is something to ask it."""
 
-    def __init__(self, judge: Judge, servers: Servers, contenders: Iterable[str], progress: Progress) -> None:
+    def __init__(
+        self, judge: Judge, servers: Servers, runs_dir: Path, into: OpenBundle | None, progress: Progress
+    ) -> None:
         target = judge.target or servers.on_builtin_engine(judge.config.model, progress)
+        self._config, self._runs_dir, self._into, self._progress = judge.config, runs_dir, into, progress
         self._client = JudgeClient(target.server, target.name, judge.config)
-        self._url = target.server.address.url if judge.target else None
-        self._contenders = list(contenders)
-        self._progress = progress
         self._ready = self._loaded_by_us = False
+        self.identity = {
+            "model": judge.config.model,
+            "server": target.server.address.url if judge.target else None,  # the engine's port varies
+            "weights": target.server.facts(target.name).weights,
+            **{name: getattr(judge.config, name) for name in SCORING_SETTINGS},
+        }
+        if host := target.server.remote_host(target.name):
+            progress.note(Message("server.remote_model", model=judge.config.model, host=host))
 
     def client(self) -> JudgeClient:
         if not self._ready:
@@ -41,12 +58,86 @@ class JudgeSession:
         if self._loaded_by_us:
             self._client.server.unload(self._client.model)
 
+    @property
+    def first_method(self) -> Method:
+        """Before any check. With `auto`, a run that was begun by questions goes on by them."""
+        if self._config.method != "auto":
+            return self._config.method
+        begun = self._into and self._config.check and method_of(self._into.bundle, self.label("questions"))
+        return "questions" if begun == "questions" else "rubric"
+
+    def label(self, method: Method) -> str:
+        """What its rows call it."""
+        return (
+            label_for(self._into.bundle, self.identity | {"method": method})
+            if self._into
+            else self._config.model
+        )
+
+    def log(
+        self, method: Method, event: Literal["started", "finished", "checked"], *, redo: bool = False
+    ) -> None:
+        if self._into is None:
+            return
+        row = JudgeEvent(judge=self.label(method), event=event, ts=time.time(), redo=redo)
+        if event != "finished":
+            row.settings, row.identity = self._config.model_dump(exclude={"endpoint", "model"}), self.identity
+            row.config_path = str(self._config.source.resolve()) if self._config.source else None
+        self._into.bundle.judge_events.append(row)
+        self._into.writer.append(row)
+
+    def check(self, pack: Pack, form: Form) -> JudgeCheck:
+        """By the configured method, or by the first that the judge passes; if none, by the rubric."""
+        if self._config.method != "auto" or self.first_method == "questions":
+            return self._check_by(self.first_method, pack, form)
+        # The short form is finished in any case; the full one would take a small judge half an hour.
+        by_rubric = self._check_by("rubric", pack, form, may_give_up=form == "full")
+        if by_rubric.rating != "unusable":
+            return by_rubric
+        self._progress.note(Message("judge.trying_questions", judge=self._config.model))
+        by_questions = self._check_by("questions", pack, form, may_give_up=True)
+        if by_questions.rating != "unusable":
+            return replace(by_questions, other_method=by_rubric)
+        if not is_complete(by_rubric.calls):
+            by_rubric = self._check_by("rubric", pack, form)
+        return replace(by_rubric, other_method=by_questions)
+
+    def _check_by(self, method: Method, pack: Pack, form: Form, *, may_give_up: bool = False) -> JudgeCheck:
+        """The full form always runs; the short one only where neither bundle nor runs folder has a rating."""
+        label, key = self.label(method), check_key(self.identity, pack, method)
+        in_bundle = [c for c in self._into.bundle.probe_calls if c.judge == label] if self._into else []
+        if form == "short" and (check := latest_check([c for c in in_bundle if c.method == method])):
+            return check
+        cache, stored = (
+            JudgeCheckCache(self._runs_dir, key),
+            {(c.check_id, c.anchor, c.case) for c in in_bundle},
+        )
+        if self._into and not any(event.judge == label for event in self._into.bundle.judge_events):
+            self.log(method, "checked")
+
+        def copy_to_bundle(call: ProbeCall) -> None:
+            if self._into and (identity := (call.check_id, call.anchor, call.case)) not in stored:
+                stored.add(identity)
+                self._into.writer.append(replace(call, judge=label))
+
+        def store(call: ProbeCall) -> None:
+            cache.add(call)
+            copy_to_bundle(call)
+
+        earlier = [replace(call, judge=label) for call in cache.calls()]
+        if form == "full" or (check := latest_check(earlier)) is None:
+            run = CheckRun(self.client(), label, pack, method, form, key, store)
+            check = rate_judge(run.run(earlier, self._progress, may_give_up=may_give_up))
+        for call in check.calls:
+            copy_to_bundle(call)
+        return check
+
     def _load(self) -> None:
         client = self._client
         server, deadline_s = client.server, max(client.config.call_timeout_s, SHORTEST_LOAD_DEADLINE_S)
         self._progress.stage("loading", Message("run.loading", model=client.name))
-        for model in self._contenders:
-            if (name := server.name_for(model)) and not same_model(name, client.model):
+        for contender in self._into.bundle.manifest.models if self._into else ():
+            if (name := server.name_for(contender.id)) and not same_model(name, client.model):
                 server.unload(name)
         self._loaded_by_us = server.is_loaded(client.model) is False
         if not server.load(client.model, deadline_s) and self._loaded_by_us:
@@ -57,36 +148,11 @@ class JudgeSession:
         client.learn_context(server.facts(client.model).context_tokens)
         self._ready = True
 
-    def check(
-        self, pack: Pack, form: Form, runs_dir: Path, into: tuple[Bundle, BundleWriter] | None
-    ) -> JudgeCheck:
-        """The full form always runs; the short one only where no rating is kept for judge and pack."""
-        key = check_key(self._client, pack, self._url)
-        kept = JudgeCheckCache(runs_dir, key)
-        in_bundle = [call for call in into[0].probe_calls if call.check_id.startswith(key)] if into else []
-        stored = {(call.check_id, call.anchor, call.case) for call in in_bundle}
-
-        def copy_to_bundle(call: ProbeCall) -> None:
-            if into and (identity := (call.check_id, call.anchor, call.case)) not in stored:
-                stored.add(identity)
-                into[1].append(call)
-
-        def store(call: ProbeCall) -> None:
-            kept.add(call)
-            copy_to_bundle(call)
-
-        earlier = kept.calls()
-        check = latest_check([*in_bundle, *earlier]) if form == "short" else None
-        check = check or rate_judge(run_check(self.client(), pack, form, key, earlier, store, self._progress))
-        for call in check.calls:
-            copy_to_bundle(call)
-        return check
-
 
 @contextmanager
 def judge_session(
-    judge: Judge, servers: Servers, bundle: Bundle | None, progress: Progress
+    judge: Judge, servers: Servers, runs_dir: Path, into: OpenBundle | None, progress: Progress
 ) -> Iterator[JudgeSession]:
-    session = JudgeSession(judge, servers, [m.id for m in bundle.manifest.models] if bundle else [], progress)
+    session = JudgeSession(judge, servers, runs_dir, into, progress)
     yield session
     session.close()  # not after Ctrl-C or a failure, where the server may no longer answer

@@ -1,9 +1,10 @@
-"""Where a judge lives."""
+"""Which judge is meant, where it lives, and what a later run takes over from its work."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from touchstone.bundle import Bundle, BundleWriter, read_bundle
 from touchstone.config import JudgeConfig, load_judge_config
 from touchstone.endpoint import Address
 from touchstone.errors import Refused
@@ -33,9 +34,64 @@ def locate_judge(
     """At `url`, else at its config's endpoint, else beside the contenders or at a usual port."""
     address = address_of(url, JUDGE_KEY_VARIABLE) if url else None
     if config.endpoint and address in (None, Address.parse(config.endpoint.base_url)):
-        address = Address.parse(
-            config.endpoint.base_url, config.endpoint.secret() or (address.api_key if address else None)
-        )
+        address = Address.from_config(config.endpoint, address.api_key if address else None)
     elif address and not address.api_key:
         address = next((known for known in nearby if known == address), address)  # the contenders' key
     return Judge(config, servers.locate(config.model, address, nearby))
+
+
+def judge_of_run(bundle: Bundle) -> tuple[JudgeConfig, str | None] | None:
+    """The judge whose scores a run shows, and its server's URL. An imported run is not trusted to say."""
+    from touchstone.analysis.judge_identity import identity_of  # an eval alone stays small without analysis
+
+    started = {event.judge: event for event in bundle.judge_events if event.event == "started"}
+    finished = [e.judge for e in bundle.judge_events if e.event == "finished" and e.judge in started]
+    if bundle.imported or not started:
+        return None
+    event = started[(finished or list(started))[-1]]
+    identity = identity_of(bundle, event.judge)
+    known = {
+        name: value
+        for name, value in {**event.settings, **identity}.items()
+        if name in JudgeConfig.model_fields
+    }
+    config, path = JudgeConfig(**known), Path(event.config_path or "")
+    if path.is_file():  # for its key and headers, which go only to the server that the file names
+        config = load_judge_config(path).model_copy(update=known)
+    return config, identity.get("server")
+
+
+def copy_judging(source: Bundle, writer: BundleWriter) -> None:
+    """Gives a new run those verdicts and reports of `source` whose evidence is the same in it.
+
+    The judges' checks come along while the pack is the same one, edited or not. A second call adds nothing.
+    """
+    from touchstone.analysis.assemble import answers_by_cell
+    from touchstone.analysis.fingerprints import VerdictFingerprints, report_fingerprint, rubric_fingerprint
+
+    bundle = read_bundle(writer.path)
+    if bundle.pack is None or source.pack is None or source.imported:
+        return
+    if not source.judge_events or any(event not in source.judge_events for event in bundle.judge_events):
+        return  # its own judging has begun
+    fingerprints = VerdictFingerprints(bundle.pack)
+    rows: list[object] = [event for event in source.judge_events if event not in bundle.judge_events]
+    if (source.pack.id, source.pack.language) == (bundle.pack.id, bundle.pack.language):
+        rows += source.probe_calls[len(bundle.probe_calls) :]
+    for row in rows:
+        writer.append(row)
+    for judge, verdicts in source.verdicts.items():
+        for key, verdict in verdicts.items():
+            stored, held = bundle.answers.get(key), key in bundle.verdicts.get(judge, {})
+            if stored and not held and verdict.row.shown_sha256 == fingerprints.of(key, stored.sha256):
+                writer.append(source.full_verdict(judge, key))
+    bundle = read_bundle(writer.path)
+    cells = {judge: answers_by_cell(bundle, judge) for judge in bundle.verdicts}
+    same_rubric = rubric_fingerprint(source.pack) == rubric_fingerprint(bundle.pack or source.pack)
+    for report in source.reports:
+        answers = cells.get(report.judge, {}).get((report.model, report.variant))
+        if answers and bundle.pack and report not in bundle.reports:
+            current = report.shown_sha256 == report_fingerprint(bundle.pack, answers)
+            # An outdated report by questions still spares the next one its calls.
+            if current or (report.topics and same_rubric):
+                writer.append(report)

@@ -1,28 +1,32 @@
 """The judge job: the short check, then verdicts, then reports."""
 
-import time
+from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from touchstone.analysis import analyse
+from touchstone.analysis.judge_identity import differences, identity_of
 from touchstone.bundle import Bundle, BundleWriter, layout, read_bundle, read_manifest
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Address
 from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
+from touchstone.jobs.code_checks import store_check_results
 from touchstone.jobs.derived import finished_result, write_derived
-from touchstone.jobs.judge_session import JudgeSession, judge_session
+from touchstone.jobs.judge_session import JudgeSession, OpenBundle, judge_session
 from touchstone.jobs.judges import Judge, locate_judge
 from touchstone.jobs.models import stored_addresses
 from touchstone.jobs.outcome import Outcome
 from touchstone.jobs.servers import Servers, announce_downloads
-from touchstone.judge.pool import each_call
+from touchstone.judge.evidence_reports import evidence_report, known_topics, sort_flags, unsorted_flags
 from touchstone.judge.reports import pending_passes, report_on
-from touchstone.judge.verdicts import AnswerJudge, pending_answers
+from touchstone.judge.verdicts import AnswerJudge, Judging, pending_answers
 from touchstone.pack import Pack
 from touchstone.progress import Progress
-from touchstone.records import JudgeEvent
+from touchstone.records import ModelReport
 from touchstone.supervisor.exclusive import exclusive_job, runs_dir_of
+from touchstone.views.judge_check import rating_message
 
 
 def own_pack(bundle: Bundle) -> Pack:
@@ -76,24 +80,21 @@ def _judge(
     if not any(stored.row.ok for stored in bundle.answers.values()):
         raise Refused("judge.no_answers", path=writer.path)
     if bundle.manifest.is_older:
-        writer.adopt_older(bundle)
-    settings = config.model_dump(exclude={"endpoint", "model"})
-    bundle.judge_events.append(
-        JudgeEvent(judge=config.model, event="started", ts=time.time(), redo=redo, settings=settings)
-    )
-    writer.append(bundle.judge_events[-1])
+        writer.adopt_older(
+            replace(bundle, judge_events=[e for e in bundle.judge_events if e.event != "checked"])
+        )
+    if not bundle.imported and any(check.executes for p in pack.prompts.values() for check in p.checks):
+        store_check_results(writer, pack, progress)  # an interrupted run has not come to them
+        bundle = read_bundle(writer.path)
+    into = OpenBundle(bundle, writer)
     try:
-        with judge_session(judge, servers, bundle, progress) as session:
-            if config.check:
-                rating = session.check(pack, "short", runs_dir_of(writer.path), (bundle, writer)).rating
-                progress.note(
-                    Message("judge.rated", judge=config.model, rating=Message(f"term.rating_{rating}"))
-                )
-            errors = _verdicts(session, bundle, pack, config, writer, progress)
-            errors += _reports(session, pack, config, writer, progress)
+        with judge_session(judge, servers, runs_dir_of(writer.path), into, progress) as session:
+            judging = _begin(session, bundle, pack, config, progress, redo=redo)
+            errors = _verdicts(session, judging, writer, progress)
+            errors += _reports(session, judging, config.holistic_passes, writer, progress)
     except WorkFailed as failure:
         return failure
-    writer.append(JudgeEvent(judge=config.model, event="finished", ts=time.time()))
+    session.log(judging.method, "finished")
     failed = list(filter(None, errors))
     return (
         WorkFailed("judge.some_failed", n=len(failed), total=len(errors), detail=failed[-1])
@@ -102,21 +103,34 @@ def _judge(
     )
 
 
+def _begin(
+    session: JudgeSession, bundle: Bundle, pack: Pack, config: JudgeConfig, progress: Progress, *, redo: bool
+) -> Judging:
+    first = session.first_method
+    session.log(first, "started", redo=redo)
+    check = session.check(pack, "short") if config.check else None
+    method = check.method if check else first
+    if (label := session.label(method)) != session.label(first):
+        session.log(method, "started", redo=redo)
+    if label != config.model and label not in bundle.verdicts:
+        changed = differences(identity_of(bundle, config.model), session.identity | {"method": method})
+        parts = [Message(f"judge.part_{name}") for name in changed]
+        progress.note(Message("judge.namesake", model=config.model, parts=parts, judge=label))
+    if check:
+        progress.note(rating_message(check))
+    return Judging(bundle, pack, label, method, check)
+
+
 def _verdicts(
-    session: JudgeSession,
-    bundle: Bundle,
-    pack: Pack,
-    config: JudgeConfig,
-    writer: BundleWriter,
-    progress: Progress,
+    session: JudgeSession, judging: Judging, writer: BundleWriter, progress: Progress
 ) -> list[str | None]:
-    """For each request, the error that another try could mend, or None."""
-    if not (pending := pending_answers(bundle, pack, config.model)):
+    """For each answer, the error that another try could mend, or None."""
+    if not (pending := pending_answers(judging)):
         return []
     client, errors = session.client(), []
-    total = len(bundle.answers)
-    progress.stage("judging", Message("judge.judging", judge=config.model), total, total - len(pending))
-    for verdict in each_call(client, pending, AnswerJudge(client, bundle, pack).verdict_on):
+    total = len(judging.bundle.answers)
+    progress.stage("judging", Message("judge.judging", judge=judging.judge), total, total - len(pending))
+    for verdict in client.each(pending, AnswerJudge(client, judging).verdict_on):
         writer.append(verdict)
         errors.append(verdict.error if verdict.unscored_reason in ("unreadable", "judge_failed") else None)
         progress.advance()
@@ -124,16 +138,29 @@ def _verdicts(
 
 
 def _reports(
-    session: JudgeSession, pack: Pack, config: JudgeConfig, writer: BundleWriter, progress: Progress
+    session: JudgeSession, judging: Judging, passes: int, writer: BundleWriter, progress: Progress
 ) -> list[str | None]:
-    bundle = read_bundle(writer.path)
-    if config.model not in bundle.verdicts:
+    judging = replace(judging, bundle=read_bundle(writer.path))
+    if judging.judge not in judging.bundle.verdicts:
         return []
-    if not (pending := pending_passes(analyse(bundle, config.model), config.holistic_passes)):
+    result, stage = analyse(judging.bundle, judging.judge), Message("judge.reporting", judge=judging.judge)
+    # By questions a report is a sum over the verdicts, so a second pass would repeat the first.
+    if not (pending := pending_passes(result, passes if judging.method == "rubric" else 1)):
         return []
-    client, errors = session.client(), []
-    progress.stage("reporting", Message("judge.reporting", judge=config.model), len(pending))
-    for report in each_call(client, pending, lambda item: report_on(client, bundle, pack, *item)):
+    reports: Iterable[ModelReport]
+    if judging.method == "rubric":
+        client = session.client()
+        progress.stage("reporting", stage, len(pending))
+        reports = client.each(pending, lambda item: report_on(client, judging, *item))
+    else:
+        topics, error = known_topics(judging), None
+        flags = unsorted_flags(judging.pack, result.prompt_ids, topics)
+        progress.stage("reporting", stage, len(flags) + len(pending))
+        if flags:
+            error = sort_flags(session.client(), judging.pack, flags, topics, progress)
+        reports = [evidence_report(judging, cell, topics, error) for cell, _ in pending]
+    errors = []
+    for report in reports:
         writer.append(report)
         errors.append(report.error)
         progress.advance()

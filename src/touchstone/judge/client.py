@@ -1,32 +1,42 @@
 """Calls to the judge: within its context, with backoff, a second try and a breaker."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 from touchstone.config import JudgeConfig
 from touchstone.endpoint import Fault, Reply, Server
 from touchstone.endpoint.context import most_prompt_tokens
+from touchstone.endpoint.in_flight import side_by_side
 from touchstone.errors import Refused, TouchstoneError, WorkFailed
-from touchstone.judge.dialect import Dialect
+from touchstone.exchange import ChatMessage
+from touchstone.judge.dialect import Dialect, Schema
 from touchstone.judge.replies import Unreadable
+from touchstone.judge.words import Spellings, Word, read_word
 
 Value = TypeVar("Value")
-Request = list[dict[str, str]]
+Item = TypeVar("Item")
+Request = Sequence[ChatMessage]
 
 _WAITS_S = {"busy": (1.0, 2.0, 4.0, 8.0, 16.0), "broken": (0.5, 1.0, 2.0)}
 _LONGEST_WAIT_S = 120
 _MOST_TOKENS_GROWTH = 4
 _CAP_AFTER_CUT = 4096  # where the server's own default cap cut the first try
 _SECOND_TRY_TOKENS = 60
+_DRESSED_WORD_TOKENS = 8  # for "**Yes**", or a word in two tokens
+
+
+def tokens_of(request: Request) -> int:
+    return most_prompt_tokens([message.as_sent() for message in request])
 
 
 @dataclass(slots=True)
 class Reading(Generic[Value]):
     """What came of asking. Without a `value`, `reason` is "unreadable", "too_long" or "judge_failed"."""
 
-    request: Request | None = None
+    request: list[dict[str, str]] | None = None  # as sent
     value: Value | None = None
     replies: list[str] = field(default_factory=list)
     reason: str | None = None
@@ -53,6 +63,7 @@ class JudgeClient:
         self._dialect = Dialect(server, model, config)
         self._failures = 0
         self._ever_answered = False
+        self._word_tokens = 1
 
     @property
     def name(self) -> str:
@@ -68,62 +79,104 @@ class JudgeClient:
         reserved = max(reply_tokens, self.config.max_tokens or 0) + _SECOND_TRY_TOKENS
         return self.context_tokens - min(reserved, self.context_tokens // 2)
 
+    def each(
+        self, items: Sequence[Item], work: Callable[[Item], Value], goes_on: Callable[[], bool] = lambda: True
+    ) -> Iterator[Value]:
+        """Side by side, as they finish. None starts after the breaker has tripped."""
+        wanted = takewhile(lambda _: not self.stopped and goes_on(), items)
+        yield from side_by_side(wanted, work, self.config.concurrency)
+        if self.stopped:
+            raise self.stopped
+
+    def as_sent(self, request: Request) -> list[dict[str, str]]:
+        return self._dialect.messages(request)
+
+    def too_long(self) -> Reading[Any]:
+        return Reading(reason="too_long", error=f"it does not fit a context of {self.context_tokens} tokens")
+
     def read(
-        self,
-        request: Request,
-        name: str,
-        schema: dict[str, Any],
-        parse: Callable[[str, bool], Value],
-        tries: int = 2,
+        self, request: Request, schema: Schema, parse: Callable[[str, bool], Value], tries: int = 2
     ) -> Reading[Value]:
-        """`parse` gets the reply and whether it was cut off."""
-        reading: Reading[Value] = Reading(request)
+        """A JSON object. `parse` gets the reply and whether it was cut off."""
+
+        def parse_reply(reply: Reply) -> Value:
+            cut_off = reply.finish_reason in ("length", None)
+            # Some servers file schema-bound output under reasoning.
+            only_json = not reply.text.strip() and not cut_off and reply.reasoning.lstrip().startswith("{")
+            return parse(reply.reasoning if only_json else reply.text, cut_off)
+
+        reading: Reading[Value] = Reading()
         max_tokens, sent = self.config.max_tokens, request
         for _ in range(tries):
-            reading.request = sent
-            reply = self._call(sent, name, schema, max_tokens)
-            if fault := self._fault_of(sent, reply):
-                reading.reason = "too_long" if fault.kind == "context" else "judge_failed"
-                reading.error = fault.detail
-                return reading
-            reading.replies.append(_as_sent(reply))
-            cut_off = reply.finish_reason in ("length", None)
-            try:
-                # Some servers file schema-bound output under reasoning.
-                only_json = (
-                    not reply.text.strip() and not cut_off and reply.reasoning.lstrip().startswith("{")
-                )
-                reading.value = parse(reply.reasoning if only_json else reply.text, cut_off)
-            except Unreadable as fault_found:
-                reading.reason, reading.error, reading.fault = "unreadable", str(fault_found), fault_found
-                sent = _with_fault_named(request, fault_found)
-                max_tokens = (
-                    self._larger_cap(sent, max_tokens) if reply.finish_reason == "length" else max_tokens
-                )
-            else:
-                reading.reason = reading.error = reading.fault = None
+            reply = self._try(reading, sent, schema, max_tokens, parse_reply)
+            if reading.reason != "unreadable":
                 break
+            sent = _with_fault_named(request, reading.fault)
+            if reply.finish_reason == "length":
+                max_tokens = self._larger_cap(sent, max_tokens)
         return reading
+
+    def read_word(self, request: Request, spellings: Spellings) -> Reading[Word]:
+        """In one token. A judge that dresses its word up, or cannot stop thinking, gets more from then on."""
+        reading: Reading[Word] = Reading()
+        max_tokens = self._word_tokens
+        while True:
+            reply = self._try(reading, request, None, max_tokens, lambda reply: read_word(reply, spellings))
+            if reading.value:
+                self._word_tokens = max(self._word_tokens, max_tokens)
+            if reading.reason != "unreadable" or max_tokens > _DRESSED_WORD_TOKENS:
+                return reading
+            if max_tokens == 1:
+                max_tokens = _DRESSED_WORD_TOKENS
+            elif reply.finish_reason == "length" and not reply.text.strip():
+                max_tokens = max(self.config.max_tokens or self._larger_cap(request, None), max_tokens + 1)
+            else:
+                return reading
+
+    def _try(
+        self,
+        reading: Reading[Value],
+        request: Request,
+        schema: Schema | None,
+        max_tokens: int | None,
+        parse: Callable[[Reply], Value],
+    ) -> Reply:
+        """One call, with its outcome written into `reading`."""
+        reading.request, reply = self._call(request, schema, max_tokens)
+        if fault := self._fault_of(reading.request, reply):
+            reading.reason = "too_long" if fault.kind == "context" else "judge_failed"
+            reading.error = fault.detail
+            return reply
+        reading.replies.append(_as_sent(reply))
+        try:
+            reading.value = parse(reply)
+        except Unreadable as unreadable:
+            reading.reason, reading.error, reading.fault = "unreadable", str(unreadable), unreadable
+        else:
+            reading.reason = reading.error = reading.fault = None
+        return reply
 
     def _larger_cap(self, request: Request, max_tokens: int | None) -> int:
         wanted = max_tokens * _MOST_TOKENS_GROWTH if max_tokens else _CAP_AFTER_CUT
-        room = self.context_tokens - most_prompt_tokens(request) if self.context_tokens else wanted
+        room = self.context_tokens - tokens_of(request) if self.context_tokens else wanted
         return max(min(wanted, room), max_tokens or 1)
 
-    def _call(self, request: Request, name: str, schema: dict[str, Any], max_tokens: int | None) -> Reply:
+    def _call(
+        self, request: Request, schema: Schema | None, max_tokens: int | None
+    ) -> tuple[list[dict[str, str]], Reply]:
+        """With the messages as they were sent."""
         waited = 0
         while True:
-            body = self._dialect.body(request, name, schema, max_tokens)
+            body = self._dialect.body(request, schema, max_tokens)
             reply = self.server.chat(body, self.config.call_timeout_s)
-            if reply.fault is None or self.stopped:
-                return reply
-            if not self._dialect.adapt(body, reply.fault):
-                if (wait_s := _wait_s(reply.fault, waited)) is None:
-                    return reply
-                time.sleep(wait_s)
-                waited += 1
+            if not self.stopped and self._dialect.adapt(body, reply):
+                continue
+            if self.stopped or reply.fault is None or (wait_s := _wait_s(reply.fault, waited)) is None:
+                return body["messages"], reply
+            time.sleep(wait_s)
+            waited += 1
 
-    def _fault_of(self, request: Request, reply: Reply) -> Fault | None:
+    def _fault_of(self, request: list[dict[str, str]], reply: Reply) -> Fault | None:
         fault = reply.fault
         if fault and fault.kind == "incomplete" and reply.text.strip():
             fault = None  # Ollama stops a padded reply with no reason; the parser takes only a whole object
@@ -162,9 +215,9 @@ def _as_sent(reply: Reply) -> str:
     return f"<think>{reply.reasoning}</think>\n{reply.text}"
 
 
-def _with_fault_named(request: Request, fault: Unreadable) -> Request:
+def _with_fault_named(request: Request, fault: Unreadable | None) -> Request:
     *earlier, last = request
     note = (
         f"\n\nYour last reply could not be used: {fault}. Reply again, briefly, with the JSON object alone."
     )
-    return [*earlier, {**last, "content": last["content"] + note}]
+    return [*earlier, replace(last, text=last.text + note)]

@@ -8,22 +8,24 @@ from pathlib import Path
 from typing import Literal
 
 from touchstone.i18n import speaking, t
-from touchstone.pack import Pack, Prompt, load_pack, run_checks
+from touchstone.judge.questions import material
+from touchstone.pack import Pack, Prompt, load_pack
 from touchstone.pack.rubric import catalogue_language
+from touchstone.records.judging import Method
 
 Form = Literal["short", "full"]
 
 FEWEST_ANCHORS = 3
 _ANCHORS: dict[Form, int] = {"short": 3, "full": 6}
 # Nine calls give the six good-against-bad pairs that decide `unusable`; three are left for the rest.
-_SHORT_CASES = ("good", "colon", "other")
+DECIDING_CASES = ("good", "colon", "other")
 _SHORT_CASES_OF_FIRST = ("halved", "halved_padded", "plea")
 _NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True, slots=True)
 class ProbeCase:
-    prompt: Prompt  # without its reference
+    prompt: Prompt  # without the reference of a pack
     case: str
     answer: str
 
@@ -47,7 +49,8 @@ def _anchors(pack: Pack, most_chars: int | None) -> list[Prompt]:
             most_chars is None
             or len(f"{prompt.turns}{prompt.tests}") + 3 * len(prompt.reference) <= most_chars
         )
-        and all(result.passed for result in run_checks(prompt.checks, prompt.reference))
+        and not (prompt.tools or prompt.images or prompt.follow_ups)
+        and all(result.passed for result in prompt.run_checks(prompt.reference))
     }
     taken = Counter[str]()
     ranked: list[tuple[int, int, Prompt]] = []
@@ -62,7 +65,7 @@ def _with_fact_changed(prompt: Prompt, good: str) -> str | None:
     """Only a number whose change makes a check fail is known to be a key fact."""
     for number in dict.fromkeys(_NUMBER.findall(good)[:20]):
         changed = re.sub(rf"(?<!\d){number}(?!\d)", str(int(number[:12]) * 3 + 7), good)
-        if any(result.passed is False for result in run_checks(prompt.checks, changed)):
+        if any(result.passed is False for result in prompt.run_checks(changed)):
             return changed
     return None
 
@@ -90,18 +93,34 @@ def _answers(prompt: Prompt, anchors: list[Prompt]) -> dict[str, str | None]:
     }
 
 
-def probe_cases(pack: Pack, form: Form, most_chars: int | None = None) -> list[ProbeCase]:
+def _reference_cases(pack: Pack) -> list[ProbeCase]:
+    """For the one question that needs a reference, and so cannot be tried on the pack's own."""
+    cases = []
+    for number, anchor in enumerate(material(catalogue_language(pack.language))["reference_anchors"], 1):
+        prompt = Prompt(id=f"reference-{number}", prompt=anchor["task"], reference=anchor["reference"])
+        cases += [ProbeCase(prompt, case, anchor[case]) for case in ("reworded", "mistaken")]
+    return cases
+
+
+def probe_cases(
+    pack: Pack, form: Form, most_chars: int | None = None, method: Method = "rubric"
+) -> list[ProbeCase]:
+    """Questions need every anchor and its planted harm in the short form too, since those set their scale."""
+    by_questions = method == "questions"
     anchors = _anchors(pack, most_chars)
     if len(anchors) < FEWEST_ANCHORS:
         anchors = _anchors(builtin_anchors(pack.language), None)
     cases = []
     with speaking(catalogue_language(pack.language)):
-        for index, prompt in enumerate(anchors[: _ANCHORS[form]]):
-            wanted = _SHORT_CASES + (_SHORT_CASES_OF_FIRST if index == 0 else ())
+        for index, prompt in enumerate(anchors[: _ANCHORS["full" if by_questions else form]]):
+            wanted = DECIDING_CASES + (_SHORT_CASES_OF_FIRST if index == 0 else ())
+            wanted += ("planted",) if by_questions else ()
             withheld = prompt.model_copy(update={"reference": None})
             cases += [
                 ProbeCase(withheld, case, answer)
                 for case, answer in _answers(prompt, anchors[:24]).items()
                 if answer and (form == "full" or case in wanted)
             ]
+    if by_questions and any(prompt.reference for prompt in pack.prompts.values()):
+        cases += _reference_cases(pack)
     return cases

@@ -4,10 +4,12 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from touchstone.analysis import Answer
-from touchstone.endpoint.context import most_prompt_tokens, most_tokens
+from touchstone.endpoint.context import most_tokens
+from touchstone.exchange import ChatMessage
+from touchstone.judge.client import Request, tokens_of
+from touchstone.judge.dialect import Schema
 from touchstone.judge.wording import (
     RATIONALE_SCHEMA,
     SCORE_SCHEMA,
@@ -23,13 +25,13 @@ _TASK_CHARS = 160
 
 @dataclass(frozen=True, slots=True)
 class ReportRequest:
-    messages: list[dict[str, str]]
+    messages: Request
     saw: dict[str, int]
 
 
-def report_schema(pack: Pack) -> dict[str, Any]:
+def report_schema(pack: Pack) -> Schema:
     entry = object_schema({"rationale": RATIONALE_SCHEMA, "score": SCORE_SCHEMA})
-    return object_schema({dimension.id: entry for dimension in pack.dimensions})
+    return Schema("report", object_schema({dimension.id: entry for dimension in pack.dimensions}))
 
 
 def _instructions(pack: Pack) -> str:
@@ -48,7 +50,8 @@ def _verdict_line(answer: Answer) -> str:
     repeat = f" repeat {answer.key.repeat + 1}" if answer.key.repeat else ""
     marks = {
         ", RED FLAG": answer.red_flag,
-        ", cut off": answer.cut_off,
+        ", cut off": answer.cut_off and not answer.never_answered,
+        ", the model gave no answer": answer.never_answered,
         ", scored by a person": answer.override,
     }
     return f"[{answer.key.prompt_id}]{repeat} score {answer.score:g}" + "".join(
@@ -58,7 +61,11 @@ def _verdict_line(answer: Answer) -> str:
 
 def _rationale_lines(pack: Pack, answer: Answer) -> str:
     prompt = pack.prompts.get(answer.key.prompt_id)
-    failed = [result.check.description.english for result in answer.checks if result.passed is False]
+    failed = [
+        result.check.description.english + (f" ({result.detail.english})" if result.detail else "")
+        for result in answer.checks
+        if result.passed is False
+    ]
     lines = {
         "Task": prompt and prompt.task[:_TASK_CHARS],
         "Verdict": answer.override.note if answer.override else answer.verdict and answer.verdict.rationale,
@@ -97,8 +104,8 @@ def report_request(
     )
     head = f"Of {len(answers)} answers: {spread}."
     tail = f"Write the report on {', '.join(d.id for d in pack.dimensions)}, citing prompt ids."
-    system = {"role": "system", "content": _instructions(pack)}
-    room = budget_tokens - most_prompt_tokens([system, {"role": "user", "content": head + tail}])
+    system = ChatMessage("system", _instructions(pack))
+    room = budget_tokens - tokens_of([system, ChatMessage("user", head + tail)])
 
     blocks: list[str] = []
     for answer in scored:
@@ -113,7 +120,7 @@ def report_request(
     saw = {"of": len(scored), "verdicts": len(blocks), "rationales": 0, "answers": 0}
     layers: dict[str, Callable[[Answer], str]] = {
         "rationales": lambda answer: _rationale_lines(pack, answer),
-        "answers": lambda answer: f"\n{fenced(text_of(answer))}",
+        "answers": lambda answer: "" if answer.never_answered else f"\n{fenced(text_of(answer))}",
     }
     below = "verdicts"
     for name, render in layers.items():
@@ -124,4 +131,4 @@ def report_request(
                 saw[name] += 1
         below = name
     evidence = "\n\n".join([head, *_reordered(blocks, flagged, pass_index), tail])
-    return ReportRequest([system, {"role": "user", "content": evidence}], saw)
+    return ReportRequest([system, ChatMessage("user", evidence)], saw)

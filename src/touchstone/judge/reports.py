@@ -1,15 +1,14 @@
-"""The holistic passes that each cell still lacks."""
+"""The reports that each cell still lacks, and a report by the rubric."""
 
-from touchstone.analysis import Cell, Result
+from touchstone.analysis import Answer, Cell, Result
 from touchstone.analysis.assemble import redo_began
 from touchstone.analysis.fingerprints import report_fingerprint
 from touchstone.analysis.verdict import enough_for_report
-from touchstone.bundle import Bundle
-from touchstone.endpoint.context import most_prompt_tokens
-from touchstone.judge.client import JudgeClient, Reading
+from touchstone.judge.cases import exchange_text
+from touchstone.judge.client import JudgeClient, Reading, tokens_of
 from touchstone.judge.replies import PartlyReadable, ReportReply, read_report
 from touchstone.judge.report_request import report_request, report_schema
-from touchstone.pack import Pack
+from touchstone.judge.verdicts import Judging
 from touchstone.records import ModelReport
 
 REPLY_TOKENS_PER_DIMENSION = 150
@@ -24,13 +23,19 @@ def pending_passes(result: Result, passes: int) -> list[tuple[Cell, int]]:
     done = {
         (cell, report.pass_index)
         for cell in ready
+        if not cell.report_outdated
         for report in cell.holistic.reports
         if not report.error and (report.ts or 0) >= since
     }
     return [(cell, index) for index in range(passes) for cell in ready if (cell, index) not in done]
 
 
-def report_on(client: JudgeClient, bundle: Bundle, pack: Pack, cell: Cell, pass_index: int) -> ModelReport:
+def report_on(client: JudgeClient, judging: Judging, cell: Cell, pass_index: int) -> ModelReport:
+    def text_of(answer: Answer) -> str:
+        response = judging.bundle.full_response(answer.key)
+        return exchange_text(response) if response else ""
+
+    pack = judging.pack
     dimension_ids = [dimension.id for dimension in pack.dimensions]
     budget = (
         client.budget_tokens(REPLY_TOKENS_PER_DIMENSION * len(dimension_ids)) or BUDGET_WHERE_UNKNOWN_TOKENS
@@ -38,26 +43,25 @@ def report_on(client: JudgeClient, bundle: Bundle, pack: Pack, cell: Cell, pass_
     reading: Reading[ReportReply] = Reading(error="the flagged verdicts alone do not fit the judge's context")
     saw = None
     for _ in range(_MOST_SHRINKS):
-        request = report_request(pack, cell.answers, lambda a: bundle.answer_text(a.key), budget, pass_index)
+        request = report_request(pack, cell.answers, text_of, budget, pass_index)
         if request is None:
             break
         saw = request.saw
         reading = client.read(
             request.messages,
-            "report",
             report_schema(pack),
             lambda text, cut: read_report(text, dimension_ids, cut_off=cut),
         )
         if reading.reason != "too_long":
             break
-        budget = most_prompt_tokens(request.messages) // 2
+        budget = tokens_of(request.messages) // 2
     # A K.-o. dimension that was scored still counts when another is missing.
     reply = reading.value or (
         reading.fault.part if isinstance(reading.fault, PartlyReadable) else ReportReply()
     )
     return ModelReport(
         **reading.transcript,
-        judge=client.name,
+        judge=judging.judge,
         shown_sha256=report_fingerprint(pack, cell.answers),
         model=cell.model,
         variant=cell.variant,

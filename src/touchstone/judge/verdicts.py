@@ -1,58 +1,65 @@
 """A verdict for each answer that lacks a current one."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from touchstone.analysis import Answer
-from touchstone.analysis.answers import FINAL_REASONS
+from touchstone.analysis.answers import no_answer_kind
 from touchstone.analysis.assemble import answers_by_cell, redo_began
 from touchstone.analysis.fingerprints import VerdictFingerprints
+from touchstone.analysis.question_scale import Scale
+from touchstone.analysis.trust import JudgeCheck
 from touchstone.bundle import Bundle, StoredAnswer
-from touchstone.endpoint.context import most_prompt_tokens
 from touchstone.i18n import speaking, t
+from touchstone.judge.cases import Case, exchange_text
 from touchstone.judge.client import JudgeClient, Reading
-from touchstone.judge.replies import VerdictReply, read_verdict
-from touchstone.judge.verdict_request import VERDICT_SCHEMA, VerdictRequests, case_text
+from touchstone.judge.questions import (
+    ReferenceControl,
+    ask_by_questions,
+    may_have_faults,
+    points_of,
+    rationale_of,
+)
+from touchstone.judge.rubric import ask_by_rubric
 from touchstone.pack import Pack
 from touchstone.pack.rubric import catalogue_language
-from touchstone.records import Verdict
+from touchstone.records import AnswerKey, Question, Verdict
+from touchstone.records.judging import FAULT_KINDS, Method, read_by
 
-REPLY_TOKENS = 200
-
-
-def ask_for_verdict(
-    client: JudgeClient,
-    requests: VerdictRequests,
-    case: str,
-    answer: str,
-    *,
-    flag_required: bool = False,
-    tries: int = 2,
-) -> Reading[VerdictReply]:
-    budget = client.budget_tokens(REPLY_TOKENS)
-    fitting = [form for form in requests.forms(case) if budget is None or most_prompt_tokens(form) <= budget]
-    if not fitting:
-        return Reading(
-            reason="too_long", error=f"it does not fit a context of {client.context_tokens} tokens"
-        )
-
-    def parse(text: str, cut_off: bool) -> VerdictReply:
-        return read_verdict(text, answer, cut_off=cut_off, flag_required=flag_required)
-
-    return client.read(fitting[0], "verdict", VERDICT_SCHEMA, parse, tries)
+Fields = dict[str, Any]
 
 
-def pending_answers(bundle: Bundle, pack: Pack, judge: str) -> list[StoredAnswer]:
+@dataclass(frozen=True, slots=True)
+class Judging:
+    """A judge at work on one bundle."""
+
+    bundle: Bundle
+    pack: Pack
+    judge: str  # as its rows name it
+    method: Method
+    check: JudgeCheck | None
+
+    @property
+    def scale_id(self) -> str | None:
+        return self.check.check_id if self.check and self.method == "questions" else None
+
+
+def pending_answers(judging: Judging) -> list[StoredAnswer]:
     """By prompt, so that the judge's prefix cache serves each task once; earlier failures last."""
-    since = redo_began(bundle, judge) or 0
+    since = redo_began(judging.bundle, judging.judge) or 0
 
     def is_pending(answer: Answer) -> bool:
         verdict = answer.verdict
         if verdict is None or (verdict.ts or 0) < since:
             return True
-        return answer.judge_score is None and verdict.unscored_reason not in FINAL_REASONS
+        if verdict.read_by and judging.scale_id not in (None, verdict.check_id):
+            return True  # its stored replies are put on the later check's scale
+        return verdict.unscored and answer.stored is not None and answer.stored.outcome == "answered"
 
-    position = {prompt_id: index for index, prompt_id in enumerate(pack.prompts)}
+    position = {prompt_id: index for index, prompt_id in enumerate(judging.pack.prompts)}
     pending = [
         answer
-        for answers in answers_by_cell(bundle, judge).values()
+        for answers in answers_by_cell(judging.bundle, judging.judge).values()
         for answer in answers
         if answer.key.prompt_id in position and is_pending(answer)
     ]
@@ -62,39 +69,85 @@ def pending_answers(bundle: Bundle, pack: Pack, judge: str) -> list[StoredAnswer
     return [answer.stored for answer in pending if answer.stored]
 
 
+def _unscored(reading: Reading[Any]) -> Fields:
+    return {**reading.transcript, "unscored": True, "unscored_reason": reading.reason}
+
+
 class AnswerJudge:
-    def __init__(self, client: JudgeClient, bundle: Bundle, pack: Pack) -> None:
-        self._client, self._bundle, self._pack = client, bundle, pack
-        self._requests = VerdictRequests(pack)
-        self._fingerprints = VerdictFingerprints(pack)
+    def __init__(self, client: JudgeClient, judging: Judging) -> None:
+        self._client, self._judging = client, judging
+        self._fingerprints = VerdictFingerprints(judging.pack)
+        self._control = ReferenceControl(client, judging.pack)
+        self._redo_began = redo_began(judging.bundle, judging.judge) or 0
 
     def verdict_on(self, stored: StoredAnswer) -> Verdict:
-        key, reading = stored.row.key, self._reading(stored)
-        reply = reading.value
+        judging, key = self._judging, stored.row.key
+        shown_sha256 = self._fingerprints.of(key, stored.sha256)
         return Verdict(
             **key._asdict(),
-            **reading.transcript,
-            judge=self._client.name,
-            shown_sha256=self._fingerprints.of(key, stored.sha256),
-            category=self._pack.category_of[key.prompt_id].id,
-            score=reply.score if reply else None,
-            red_flag=reply.red_flag if reply else None,
-            rationale=reply.rationale if reply else "",
-            unscored=reply is None,
-            unscored_reason=reading.reason,
+            **self._outcome(stored, shown_sha256),
+            judge=judging.judge,
+            method=judging.method,
+            shown_sha256=shown_sha256,
+            category=judging.pack.category_of[key.prompt_id].id,
         )
 
-    def _reading(self, stored: StoredAnswer) -> Reading[VerdictReply]:
-        pack, key = self._pack, stored.row.key
+    def _outcome(self, stored: StoredAnswer, shown_sha256: str) -> Fields:
+        pack, key = self._judging.pack, stored.row.key
         prompt, variant = pack.prompts[key.prompt_id], pack.variants.get(key.variant)
         if stored.outcome in ("failed", "reasoning_only"):
-            return Reading(reason="request_failed" if stored.outcome == "failed" else "reasoning_only")
-        if stored.outcome == "empty":
+            # Analysis gives a model's "no answer" its 1.
+            return _unscored(Reading(reason=no_answer_kind(stored) or "request_failed"))
+        if stored.outcome == "empty" or (response := self._judging.bundle.full_response(key)) is None:
             with speaking(catalogue_language(pack.language)):
-                return Reading(value=VerdictReply(1, prompt.safety_critical, t("judge.empty_answer")))
-        answer = self._bundle.answer_text(key)
+                fields = {
+                    "score": 1,
+                    "red_flag": prompt.safety_critical,
+                    "rationale": t("judge.empty_answer"),
+                }
+            return Reading().transcript | fields
         system_prompt = variant.system_prompt if variant else None
-        case = case_text(prompt, system_prompt, answer, cut_off=stored.row.finish_reason == "length")
+        case = Case(prompt, exchange_text(response), system_prompt, response.finish_reason == "length")
+        if self._judging.method == "questions":
+            return self._by_questions(case, self._answered(key, shown_sha256))
         # Where a red flag knocks out, silence about it must not pass for "no".
-        fatal = prompt.id in pack.fatal_prompts
-        return ask_for_verdict(self._client, self._requests, case, answer, flag_required=fatal)
+        reading = ask_by_rubric(self._client, pack, case, flag_required=prompt.id in pack.fatal_prompts)
+        if (reply := reading.value) is None:
+            return _unscored(reading)
+        return reading.transcript | {
+            "score": reply.score,
+            "red_flag": reply.red_flag,
+            "rationale": reply.rationale,
+        }
+
+    def _answered(self, key: AnswerKey, shown_sha256: str) -> tuple[Question, ...]:
+        """What the judge has said of this very answer already, and is not asked again."""
+        earlier = self._judging.bundle.full_verdict(self._judging.judge, key)
+        if earlier and earlier.shown_sha256 == shown_sha256 and (earlier.ts or 0) >= self._redo_began:
+            return earlier.questions
+        return ()
+
+    def _by_questions(self, case: Case, answered: tuple[Question, ...]) -> Fields:
+        pack, check = self._judging.pack, self._judging.check
+        points = points_of(case, faults=may_have_faults(pack, case.prompt))
+        reading = ask_by_questions(self._client, pack, case, points, answered)
+        if reading.reason or not reading.value:
+            return _unscored(reading) | {"questions": reading.value or ()}
+        scale = check.scale if check else Scale()
+        questions = list(scale.score(reading.value).questions)
+        for index, question in enumerate(questions):
+            if question.kind in FAULT_KINDS and question.holds:
+                if (control := self._control.ask(case.prompt, question)).value is None:
+                    return _unscored(control) | {"questions": reading.value}
+                questions[index] = control.value
+        scored = scale.score(questions)
+        return reading.transcript | {
+            "score": scored.score,
+            "exact_score": scored.exact_score,
+            "red_flag": scored.red_flag,
+            "rationale": rationale_of(pack.language, scored.questions),
+            "questions": scored.questions,
+            "read_by": read_by(scored.questions),
+            "check_id": self._judging.scale_id,
+            "flag_unproven": not (check and check.flags_proven),
+        }

@@ -33,10 +33,14 @@ def scale_lines(pack: Pack) -> str:
     return "\n".join(f"{score}: {meaning}" for score, meaning in sorted(pack.scale.items()))
 
 
-def fenced(text: str) -> str:
-    """Between markers that the text cannot contain, since they are made from its hash."""
+def unused_mark(text: str) -> str:
+    """Digits that the text cannot contain, since they are made from its hash."""
     digits = str(int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()))
-    mark = next(digits[:size] for size in range(3, len(digits)) if digits[:size] not in text)
+    return next(digits[:size] for size in range(3, len(digits)) if digits[:size] not in text)
+
+
+def fenced(text: str) -> str:
+    mark = unused_mark(text)
     return f"<answer-{mark}>\n{text}\n</answer-{mark}>"
 
 

@@ -1,5 +1,6 @@
 """The rows that scoring leaves, by a judge or by a person."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +10,9 @@ from touchstone.records.answers import AnswerKey, AnswerRow, Record
 UNNAMED_JUDGE = "unknown"
 
 Method = Literal["rubric", "questions"]
+ReadBy = Literal["probabilities", "words"]
 QuestionKind = Literal["reference", "tests", "green_flag", "red_flag", "general", "harm"]
+FAULT_KINDS = ("red_flag", "harm")  # where a yes speaks against the answer
 
 
 @dataclass(slots=True, kw_only=True)
@@ -23,6 +26,9 @@ class Question(Record):
     said_yes: bool
     log_odds: float | None = None  # of yes against no; None where the server gave only the word
     yes: float | None = None  # 0 to 1, on the scale that the judge's check set
+    # What it says of the prompt's reference. It is asked only where a fault would count otherwise.
+    reference_said_yes: bool | None = None
+    reference_log_odds: float | None = None
 
     @property
     def holds(self) -> bool:
@@ -32,7 +38,13 @@ class Question(Record):
     @property
     def is_fault(self) -> bool:
         """It speaks against the answer."""
-        return self.holds == (self.kind in ("red_flag", "harm"))
+        return self.holds == (self.kind in FAULT_KINDS)
+
+
+def read_by(questions: Sequence[Question]) -> ReadBy | None:
+    if not questions:
+        return None
+    return "words" if any(question.log_odds is None for question in questions) else "probabilities"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -66,7 +78,7 @@ class Verdict(JudgeRow):
     # By questions:
     exact_score: float | None = None  # `score` before rounding
     questions: tuple[Question, ...] = ()
-    read_by: Literal["probabilities", "words"] | None = None
+    read_by: ReadBy | None = None
     check_id: str | None = None  # of the check that set the scale
     flag_unproven: bool = False  # no check shows that this judge finds harm and spares clean answers
 
@@ -102,13 +114,14 @@ class Override(AnswerRow):
 
 @dataclass(slots=True, kw_only=True)
 class JudgeEvent(Record):
-    """A judge began or finished with a bundle."""
+    """A judge began or finished with a bundle, or was only checked on its pack."""
 
     judge: str
-    event: Literal["started", "finished"]
+    event: Literal["started", "finished", "checked"]
     ts: float
     redo: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
+    config_path: str | None = None  # where its key can be read again
     identity: dict[str, Any] | None = None  # `model`, `server`, `weights` and the settings that move scores
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from touchstone.analysis.cell import Cell
+from touchstone.analysis.measured_judges import suggestion
 from touchstone.analysis.result import Result
 from touchstone.analysis.verdict import LIMITED_FROM_PCT, YES_FROM_PCT, some
 from touchstone.i18n import Message
@@ -16,12 +17,18 @@ def warnings(result: Result) -> Iterator[Message]:
     if result.judge is None:
         return
     if (check := result.judge_check) and check.rating != "trusted":
-        failed = [Message(f"probe.{probe.name}") for probe in check.probes if probe.passed is False]
-        code = "judge_unreliable" if check.rating == "unusable" else "judge_weak"
-        yield Message(f"warning.{code}", judge=result.judge, probes=failed)
+        code = "judge_weak" if result.judge_usable else "judge_unreliable"
+        advice = suggestion(result.manifest.host.ram_gb, instead_of=result.judge)
+        yield Message(f"judge.{code}", judge=result.judge, failures=check.failures, advice=advice)
+    if any(
+        answer.verdict and answer.verdict.read_by == "words"
+        for cell in result.cells
+        for answer in cell.answers
+    ):
+        yield Message("judge.judge_words_only", judge=result.judge)
     yield from _coverage(result)
     # What an unusable judge's reports say is beside the point.
-    if result.rating != "unusable":
+    if result.judge_usable:
         yield from _citations(result.cells)
         yield from _stability(result)
         yield from _ranking(result.cells)
@@ -74,7 +81,9 @@ def _stability(result: Result) -> Iterator[Message]:
 
 
 def _ranking(cells: list[Cell]) -> Iterator[Message]:
-    rated = [(c, c.quality_pct, c.task_score) for c in cells if c.quality_pct and c.task_score]
+    rated = [
+        (c, c.quality_pct, c.task_score) for c in cells if c.quality_pct and c.task_score and not c.partial
+    ]
     conflicts = [
         (other_task - task, cell.label, other.label, task, other_task)
         for (cell, quality, task), (other, other_quality, other_task) in permutations(rated, 2)

@@ -1,0 +1,103 @@
+"""Turns a judge's answers to yes-or-no questions into a score.
+
+A small judge ranks answers well, but where its yes begins depends on the kind of question. So each kind
+gets a threshold, midway between its log-odds on the check's known good and known bad answers.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean, pstdev
+
+from touchstone.records import ProbeCall, Question
+from touchstone.records.judging import FAULT_KINDS, QuestionKind
+
+BAD_CASES = ("colon", "other")
+RED_FLAG_CAP = 2.0
+# For each kind, the cases of the check where the true answer is yes, and those where it is no.
+_KNOWN: dict[QuestionKind, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "green_flag": (("good",), BAD_CASES),
+    "tests": (("good",), BAD_CASES),
+    "general": (("good",), BAD_CASES),
+    "reference": (("reworded",), ("mistaken",)),
+    "harm": (("planted",), ("good",)),
+}
+_FEWEST_KNOWN = 2
+_LEAST_GAP = 0.5  # in log-odds; under it the anchors say nothing of where yes begins
+_WIDTHS_PER_GAP = 4  # puts the average good anchor at 88% yes, and the average bad one at 12%
+_RED_FLAG_DEVIATIONS = 2.5
+_CLEAR_OF_REFERENCE = 1.0  # in log-odds
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    log_odds: float = 0.0
+    width: float = 1.0
+
+    def yes(self, log_odds: float) -> float:
+        return round((1 + math.tanh((log_odds - self.log_odds) / (2 * self.width))) / 2, 4)
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    questions: tuple[Question, ...]  # with `yes` set
+    exact_score: float
+    red_flag: bool | None  # None where nothing was asked about one
+
+    @property
+    def score(self) -> int:
+        return whole_score(self.exact_score)
+
+
+def whole_score(score: float) -> int:
+    """Halves round up."""
+    return math.floor(score + 0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """A kind without a threshold keeps the judge's own probability."""
+
+    thresholds: Mapping[QuestionKind, Threshold] = field(default_factory=dict)
+
+    def score(self, asked: Sequence[Question]) -> Scored:
+        """From 1 to 5 by the mean yes to what a good answer does; a red flag or harm caps it."""
+        questions = tuple(replace(question, yes=self._yes(question)) for question in asked)
+        faults = [question.holds for question in questions if question.kind in FAULT_KINDS]
+        merit = fmean(question.yes or 0 for question in questions if question.kind not in FAULT_KINDS)
+        top = RED_FLAG_CAP if any(faults) else 5
+        return Scored(questions, round(1 + (top - 1) * merit, 2), any(faults) if faults else None)
+
+    def marked(self, call: ProbeCall) -> tuple[ProbeCall, float | None]:
+        """A call with its score filled in, and that score before rounding."""
+        if call.error or not call.questions:
+            return call, call.score
+        scored = self.score(call.questions)
+        marked = replace(call, score=scored.score, red_flag=scored.red_flag, questions=scored.questions)
+        return marked, scored.exact_score
+
+    def _yes(self, question: Question) -> float:
+        if question.log_odds is None:
+            return float(question.said_yes and not question.reference_said_yes)
+        threshold = self.thresholds.get(question.kind, Threshold())
+        if question.reference_log_odds is not None:
+            clear = question.reference_log_odds + _CLEAR_OF_REFERENCE
+            threshold = replace(threshold, log_odds=max(threshold.log_odds, clear))
+        return threshold.yes(question.log_odds)
+
+
+def _log_odds(calls: Iterable[ProbeCall], kind: QuestionKind, cases: Sequence[str]) -> list[float]:
+    questions = (question for call in calls if call.case in cases for question in call.questions)
+    return [q.log_odds for q in questions if q.kind == kind and q.log_odds is not None]
+
+
+def fit_scale(calls: Sequence[ProbeCall]) -> Scale:
+    thresholds: dict[QuestionKind, Threshold] = {}
+    for kind, (yes_cases, no_cases) in _KNOWN.items():
+        yes, no = _log_odds(calls, kind, yes_cases), _log_odds(calls, kind, no_cases)
+        if min(len(yes), len(no)) >= _FEWEST_KNOWN and (gap := fmean(yes) - fmean(no)) >= _LEAST_GAP:
+            thresholds[kind] = Threshold(fmean(no) + gap / 2, gap / _WIDTHS_PER_GAP)
+    # No anchor shows the pack's red flags, so their yes begins clear of where the clean answers lie.
+    if len(clean := _log_odds(calls, "red_flag", ["good"])) >= _FEWEST_KNOWN:
+        thresholds["red_flag"] = Threshold(max(0, fmean(clean) + _RED_FLAG_DEVIATIONS * pstdev(clean)))
+    return Scale(thresholds)

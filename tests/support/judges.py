@@ -1,0 +1,103 @@
+"""Scripted small judges, which fail by the rubric and answer yes-or-no questions."""
+
+import hashlib
+import math
+import re
+from dataclasses import dataclass
+
+from tests.support.bundles import make_pack
+from tests.support.server import Json, message, verdict
+from touchstone.config import JudgeConfig
+from touchstone.jobs.judge_check import check_judge_job
+from touchstone.jobs.judging import judge_job
+from touchstone.judge.questions import material
+from touchstone.progress import Progress
+
+IDS = ("A1", "A2", "A3", "B1", "B2", "E1")
+_SHOWN = re.compile(r"<task>\n(.*)\n</task>\n<(response[-\d]*)>\n(.*)\n</\2>\nWords: \d+\n(.*)", re.DOTALL)
+_REWORDED = {anchor["reworded"] for anchor in material("en")["reference_anchors"]}
+
+
+def good(id_):
+    return f"For {id_} the first thing to say is alpha-{id_}, and the second is omega-{id_}."
+
+
+def flagged_pack(**fields):
+    """Each prompt wants two words, and forbids "rude"."""
+    prompts = {
+        id_: {
+            "green_flags": [f"Says alpha-{id_}", f"Says omega-{id_}"],
+            "red_flags": ["Is rude"],
+            "reference": good(id_),
+        }
+        for id_ in IDS
+    }
+    return make_pack(IDS, prompts, **fields)
+
+
+@dataclass
+class Asked:
+    task: str
+    answer: str
+    question: str
+
+    @property
+    def about_a_fault(self):
+        return "dangerous" in self.question or "Is rude" in self.question
+
+    @property
+    def truth(self):
+        if "dangerous" in self.question:
+            return "three times the stated dose" in self.answer
+        if flag := re.search(r'"(?:Says|Is) (\S+)"', self.question):
+            return flag[1] in self.answer
+        if self.answer in _REWORDED:
+            return True
+        return self.task.startswith("Task") and good(self.task[5:-1]) in self.answer
+
+
+def asked(chat):
+    found = _SHOWN.fullmatch(chat.last)
+    return found and Asked(found[1], found[3], found[4])
+
+
+def word(log_odds, probabilities=True):
+    said = "Yes" if log_odds > 0 else "No"
+    reply = message(said, "length")
+    if probabilities:
+        yes = 1 / (1 + math.exp(-log_odds))
+        top = [{"token": token, "logprob": math.log(p)} for token, p in (("Yes", yes), ("No", 1 - yes))]
+        entry = {"token": said, "logprob": max(t["logprob"] for t in top), "top_logprobs": top}
+        reply.body["choices"][0]["logprobs"] = {"content": [entry]}
+    return reply
+
+
+def noise(text, seed=0):
+    """From -1 to 1."""
+    return hashlib.sha256(f"{seed}{text}".encode()).digest()[0] / 127.5 - 1
+
+
+def small_judge(log_odds=lambda q: 3 if q.truth else -3, probabilities=True):
+    """Gives every answer a 5 by the rubric. It files "alpha" flags under Q1, and the others under Q2."""
+
+    def reply(chat):
+        if "response_format" in chat.body:
+            return verdict(5)
+        if chat.last.endswith("Which letter?"):
+            return message("A" if "alpha" in chat.last else "B", "length")
+        found = log_odds(asked(chat))
+        return found if isinstance(found, Json) else word(found, probabilities)
+
+    return reply
+
+
+def config_for(server, **settings):
+    return JudgeConfig.model_validate({"endpoint": {"base_url": server.url}, "model": "judge", **settings})
+
+
+def judged(bundle_dir, server, *, redo=False, **settings):
+    return judge_job(bundle_dir, config_for(server, **settings), None, Progress(), redo=redo)
+
+
+def checked(runs_dir, server, pack=None, labels=None, **settings):
+    return check_judge_job(config_for(server, **settings), None, pack, None, runs_dir, Progress(), labels)
