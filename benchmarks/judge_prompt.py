@@ -13,16 +13,16 @@ import hashlib
 import json
 import re
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 from touchstone.analysis.fingerprints import sha256_of
 from touchstone.config import JudgeConfig
-from touchstone.endpoint import Address, connect, find_model
-from touchstone.engine import BuiltinEngine, is_builtin
+from touchstone.endpoint import Address
 from touchstone.exchange import ChatMessage
+from touchstone.jobs.servers import Servers
 from touchstone.judge.cases import Case
 from touchstone.judge.client import JudgeClient
 from touchstone.judge.probes import builtin_anchors
@@ -123,14 +123,12 @@ def main():
     pairs = sample(options.pairs, options.subset, options.most_chars, options.size)
     tuning, held_out = pairs[::2], pairs[1::2]
     with ExitStack() as stack:
-        url, model = options.url, options.judge_model
-        if is_builtin(model):
-            engine = stack.enter_context(BuiltinEngine(Progress()))
-            url, model = engine.base_url, engine.ensure_model(model)
-        server, name = find_model(model, [connect(Address.parse(url))])
+        servers, model = stack.enter_context(closing(Servers())), options.judge_model
+        address = Address.parse(options.url) if options.url else None
+        target = servers.locate(model, address) or servers.on_builtin_engine(model, Progress())
         client = JudgeClient(
-            server,
-            name,
+            target.server,
+            target.name,
             JudgeConfig(model=options.judge_model, call_timeout_s=1800, concurrency=options.concurrency),
         )
         scorer = Scorer(client, options.log)

@@ -45,8 +45,8 @@ class JudgeSession:
             "weights": target.server.facts(target.name).weights,
             **{name: getattr(judge.config, name) for name in SCORING_SETTINGS},
         }
-        if host := target.server.remote_host(target.name):
-            progress.note(Message("server.remote_model", model=judge.config.model, host=host))
+        for remark in target.server.remarks(target.name, judge.config.model):
+            progress.note(remark)
 
     def client(self) -> JudgeClient:
         if not self._ready:
