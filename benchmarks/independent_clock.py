@@ -24,11 +24,11 @@ from touchstone.run.sweep import ANSWER_TOKENS
 LENGTHS, REPEATS = (400, 1850), 3
 
 
-def sweep_with_timings(server):
+def sweep_with_timings(server, **settings):
     """A sweep's rows, each with the `timings` that the server put into that very stream."""
     request = ModelChoice(url=server.url, models=[server.model])
     with scratch() as folder, patch.object(chat, "read_reply", wraps=chat.read_reply) as read:
-        job = SweepJob(SweepRequest(request, LENGTHS, REPEATS, folder / "run"), Progress())
+        job = SweepJob(SweepRequest(request, run_dir=folder / "run", **settings), Progress())
         sweep, failure = job.run(Progress())
     if failure:
         raise failure
@@ -81,7 +81,7 @@ def main():
 
     program("llama-benchy")
     with running_llama_server() as server:
-        sweep, pairs = sweep_with_timings(server)
+        sweep, pairs = sweep_with_timings(server, lengths=LENGTHS, repeats=REPEATS)
         lines = [*against_the_server(pairs), against_the_kernel(pairs, server.pid)]
         lines += against_llama_benchy(sweep, server)
     print_table(["", "touchstone", "The other", "Widest gap", "Target", "Met"], lines)

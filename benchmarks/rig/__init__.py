@@ -1,1 +1,1 @@
-"""The parts of harness.py and independent_clock.py."""
+"""The parts that the timed benchmarks share."""

@@ -23,7 +23,7 @@ FLAT_UP_TO = 1.1
 LINEAR_UP_TO = 1.25
 
 
-class Row(NamedTuple):
+class TargetRow(NamedTuple):
     name: str
     figures: dict[str, str]  # by tool
     target: str
@@ -48,13 +48,13 @@ def cost(url):
     cpu_shown, peak_shown = _shown(cpu, ".2f"), _shown(peak, ".1f")
     cpu_shown["inspect"] += f" (one round, {INSPECT_FEW} to {INSPECT_MANY})"
     peak_shown["inspect"] += f" (at {INSPECT_MANY})"
-    yield Row(
+    yield TargetRow(
         f"CPU per stored request of 200 tokens, ms (slope from {FEW} to {MANY}, median of {ROUNDS})",
         cpu_shown,
         "below llama-benchy's, and at most 1.5 × the floor's",
         cpu["touchstone"] < cpu["llama-benchy"] and cpu["touchstone"] <= 1.5 * cpu["floor"],
     )
-    yield Row(
+    yield TargetRow(
         f"Peak memory of all processes at {MANY} requests, MB",
         peak_shown,
         "at most 0.7 × llama-benchy's",
@@ -68,7 +68,7 @@ def flatness(url):
         "while requests run": [ran.measuring_mb for ran in runs],
         "with the closing scorecard": [ran.spent.peak_mb for ran in runs],
     }.items():
-        yield Row(
+        yield TargetRow(
             f"Peak memory at {MANY} and at {VERY_MANY:,} requests, {name}, MB",
             {"touchstone": f"{many:.1f} and {very_many:.1f}"},
             f"flat: the second at most {FLAT_UP_TO} × the first",
@@ -84,7 +84,7 @@ def help_time(_url):
                 times[tool].append(metered([program(tool), "--help"], folder).wall_s)
     usual = {tool: median(values) for tool, values in times.items()}
     met = usual["touchstone"] <= usual["llama-benchy"] / 2
-    yield Row("`--help`, s (median of 5)", _shown(usual, ".2f"), "at most half of llama-benchy's", met)
+    yield TargetRow("`--help`, s (median of 5)", _shown(usual, ".2f"), "at most half of llama-benchy's", met)
 
 
 def _errors(url, model, requests):
@@ -105,7 +105,7 @@ def timing(url):
     ttft, _ = _errors(url, "brief", 100)
     for name, share, limit_ms in (("median", 0.5, 1), ("P99", 0.99, 5)):
         found = _at(ttft, share)
-        yield Row(
+        yield TargetRow(
             f"TTFT error with the sampler running, {name} of 100, ms",
             _shown(found, "+.2f"),
             f"within {limit_ms} ms of the floor's",
@@ -113,19 +113,23 @@ def timing(url):
         )
     ttft, decode = (_at(errors, 0.5) for errors in _errors(url, "paced", 10))
     name = "error on paced answers of 50 tokens, median of 10"
-    yield Row(f"TTFT {name}, ms", _shown(ttft, "+.2f"), "within 3 ms", abs(ttft["touchstone"]) <= 3)
-    yield Row(f"Decode {name}, %", _shown(decode, "+.3f"), "within 0.2%", abs(decode["touchstone"]) <= 0.2)
+    yield TargetRow(f"TTFT {name}, ms", _shown(ttft, "+.2f"), "within 3 ms", abs(ttft["touchstone"]) <= 3)
+    yield TargetRow(
+        f"Decode {name}, %", _shown(decode, "+.3f"), "within 0.2%", abs(decode["touchstone"]) <= 0.2
+    )
 
 
 def sampler(_url):
     pct = sampler_core_pct()
     name = "The sampler with 500 more processes, % of a core"
-    yield Row(name, {"touchstone": f"{pct:.2f}"}, "under 0.5%", pct < 0.5)
+    yield TargetRow(name, {"touchstone": f"{pct:.2f}"}, "under 0.5%", pct < 0.5)
 
 
 def install(_url):
     sizes = {tool: installed_bytes(tool) / MB for tool in INSTALLED}
-    yield Row("Base install with bytecode, MB", _shown(sizes, ".0f"), "under 50 MB", sizes["touchstone"] < 50)
+    yield TargetRow(
+        "Base install with bytecode, MB", _shown(sizes, ".0f"), "under 50 MB", sizes["touchstone"] < 50
+    )
 
 
 def _evaluate_and_judge_cpu_s(url, prompts):
@@ -146,7 +150,7 @@ def linearity(url):
     names = (f"A pack of {few:,} and of {many:,} prompts", f"Judging {few:,} and {many:,} answers")
     for name, start_s, few_s, many_s in zip(names, *runs, strict=True):
         small, large = 1000 * (few_s - start_s) / (few - start), 1000 * (many_s - start_s) / (many - start)
-        yield Row(
+        yield TargetRow(
             f"{name}, ms of CPU for each",
             {"touchstone": f"{small:.2f} and {large:.2f}"},
             f"linear: the second at most {LINEAR_UP_TO} × the first",

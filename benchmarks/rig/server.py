@@ -49,7 +49,7 @@ def _script(model):
     return [(0, opening), *((FIRST_TOKEN_S + n * TOKEN_GAP_S, token) for n, token in enumerate(tokens))]
 
 
-def _whole(text, kind="application/json"):
+def whole(text, kind="application/json"):
     body = text.encode()
     head = f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n"
     return [(0, head.encode() + body)]
@@ -61,14 +61,14 @@ def _judged(request):
     if schema.get("name") == "report":
         reply = dict.fromkeys(schema["schema"]["properties"], reply)
     message = {"role": "assistant", "content": json.dumps(reply)}
-    return _whole(json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}))
+    return whole(json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}))
 
 
-def _reply(path, body):
+def reply_to(path, body):
     if path == b"/book.txt":
-        return _whole(BOOK, "text/plain")
+        return whole(BOOK, "text/plain")
     if path == b"/v1/models":
-        return _whole(json.dumps({"object": "list", "data": [{"id": id_} for id_ in (*TOKENS, "judge")]}))
+        return whole(json.dumps({"object": "list", "data": [{"id": id_} for id_ in (*TOKENS, "judge")]}))
     if path != b"/v1/chat/completions":
         return [(0, b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")]
     request = json.loads(body)
@@ -88,7 +88,7 @@ def _serve(connection):
                     length = int(header.partition(b":")[2])
             body = incoming.read(length)
             began_s = time.perf_counter()
-            for after_s, data in _reply(request_line.split()[1], body):
+            for after_s, data in reply_to(request_line.split()[1], body):
                 while (left_s := began_s + after_s - time.perf_counter()) > 0:
                     if left_s > _SPIN_S:
                         time.sleep(left_s - _SPIN_S)

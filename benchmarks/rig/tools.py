@@ -37,8 +37,8 @@ class Ran(NamedTuple):
 
 
 @contextmanager
-def scripted_server():
-    command = [sys.executable, _HERE / "server.py"]
+def scripted_server(script="server.py"):
+    command = [sys.executable, _HERE / script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         yield f"http://127.0.0.1:{int(process.stdout.readline())}"
 
