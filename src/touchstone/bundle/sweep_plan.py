@@ -35,7 +35,7 @@ def users_of(manifest: Manifest) -> list[int]:
 
 def workloads_of(manifest: Manifest) -> list[Workload]:
     """Lightest first, since a server keeps the memory that a heavy one took."""
-    levels = users_of(manifest) or [None]
+    levels: list[int | None] = [*users_of(manifest)] or [None]
     return [Workload(length, users) for length in lengths_of(manifest) for users in levels]
 
 

@@ -95,7 +95,7 @@ def list_files(source: HubSource) -> list[HubFile]:
         status = error.response.status_code
         key = "engine.unknown_repo" if status in _DENIED else "engine.hub_unreachable"
         raise Refused(key, repo=repo, detail=f"HTTP {status}") from error
-    except (*_transport_errors(), errors.OfflineModeIsEnabled) as error:
+    except _transport_errors() as error:
         raise Refused("engine.hub_unreachable", repo=repo, detail=error) from error
     files = []
     for entry in (entries[name] for name in _choose(source, list(entries))):

@@ -124,6 +124,7 @@ class _Breaker:
         # A busy server turns requests away, or runs out of the context that its slots share.
         turned_away = users > 1 and row.error_kind in ("http", "stream_error", "context")
         self._in_a_row = 0 if row.ok or turned_away else self._in_a_row + 1
-        final = row.error_kind == "wrong_model" or (users == 1 and row.error_kind in ("context", "deadline"))
+        alone_too_much = users == 1 and row.error_kind in ("context", "deadline", "silent")
+        final = alone_too_much or row.error_kind == "wrong_model"
         if final or self._in_a_row >= MOST_FAILURES_IN_A_ROW + users - 1:
             self.tripped_by = self.tripped_by or row
