@@ -182,6 +182,7 @@ def test_guesses_are_no_conclusion_and_the_result_says_so(answer):
         ("How cold is it?", "4 - 11 = -7, so it is 7 degrees below zero.", -7, 7),
         ("What is the area?", "7 m × 4 m = 28 m²", 28, 2),
         ("What is it?", "6 + 6 = 12 apples, less 3. So she has 9.", 9, 12),
+        ("He had 61 and got 18. How many now?", "He got 18, so 18 + 18 = 36.\nHe has 61 now.", 61, 36),
         ("What is it?", "3/4", 0.75, 3),
         ("What is it?", "The chance is 3/4, or 75%.", 0.75, 4),
         ("What is it?", "The chance is 75%.", 0.75, 7.5),
@@ -310,6 +311,7 @@ def test_no_option_passes_without_a_clear_choice(answer):
     ("choices", "answer", "letter"),
     [
         (["Vitamin D", "Vitamin A", "Vitamin C"], "The skin makes vitamin D.", "A"),
+        (["The wind", "The Moon"], "A. The wind\n\nThe Moon pulls too, while the sun does less.", "A"),
         (["York", "New York"], "It is New York.", "B"),
         (["3", "12", "15"], "She has 15 and eats 3, so 12 are left.", "B"),
         (["$10", "$20", "$40"], "Half of it is $20, so the price was $40.", "C"),
@@ -385,6 +387,30 @@ def test_a_value_that_is_no_option_is_refused_with_its_line():
 )
 def test_a_short_text_counts_as_whole_words_in_the_conclusion(value, right, wrong):
     assert [text for text in (*right, *wrong) if checked(text, value, CAPITAL).passed] == right
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "given", "other"),
+    [
+        ("Which is larger, Mars or Jupiter?", "Jupiter is larger than Mars.", "Jupiter", "Mars"),
+        ("Was ist größer: Mars oder Jupiter?", "Jupiter ist größer als Mars.", "Jupiter", "Mars"),
+        (
+            "Is it positive, neutral or negative?",
+            "It has positive bits. Overall it is negative.",
+            "negative",
+            "positive",
+        ),
+        (
+            "Is it positive or negative?",
+            "Negative. The only positive word is ironic.",
+            "negative",
+            "positive",
+        ),
+        ("Is it spam or not spam?", "It is not spam.", "not spam", "spam"),
+    ],
+)
+def test_of_the_questions_own_alternatives_only_the_chosen_one_passes(task, answer, given, other):
+    assert (checked(answer, given, task).passed, checked(answer, other, task).passed) == (True, False)
 
 
 def test_only_a_missed_text_leaves_the_judges_score_alone():

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from touchstone.errors import Refused
 from touchstone.pack import load_pack
@@ -322,6 +324,55 @@ PIECES = "Größe 5€ „so“ – é ½ ° µm ÄÖÜ § what = ?"
 WORDS = st.lists(st.sampled_from(PIECES.split()), min_size=1, max_size=9)
 
 
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(WORDS.map(" ".join))
+def test_the_encoding_makes_no_difference(text):
+    for encoding in ("utf-8", "utf-8-sig", "cp1252", "utf-16"):
+        assert prompts(f"Frage\tAntwort\r\n{text}\tx\r\n".encode(encoding), "t.txt")[0].task == text
+
+
+def test_hidden_rows_get_a_warning(tmp_path):
+    book = Workbook()
+    for row in (["prompt"], ["a"], ["b"], ["c"]):
+        book.active.append(row)
+    book.active.row_dimensions[3].hidden = True
+    book.save(tmp_path / "t.xlsx")
+    pack = load_pack(tmp_path / "t.xlsx")
+    assert (len(pack.prompts), "row 3: This row is hidden" in warned(pack)) == (3, True)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [{"messages": [{"role": "tool"}]}, {"context": "#N/A"}, {"options": [[1], [2]]}, {"output": {"a": 1}}],
+)
+def test_an_optional_column_that_cannot_be_read_is_named_and_does_not_stop_the_import(extra):
+    table = converted([{"prompt": "q", **extra}])
+    assert table.example == "q"
+    assert f"line 1: The column “{next(iter(extra))}” cannot be read" in warned(table)
+
+
+KEYS = "question input messages turns choices A B answer answers context __expected text label role content"
+NAMES = st.sampled_from([*KEYS.split(), "stem", "type", "value"])
+ATOMS = st.sampled_from([None, True, 0, 1, 2.5, "", " ", "A", "user", "x; y", "[1]", "regex", "1e999", "²"])
+VALUES = st.recursive(
+    ATOMS, lambda v: st.lists(v, max_size=3) | st.dictionaries(NAMES, v, max_size=3), max_leaves=6
+)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(st.dictionaries(NAMES, VALUES, max_size=4), min_size=1, max_size=2), st.booleans())
+def test_any_rows_are_imported_or_refused_in_words(rows, has_question):
+    try:
+        table = converted([{"question": "q"} | row if has_question else row for row in rows])
+        said = [*table.summary, *table.warnings]
+    except Refused as error:
+        said = [error.message]
+    assert all(message.key.startswith("tables.") and message.english for message in said)
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("t.parquet", "read_parquet"), ("t.xls", "as .xlsx"), ("t.jsonl.gz", "Unpack")]
+)
 def test_a_format_that_is_not_read_gets_its_remedy(tmp_path, name, remedy):
     (tmp_path / name).write_bytes(b"\0\xff")
     with pytest.raises(Refused, match=remedy):

@@ -99,7 +99,8 @@ class _Reading:
     def _opens_a_review(self, index: int) -> bool:
         """Whether this statement is the first of one on each option in turn."""
         head = self.options.head(self.statements[index])
-        later = [m.letter for s in self.statements[index + 1 :] if (m := self.options.head(s))]
+        heads = filter(None, map(self.options.head, self.statements[index + 1 :]))
+        later = [other.letter for other in heads if head and other.by_letter == head.by_letter]
         turns_to_the_rest = any(
             re.search("other (?:opt|choi|answ)|anderen", s.text)
             for s in self.statements[index + 1 : index + 5]

@@ -6,10 +6,15 @@ from string import ascii_uppercase
 
 from touchstone.pack.conclusions.signs import DENIED_AFTER, DENIED_BEFORE
 from touchstone.pack.conclusions.statements import MARKUP, Statement, cue, plain
-from touchstone.pack.conclusions.words import occurrences, phrase_of, words_of
+from touchstone.pack.conclusions.words import FILLERS, occurrences, phrase_of, words_of
 from touchstone.pack.numerals import undress
 
 _INLINE_OPTION = re.compile(r"(?:^|(?<=\s))\(?([A-Za-z])(?:\)|[.:](?=\s))")
+_OFFER = cue(
+    r"""\b\w+["'”]?(?:, ["'“]?\w+["'”]?){0,9},? (?:or|oder) (?:the |an? )?["'“]?\w+(?=["'”]?(?:[^\w -]|$))"""
+)
+# In "which is larger, Mars or Jupiter", the first word is not on offer.
+_LEAD_IN = re.compile(r"^(?:[a-z]\w*, (?=[A-ZÄÖÜ])|(?:\w+er|first|more|most), (?=[^,]*$))")
 _LETTER = re.compile(r"(?<![\w'’°.\-+=×*^])[A-Za-z](?![\w'’+#°]|-\w|\.[A-Za-z]\b| ?[=×+*^])")
 _NAMED = cue(
     r"\b(?:option|choice|answer|letter|antwort|buchstabe|lösung|möglichkeit)(?:s|en)?"
@@ -57,6 +62,17 @@ def options_in(task: str) -> dict[str, str]:
     ends = [*(mark.start() for mark in marks[1:]), len(task)]
     texts = (task[m.end() : end].strip().partition("\n")[0] for m, end in zip(marks, ends, strict=False))
     return dict(zip(ascii_uppercase, texts, strict=False)) if len(marks) > 1 else {}
+
+
+def alternatives_in(task: str, word: str) -> dict[str, str]:
+    """The words that a prompt offers beside this one, as in "positive, neutral or negative", by number."""
+    for offer in _OFFER.finditer(task[:1000] + " " + task[1000:][-1000:]):
+        words = [
+            found for found in re.findall(r"\w+", _LEAD_IN.sub("", offer[0]).lower()) if found not in FILLERS
+        ]
+        if word.lower() in words and not {"not", "no", "nicht", "kein"} & set(words):
+            return {str(number): text for number, text in enumerate(dict.fromkeys(words))}
+    return {}
 
 
 def _names_an_option(text: str, start: int) -> bool:

@@ -179,10 +179,15 @@ def _is_set_off(opening: _Claim, statements: list[Statement]) -> bool:
 
 def _weight(claim: _Claim, claims: list[_Claim], statements: list[Statement], question: Question) -> float:
     text, result = claim.statement.text, claim.result
-    weight = 3 * bool(CONCLUDES.search(text)) + 1.5 * bool(_SUMS_UP.search(text)) + 2 * claim.is_working
+    concludes, sums_up = bool(CONCLUDES.search(text)), bool(_SUMS_UP.search(text))
+    weight = 1.5 * sums_up + (2 + concludes if claim.is_working else 3 * concludes)
     weight += 2.5 * claim.statement.is_bold(result.numeral.start) + 1.5 * result.has_asked_unit
     weight += 4 * len(stems(text) & question.stems) / max(len(question.stems), 3) + min(result.weight, 0) / 2
-    weight -= 3 * (result.is_given and not result.is_result) + 3 * bool(_EXPLAINS.search(text))
+    # A result may happen to be a number of the question.
+    only_repeats = (
+        result.is_given and not result.is_result and not ((concludes or sums_up) and result.weight > -2)
+    )
+    weight -= 3 * only_repeats + 3 * bool(_EXPLAINS.search(text))
     weight -= 3 * (result.is_spelled and not all(other.result.is_spelled for other in claims))
     weight -= claim.statement.listed and not claim.is_working
     if claim is claims[-1]:
@@ -191,7 +196,7 @@ def _weight(claim: _Claim, claims: list[_Claim], statements: list[Statement], qu
         stands_apart = statements[claim.index + 1].line > claim.statement.line + 1
         is_explained = len(claims[-1].figures) > 1 and _follows_from(claim, claims[1:])
         weight += 1.5 + 5 * _is_set_off(claim, statements) + stands_apart + 2 * is_explained
-        weight -= 2 * (sum(not figure.is_given for figure in claim.figures) > 1)  # it tells a step
+        weight -= 2 * (sum(not f.is_given and f.weight > 0 for f in claim.figures) > 1)  # it tells a step
     return weight + claim.index / 1e4
 
 

@@ -51,7 +51,8 @@ WAVERS = cue(
     r"|\b(?:could|might|may|könnte|kann) (?:also|aber auch|auch) (?:be\b|\S+ sein)"
 )
 DENIED_BEFORE = cue(
-    r"(?:\b(?:not|never|neither|nor|cannot|unlike|except|rather than|instead of|nicht|keine?[nrs]?|weder"
+    r"(?:\b(?:not|never|neither|nor|cannot|unlike|except|(?<!other )than|\w+er als|instead of|nicht"
+    r"|keine?[nrs]?|weder"
     r"|(?:an)?statt)|n['’]t)"
     r"(?: (?:be|been|an?|the|in|by|option|answer|choice|really|actually|der|die|das|eine?|antwort"
     r"|etwa))*\W{0,4}$"

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from touchstone.pack.conclusions.choices import concluded_choice
+from touchstone.pack.conclusions.mentions import alternatives_in
 from touchstone.pack.conclusions.questions import question_of
 from touchstone.pack.conclusions.signs import (
     CONCLUDES,
@@ -131,6 +133,11 @@ def _concluding(statements: list[Statement], task: str) -> list[Statement]:
 
 def concluded_text(answer: str, values: Sequence[str], task: str = "") -> Conclusion[bool] | None:
     """Whether the conclusion gives one of `values`. None for an empty answer."""
+    # An answer that weighs the question's own alternatives names them all.
+    offered = alternatives_in(task, values[0]) if len(values) == 1 else {}
+    if offered and (chosen := concluded_choice(answer, offered, task)):
+        is_wanted = None if chosen.value is None else offered[chosen.value] == values[0].lower()
+        return Conclusion(is_wanted, chosen.shown, chosen.statement)
     statements = statements_of(answer) or [Statement(answer.strip()[:200], 0, listed=False)]
     corrected = after_last_correction(statements)
     parts = _concluding(corrected if corrected and _RETRACTS.match(corrected[0].text) else statements, task)

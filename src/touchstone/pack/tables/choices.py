@@ -113,7 +113,7 @@ def options_of(table: SheetColumns, row: SheetRow, answer: str) -> Options:
         wrong = cells.items(given[0], "distractors") if len(given) == 1 else _texts(given)
         options = shuffled(answer, list(filter(None, wrong))) if any(wrong) and answer else Options()
     if len(options.texts) > len(LETTERS):
-        raise Invalid("tables.too_many_options", limit=len(LETTERS))
+        raise Invalid("tables.too_many_options", key="choices", limit=len(LETTERS))
     return options
 
 

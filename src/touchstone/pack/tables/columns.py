@@ -10,6 +10,7 @@ from touchstone.pack.tables.options import Column
 from touchstone.pack.tables.sheets import Cell, Sheet, SheetRow, at, refusal_at
 
 _SHARED_ROLES = ("context", "choices", "distractors", "checks", "template", "ignore")
+_EXTRA_ROLES = ("context", "system", "messages", "turns", "choices", "distractors", "accepted")
 _CONSTRAINTS = ("instructionidlist", "kwargs", "constraints", "test", "testlist")
 _NOT_FOR_THE_MODEL = re.compile(
     "answer|antwort|sol|lösung|expla|erklär|begründ|ration|not[ei]|[ck]omment|cot"
@@ -91,6 +92,14 @@ class SheetColumns:
         return not PROMPT_ROLES.isdisjoint(self.roles)
 
     @property
+    def is_surely_prompts(self) -> bool:
+        """A sheet of notes may have a column "Task" too."""
+        plain = any(
+            meaning(self.names[i])[1] < 2 or i not in self._guessed("prompt") for i in self._having("prompt")
+        )
+        return self.has_prompts and (plain or "prompt" not in self.roles or "reference" in self.roles)
+
+    @property
     def is_german(self) -> bool:
         return any(map(is_german, self.names))
 
@@ -104,6 +113,21 @@ class SheetColumns:
 
     def cells(self, row: SheetRow, role: str) -> list[Cell]:
         return [row.cell(index) for index in self.indexes.get(role, ())]
+
+    def dispensable(self, role: object) -> list[str]:
+        """The headings in a role that was only guessed, and that the prompts can do without."""
+        role = str(role)
+        guessed = [i for i in self._guessed(role) if role in _EXTRA_ROLES or meaning(self.names[i])[1]]
+        return [self.names[i] for i in guessed if role not in ("prompt", "ignore") and "prompt" in self.roles]
+
+    def repeats_header(self, row: SheetRow) -> bool:
+        """Also in another language, as a second header row does."""
+        for index, role in enumerate(self.roles):
+            cell = str(row.cell(index))[:100]
+            is_heading = letters(cell) == letters(self.names[index]) or meaning(cell) == (role, 0)
+            if role != "ignore" and not is_heading:
+                return False
+        return True
 
     def refuse_if_unclear(self) -> None:
         if self.twins:

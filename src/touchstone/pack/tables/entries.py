@@ -30,6 +30,14 @@ class Entry:
     place: Message
 
 
+class UnreadableColumn(Exception):
+    """A heading suggested a role that its cells do not fit. The table can be read without it."""
+
+    def __init__(self, headings: list[str], place: Message, problem: Message) -> None:
+        self.headings = headings
+        self.warnings = [at(place, "tables.unreadable_column", name=name, why=problem) for name in headings]
+
+
 class SheetReader:
     def __init__(self, table: SheetColumns, options: ImportOptions, is_german: bool) -> None:
         table.refuse_if_unclear()
@@ -53,6 +61,8 @@ class SheetReader:
         try:
             yield
         except Invalid as fault:
+            if headings := self.table.dispensable(fault.params.get("key")):
+                raise UnreadableColumn(headings, self.place(row), fault.about("")) from None
             raise Refused("tables.at_place", place=self.place(row), problem=fault.about("")) from None
 
     def _remark(self, row: SheetRow, key: str, name: str = "") -> None:
@@ -67,11 +77,10 @@ class SheetReader:
     def _rows_with_a_prompt(self) -> Iterator[SheetRow]:
         table = self.table
         sources = [i for role in PROMPT_ROLES for i in table.indexes.get(role, ())]
-        used = [i for i, role in enumerate(table.roles) if role != "ignore"]
         for row in table.body:
             if not any(map(row.cell, sources)):
                 self.warnings.append(at(self.place(row), "tables.row_without_prompt"))
-            elif all(letters(str(row.cell(i))[:100]) == letters(table.names[i]) for i in used):
+            elif table.repeats_header(row):
                 self.warnings.append(at(self.place(row), "tables.repeated_header"))
             else:
                 yield row

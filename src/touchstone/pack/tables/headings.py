@@ -22,7 +22,7 @@ _HEADINGS = {
         "context contexts passage paragraph article story document text background premise",
         "kontext hintergrund textpassage absatz dokument artikel sachverhalt",
     ),
-    "system": ("system systemprompt systemmessage", ""),
+    "system": ("systemprompt / systemmessage / system", ""),
     "messages": ("messages / conversation conversations chat", ""),
     "turns": ("turns", ""),
     "choices": (
@@ -39,7 +39,7 @@ _HEADINGS = {
         " / richtigeantwort korrekteantwort besteantwort richtigelösung sollantwort loesung musterloesung"
         " / antworten lösungen richtig korrekt / ausgabe ergebnis",
     ),
-    "accepted": ("correctanswers acceptedanswers aliases", "richtigeantworten alternativantworten"),
+    "accepted": ("correctanswers / acceptedanswers aliases", "/ richtigeantworten alternativantworten"),
     "checks": ("", ""),
     "id": ("id promptid questionid no / taskid qid key idx uid", "nr nummer kennung"),
     "category": ("category topic group / subject domain", "kategorie thema gruppe / fach bereich"),

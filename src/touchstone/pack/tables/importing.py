@@ -15,7 +15,7 @@ from touchstone.pack.model import MAX_PROMPTS, Pack
 from touchstone.pack.rubric import catalogue_language, default_scale
 from touchstone.pack.samples import sample_across
 from touchstone.pack.tables.columns import SheetColumns
-from touchstone.pack.tables.entries import Entry, SheetReader
+from touchstone.pack.tables.entries import Entry, SheetReader, UnreadableColumn
 from touchstone.pack.tables.headings import letters
 from touchstone.pack.tables.options import ImportedTable, ImportOptions
 from touchstone.pack.tables.reading import columns_of, is_promptfoo, read_columns, table_bytes
@@ -41,10 +41,11 @@ def _with_prompts(name: str, tables: list[SheetColumns], warnings: list[Message]
         variables = [column.heading for column in tables[0].columns if column.role in ("ignore", "context")]
         key = "tables.needs_template" if "checks" in tables[0].roles else "tables.no_prompt_column"
         raise Refused(key, file=name, found=", ".join(found), name=next(iter(variables), "…"))
+    kept = [table for table in tables if table.is_surely_prompts] or [t for t in tables if t.has_prompts]
     warnings += (
-        Message("tables.ignored_sheet", file=name, sheet=t.sheet.name) for t in tables if not t.has_prompts
+        Message("tables.ignored_sheet", file=name, sheet=t.sheet.name) for t in tables if t not in kept
     )
-    return [table for table in tables if table.has_prompts]
+    return kept
 
 
 def _category_key(name: str) -> str:
@@ -128,11 +129,9 @@ def _pack(name: str, pack_id: str, language: str, entries: list[Entry], warnings
         raise
 
 
-def convert_table(
-    name: str, data: bytes, options: ImportOptions, pack_id: str | None = None
+def _convert(
+    name: str, data: bytes, options: ImportOptions, pack_id: str, warnings: list[Message]
 ) -> ImportedTable:
-    """The pack that a table's bytes make. `name` tells the format, and stands in messages."""
-    warnings: list[Message] = []
     tables = _with_prompts(name, read_columns(name, data, options), warnings)
     language = options.language or ("de" if any(table.is_german for table in tables) else "en")
     row_options = replace(options, template=None) if is_promptfoo(name) else options
@@ -141,10 +140,23 @@ def convert_table(
         raise Refused("tables.empty", file=name)
     _give_ids(entries)
     warnings += (warning for reader in readers for warning in reader.all_warnings())
-    pack = _pack(name, pack_id or id_from(PurePath(name).stem), language, entries, warnings)
+    pack = _pack(name, pack_id, language, entries, warnings)
     columns, rows = columns_of(tables), sum(len(reader.rows) for reader in readers)
     summary = summary_of(pack, [] if is_promptfoo(name) else columns, rows)
     return ImportedTable(pack, columns, rows, example_of(pack), summary, capped(warnings, name))
+
+
+def convert_table(
+    name: str, data: bytes, options: ImportOptions, pack_id: str | None = None
+) -> ImportedTable:
+    """The pack that a table's bytes make. `name` tells the format, and stands in messages."""
+    unreadable: list[Message] = []
+    while True:
+        try:
+            return _convert(name, data, options, pack_id or id_from(PurePath(name).stem), [*unreadable])
+        except UnreadableColumn as column:
+            unreadable += column.warnings
+            options = replace(options, columns=[*options.columns, *(("ignore", h) for h in column.headings)])
 
 
 def load_table(path: Path, options: ImportOptions, pack_id: str | None = None) -> ImportedTable:

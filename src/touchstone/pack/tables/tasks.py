@@ -21,7 +21,7 @@ def _content(value: Any) -> str:
     if not isinstance(value, list):
         return cells.text(value, "messages")
     if not all(isinstance(part, dict) and "text" in part for part in value):
-        raise Invalid("tables.not_a_conversation")
+        raise Invalid("tables.not_a_conversation", key="messages")
     return "\n".join(cells.text(part["text"], "messages") for part in value)
 
 
@@ -39,7 +39,7 @@ def _conversation(cell: Cell) -> list[dict[str, str]]:
         if role == "system" and turn.get("name") in ("example_user", "example_assistant"):
             role = turn["name"].removeprefix("example_")
         if role not in ("system", "user", "assistant") or turn.get("tool_calls"):
-            raise Invalid("tables.not_a_conversation")
+            raise Invalid("tables.not_a_conversation", key="messages")
         if content:
             turns.append({"role": role, "content": content})
     return turns
@@ -95,6 +95,6 @@ def task_of(table: SheetColumns, row: SheetRow, template: str | None) -> dict[st
     elif chat and chat[-1]["role"] == "user":
         chat[-1]["content"] = _framed(table, row, chat[-1]["content"], "")
     else:
-        raise Invalid("tables.not_a_conversation")
+        raise Invalid("tables.not_a_conversation", key="messages")
     system = cells.text(table.cell(row, "system"), "system")
     return task | {"messages": [{"role": "system", "content": system}] * bool(system) + chat}
