@@ -292,7 +292,7 @@ def test_an_override_reaches_the_next_report_and_the_csv_as_a_persons(work, serv
     work.judge(server)
     key = {"model": "secret-name", "variant": "baseline", "prompt_id": "A2"}
     append_override(work.bundle, Override(**key, score=1, note="It is made up."))
-    assert work.show()["cells"][0]["report_stale"]
+    assert work.show()["cells"][0]["report_outdated"]
     work.judge(server)
     assert (
         "[A2] score 1, scored by a person\nTask: Task A2?\nVerdict: It is made up." in server.chats[-1].last
