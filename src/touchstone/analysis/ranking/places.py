@@ -40,7 +40,7 @@ class Entrant:
         """A model's variants take turns prompt by prompt, so drift hits them alike."""
         if self.run != other.run:
             return max(self.speed_drift, other.speed_drift, self.drift_between_runs, other.drift_between_runs)
-        return 0 if self.model == other.model else self.speed_drift
+        return 0 if self.model == other.model else max(self.speed_drift, other.speed_drift)
 
 
 @dataclass(eq=False)
