@@ -110,7 +110,7 @@ def _scores(cell: Cell) -> list[tuple[str, str]]:
     return scores
 
 
-def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool) -> CellCard:
+def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool, listed: bool) -> CellCard:
     cost, headline = cell.cost, cell.headline
     memory_mb, decode_tps = cost.memory_mb[cost.memory_kind], cost["decode"]
     return CellCard(
@@ -133,13 +133,16 @@ def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool) -> C
         memory_mb=memory_mb,
         memory_kind=cost.memory_kind,
         memory=figures.memory(memory_mb),
-        exported=json.dumps({"json": run_cell_json(result, cell), "csv": cell_row(result, cell)}),
+        exported=json.dumps({"json": run_cell_json(result, cell), "csv": cell_row(result, cell)})
+        if listed
+        else "",
     )
 
 
-def card_of(result: Result, *, example: bool = False) -> RunCard:
+def card_of(result: Result, *, example: bool = False, listed: bool = True) -> RunCard:
+    """A run's own pages need neither the pick nor the exports of a `listed` card, which cost the most."""
     several = len(result.cells) > 1
-    pick = rank_run(result).pick if several else None
+    pick = rank_run(result).pick if several and listed else None
     picked = pick and (pick.place.entrant.model, pick.place.entrant.variant)
     return RunCard(
         name=result.name,
@@ -148,7 +151,7 @@ def card_of(result: Result, *, example: bool = False) -> RunCard:
         manifest=result.manifest,
         example=example,
         cells=tuple(
-            _cell_card(result, cell, position, is_pick=(cell.model, cell.variant) == picked)
+            _cell_card(result, cell, position, is_pick=(cell.model, cell.variant) == picked, listed=listed)
             for position, cell in enumerate(result.cells)
         ),
         compare_axis=default_axis(result) if several else None,

@@ -56,6 +56,16 @@ def _categories(result: Result) -> Iterator[str]:
         yield markdown_table(rows[0], rows[1:])
 
 
+def _failures(result: Result) -> Iterator[str]:
+    """Counted by cause, since the remedy differs."""
+    causes = {cell.label: phrases.failure_kinds(cell) for cell in result.cells}
+    if lines := [
+        f"- {as_plain(label)}: {as_plain(', '.join(found))}" for label, found in causes.items() if found
+    ]:
+        yield f"## {t('export.failures')}"
+        yield "\n".join(lines)
+
+
 def warning_blocks(warnings: Sequence[Message]) -> Iterator[str]:
     if warnings:
         yield f"## {t('term.warnings')}"
@@ -97,7 +107,7 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
 
 
 def _document(result: Result, limits: Limits | None, *parts: Iterable[str]) -> str:
-    return "\n\n".join(chain(_opening(result, limits), _categories(result), *parts)) + "\n"
+    return "\n\n".join(chain(_opening(result, limits), _categories(result), _failures(result), *parts)) + "\n"
 
 
 def scorecard_markdown(result: Result) -> str:

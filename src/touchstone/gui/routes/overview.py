@@ -4,12 +4,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from touchstone.gui.pages import Runs, page
-from touchstone.gui.routes import diff
 from touchstone.views.aggregate import aggregate, aggregate_json
 from touchstone.views.cards import SORTS, Sort, arrange
 
 router = APIRouter()
-router.include_router(diff.router)
 
 
 @router.get("/")
