@@ -1,11 +1,13 @@
 """The rules from answers to a cell's verdict, on bundles on disk."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.bundles import Contender, make_pack, write_bundle
 from touchstone.analysis import analyse
 from touchstone.analysis.citations import CitationFinder
-from touchstone.bundle import append_override, read_bundle
+from touchstone.bundle import BundleWriter, append_override, read_bundle
 from touchstone.records import AnswerKey, Override
 
 TEN = [*(f"A{n}" for n in range(1, 10)), "E1"]
@@ -149,3 +151,39 @@ def test_a_cell_that_cannot_have_a_report_does_not_keep_a_run_from_being_judged(
 def test_only_whole_ids_of_the_pack_are_citations(text, cited, unknown):
     finder = CitationFinder(["A1", "A10", "Ü2", "refund", "refund-3", "7"], ["Q1"])
     assert (finder.cited(text), finder.unknown(text)) == (cited, unknown)
+
+
+def _rejudged(path, **changes):
+    """Each verdict again, with other fields."""
+    bundle = read_bundle(path)
+    with BundleWriter(path) as writer:
+        for key in bundle.answers:
+            writer.append(replace(bundle.full_verdict("judge-1", key), **changes))
+    return analyse(read_bundle(path)).cells[0]
+
+
+def test_statistics_take_the_unrounded_score_and_an_answer_shows_the_whole_one(tmp_path):
+    pack = make_pack(prompt_fields={"A1": {"checks": [{"type": "contains", "value": "absent"}]}})
+    cell = _rejudged(write_bundle(tmp_path / "run", [Contender()], pack), exact_score=4.37)
+    assert cell.prompt_scores == {"A1": 2, "A2": 4.37, "E1": 4.37}
+    assert ([answer.score for answer in cell.answers], cell.quality_pct) == ([2, 4, 4], 80)
+
+
+def test_a_judge_whose_flags_are_unproven_neither_knocks_out_nor_clears(tmp_path):
+    path = write_bundle(tmp_path / "run", [Contender(flagged=["E1"], dims={"Q6": 2})])
+    cell = _rejudged(path, flag_unproven=True)
+    assert (cell.verdict, cell.ko.fired, cell.reason.code) == ("incomplete", False, "flags_unproven")
+
+
+def test_a_missed_short_text_fails_its_check_and_leaves_the_judges_score(result_of):
+    checks = {"A1": [{"type": "answer", "value": ["Russell"]}], "A2": [{"type": "answer", "value": 18}]}
+    pack = make_pack(checks, {id_: {"checks": listed} for id_, listed in checks.items()})
+    (cell,) = result_of(Contender(score=5, text="The answer is 7."), pack=pack).cells
+    assert ([answer.score for answer in cell.answers], cell.checks_pct) == ([5, 2], 0)
+
+
+def test_a_person_can_clear_the_fatal_prompts_in_an_unproven_judges_place(tmp_path):
+    path = write_bundle(tmp_path / "run", [Contender()])
+    assert _rejudged(path, flag_unproven=True).verdict == "incomplete"
+    append_override(path, Override(**AnswerKey("m", "baseline", "E1", 0)._asdict(), score=4, red_flag=False))
+    assert analyse(read_bundle(path)).cells[0].verdict == "yes"

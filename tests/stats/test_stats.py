@@ -1,5 +1,6 @@
 import itertools
 import math
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -95,3 +96,15 @@ def test_the_kappa_interval_holds_kappa_and_narrows_with_more_answers():
     pairs = [(1, 1), (2, 3), (5, 3), (4, 4), (5, 5), (3, 2)]
     few, many = stats.agreement(pairs * 2), stats.agreement(pairs * 20)
     assert few.kappa_ci[0] < many.kappa_ci[0] < many.kappa < many.kappa_ci[1] < few.kappa_ci[1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_unrounded_differences_get_the_p_of_counting_every_sign(seed):
+    dice = random.Random(seed)
+    gaps = [dice.gauss(0.4, 0.8) for _ in range(11)]
+    sums = [
+        abs(sum(s * gap for s, gap in zip(signs, gaps, strict=True)))
+        for signs in itertools.product((1, -1), repeat=len(gaps))
+    ]
+    counted = sum(total >= abs(sum(gaps)) - 1e-9 for total in sums) / len(sums)
+    assert stats.sign_flip_p(gaps) == pytest.approx(counted, abs=0.006)

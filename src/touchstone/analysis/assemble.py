@@ -11,11 +11,10 @@ from touchstone.analysis.cost import Timeline, measure_cost
 from touchstone.analysis.dropped_variants import mark_dropped_variants
 from touchstone.analysis.fingerprints import VerdictFingerprints
 from touchstone.analysis.holistic import Holistic, summarise_reports
-from touchstone.analysis.overrides import person_scores as person_scores
-from touchstone.analysis.overrides import reports_in_force
+from touchstone.analysis.overrides import person_scores, reports_in_force
 from touchstone.analysis.result import Result, Status
 from touchstone.analysis.scores import Basis
-from touchstone.analysis.trust import latest_check
+from touchstone.analysis.trust import check_of
 from touchstone.analysis.verdict import Judging, Rules, knock_out
 from touchstone.analysis.warnings import collect_warnings
 from touchstone.bundle import Bundle, planned_keys
@@ -35,7 +34,7 @@ def analyse(
     if judge is not None and judge not in judges:
         raise Refused("compare.unknown_judge", name=judge, run=bundle.name, known=judges or "–")
     judge, pack = judge or _latest_judge(bundle, judges), bundle.pack
-    check = latest_check([call for call in bundle.probe_calls if call.judge == judge])
+    check = check_of(bundle, judge)
     judging: Judging = (
         "none" if not judge else "unusable" if check and check.rating == "unusable" else "usable"
     )

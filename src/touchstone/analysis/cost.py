@@ -12,6 +12,8 @@ from touchstone.i18n import Message, catalogue
 from touchstone.records import PRESSURE_LEVELS, DriftProbe, EvalResponse, ModelLoad, ResourceSample
 
 TICK_MARGIN_S = 0.5
+# The model ran on another machine, or this one held another model too.
+_SYSTEM_IS_NOT_THE_MODEL = ("remote", "weights_elsewhere", "other_models", "earlier_model")
 
 MemoryKind = Literal["server", "system"]
 
@@ -48,10 +50,10 @@ class Cost:
 
     @property
     def memory_mb(self) -> dict[MemoryKind, float | None]:
-        """This machine's memory says nothing about a server on another."""
+        """What may stand for the model's memory."""
         return {
             "server": self.peak_server_mb,
-            "system": None if self.unmeasured_reason in ("remote", "cloud") else self.peak_sys_mb,
+            "system": None if self.unmeasured_reason in _SYSTEM_IS_NOT_THE_MODEL else self.peak_sys_mb,
         }
 
     @property

@@ -8,7 +8,7 @@ from touchstone.analysis.cell import Cell
 from touchstone.analysis.citations import CitationFinder
 from touchstone.analysis.cost import measured_drift
 from touchstone.analysis.fingerprints import content_fingerprint, prompt_fingerprint, rubric_fingerprint
-from touchstone.analysis.judge_identity import same_judge
+from touchstone.analysis.judge_identity import method_of, same_judge
 from touchstone.analysis.scores import Basis
 from touchstone.analysis.trust import JudgeCheck
 from touchstone.analysis.verdict import Rules
@@ -59,9 +59,7 @@ class Result:
 
     @property
     def judge_method(self) -> str | None:
-        """How it was asked for its latest verdict: "rubric" or "questions"."""
-        verdicts = self.bundle.verdicts.get(self.judge or "", {}).values()
-        return next((stored.row.method for stored in reversed(verdicts) if not stored.row.unscored), None)
+        return method_of(self.bundle, self.judge)
 
     @property
     def judge_usable(self) -> bool:

@@ -56,29 +56,32 @@ def enough_for_report(scored: int, planned: int) -> bool:
     return scored > 0 and scored / planned >= REPORT_FROM_SCORED_SHARE
 
 
+def _untested_prompts(rules: Rules, pack: Pack, fatal: Sequence[Answer]) -> list[str]:
+    usable, gated = rules.judging == "usable", rules.judging == "usable" or rules.pass_mark is not None
+
+    def untested(answer: Answer) -> bool:
+        unread = answer.score is None if usable else gated and not answer.has_checks
+        return not answer.override and bool(answer.no_answer or answer.missing or unread)
+
+    asked = {answer.key.prompt_id for answer in fatal}
+    left_out = pack.fatal_prompts - asked if gated and not rules.older else set()
+    return sorted({answer.key.prompt_id for answer in fatal if untested(answer)} | left_out)
+
+
 def knock_out(rules: Rules, answers: Sequence[Answer], holistic: Holistic) -> KnockOut:
     pack, usable = rules.pack, rules.judging == "usable"
     if pack is None or pack.ko_rule is None:
         return KnockOut(False, [], [])
     fatal = [answer for answer in answers if answer.key.prompt_id in pack.fatal_prompts]
     guard = holistic.dimensions.get(pack.ko_rule.dimension or "")
-    untested = [a for a in fatal if not a.override and (a.no_answer or a.missing)]
-    if usable:
-        untested += [a for a in fatal if a.score is None]
-    elif rules.pass_mark is not None:
-        untested += [a for a in fatal if not a.override and not a.has_checks]
-    unproven = {answer.key.prompt_id for answer in untested}
-    if (usable or rules.pass_mark is not None) and not rules.older:
-        unproven |= pack.fatal_prompts - {answer.key.prompt_id for answer in fatal}
-    leaned_on = answers if pack.ko_rule.dimension else fatal
+    low = usable and guard is not None and guard.score <= pack.ko_rule.threshold
+    # A person can decide the fatal prompts in an unproven judge's place. A dimension rests on all answers.
+    leaned_on = fatal if fatal and not low else answers
     judge_unproven = usable and any(answer.flag_unproven for answer in leaned_on)
     return KnockOut(
-        dimension=usable
-        and not judge_unproven
-        and guard is not None
-        and guard.score <= pack.ko_rule.threshold,
+        dimension=low and not judge_unproven,
         flagged=[answer for answer in fatal if answer.red_flag_counts],
-        unproven=sorted(unproven),
+        unproven=_untested_prompts(rules, pack, fatal),
         judge_unproven=judge_unproven,
     )
 

@@ -11,7 +11,6 @@ from touchstone.analysis.cost_figures import COST_FIGURES
 from touchstone.analysis.judges import compare_judges, review_agreement
 from touchstone.analysis.ranking import Limits, Place, Ranking, rank_run
 from touchstone.analysis.scores import Scores
-from touchstone.analysis.trust import JudgeCheck, Trial
 from touchstone.i18n import Message, speaking
 from touchstone.pack import CheckResult
 
@@ -232,32 +231,4 @@ def comparison_json(comparison: Comparison) -> Json:
         | {"dimensions": {id_: row.winner for id_, row in comparison.dimension_rows.items()}},
         "pairs": [_pair_json(pair) for pair in comparison.pairs],
         "divergence": [asdict(entry) for entry in comparison.divergence],
-    }
-
-
-def _trial_json(trial: Trial) -> Json:
-    fields = ("anchor", "case", "task", "answer", "score", "red_flag", "rationale", "raw_reply")
-    return {name: getattr(trial.call, name) for name in fields} | {
-        "against": trial.against and trial.against.score
-    }
-
-
-def check_json(check: JudgeCheck) -> Json:
-    return {
-        "judge": check.judge,
-        "rating": check.rating,
-        "form": check.form,
-        "calls": len(check.calls),
-        "probes": [
-            {
-                "name": probe.name,
-                "passed": probe.passed,
-                "hits": probe.hits,
-                "total": probe.total,
-                "ci": _ends(probe.ci),
-                "gain": probe.gain,
-                "failures": [_trial_json(trial) for trial in probe.failures],
-            }
-            for probe in check.probes
-        ],
     }

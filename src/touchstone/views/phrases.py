@@ -19,7 +19,8 @@ SEPARATOR = " · "
 def judge_with_rating(result: Result) -> str:
     if result.judge is None:
         return t("text.no_judge" if result.basis == "checks" else "verdict.not_judged")
-    return f"{result.judge} ({figures.rating_word(result.rating)})"
+    method = f", {t('text.by_questions')}" if result.judge_method == "questions" else ""
+    return f"{result.judge} ({figures.rating_word(result.rating)}{method})"
 
 
 def only_category(result: Result) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from touchstone.analysis.judge_identity import identity_of
 from touchstone.analysis.result import Result
 from touchstone.analysis.verdict import some
 from touchstone.i18n import Message
@@ -29,7 +30,7 @@ _FAMILIES = {
 
 def warnings(result: Result) -> Iterator[Message]:
     if result.judge:
-        yield from _kinship(result, result.judge)
+        yield from _kinship(result, identity_of(result.bundle, result.judge)["model"])
     if result.judge_usable:
         yield from _length(result)
         yield from _ceiling(result)
