@@ -56,6 +56,8 @@ def warned(table):
         ("The capital is Oslo.", None),
         ("It depends on the weather and on how much time you have", None),
         ("print(1)", None),
+        ("so $\\boxed{2\\pi}$", None),
+        ("x+1", None),
         ("n/a", None),
     ],
 )
@@ -174,6 +176,11 @@ def test_a_context_is_sent_and_a_long_unknown_column_is_asked_about():
     mail = [{"prompt": "Who wrote?", "Mail": "Dear all, " * 20}]
     assert 'Do the prompts need it? Then add --column "context=Mail"' in warned(converted(mail))
     assert prompts(mail, columns=[("context", "mail")])[0].task.startswith("Dear all")
+
+
+def test_a_column_that_the_prompt_names_fills_its_place():
+    found = prompts("question,city\nWhere is {{city}}?,Oslo\nIs {city} in {set}?,Rome")
+    assert [prompt.task for prompt in found] == ["Where is Oslo?", "Is Rome in {set}?"]
 
 
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Capital?"}]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from touchstone.documents import MAX_BYTES, parse_document, read_text
@@ -17,10 +18,8 @@ UNREAD_TABLES = {
 }
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", *UNREAD_TABLES)
 
-_HAS_CATEGORIES = re.compile(rb"""^(?:\xef\xbb\xbf)?(?:[ "']*|\{.*?["', ])categories["']? *:""", re.MULTILINE)
-_IS_PROMPTFOO = re.compile(
-    rb"^(?:\xef\xbb\xbf)?(?:tests:|providers:|- (?:vars|assert):|  (?:vars|assert):)", re.MULTILINE
-)
+_HAS_CATEGORIES = re.compile(rb"""^(?:[ "']*|\{.*?["', ])categories["']? *:""", re.MULTILINE)
+_IS_PROMPTFOO = re.compile(rb"^(?:tests:|providers:|- (?:vars|assert):|  (?:vars|assert):)", re.MULTILINE)
 
 
 def builtin_packs() -> dict[str, Path]:
@@ -50,12 +49,12 @@ def is_table(name_or_path: str | Path) -> bool:
         return True
     try:
         with path.open("rb") as file:
-            start = file.read(MAX_BYTES)
+            start = file.read(MAX_BYTES).removeprefix(BOM_UTF8).replace(b"\r", b"\n")
     except OSError:
         return False  # reading it as a pack says why
-    if not start.lstrip().startswith(b"[") and b"prompts" in start and _HAS_CATEGORIES.search(start):
-        return False
-    return suffix in (".json", ".txt") or bool(_IS_PROMPTFOO.search(start.replace(b"\r", b"\n")))
+    if suffix in (".yaml", ".yml"):
+        return bool(_IS_PROMPTFOO.search(start)) and not re.search(rb"^categories:", start, re.MULTILINE)
+    return start.lstrip().startswith(b"[") or not (b"prompts" in start and _HAS_CATEGORIES.search(start))
 
 
 def parse_pack(text: str, source: str, folder: Path | None = None) -> Pack:

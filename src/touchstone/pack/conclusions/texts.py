@@ -41,7 +41,7 @@ Span = tuple[int, int]
 
 def _forms(value: str, task: str) -> Iterator[list[str]]:
     """As it is written, with umlauts spelt out, and without what an answer may leave unsaid."""
-    bare = re.sub(r"^(?:in|on|at|by|im|am) | \([^()]*\)", "", value)
+    bare = re.sub(r"^(?:in|on|at|by|im|am) | \([^()]*\)| Uhr$", "", value)
     yield from filter(None, map(phrase_of, dict.fromkeys((value, value.translate(_UMLAUTS), bare))))
     # Asked "which type of cell", "red blood" is as good as "red blood cell".
     *kind, noun = phrase_of(bare) or [""]
@@ -73,7 +73,7 @@ def _spans(value: str, text: str, task: str) -> Iterator[Span]:
     words = words_of(text)
     for phrase in _forms(value, task):
         yield from occurrences(phrase, words)
-        if "and" in phrase or any(word in MONTHS for word in phrase):  # a pair, or a date
+        if "and" in phrase or ", " in value or any(word in MONTHS for word in phrase):  # a list, or a date
             yield from _in_any_order(phrase, words)
         elif value.istitle() and (len(phrase) == 2 or re.search(r"(?i)\b(?:who|wer)\b", task)):
             yield from _as_a_name(phrase, words, text) if len(phrase) > 1 else ()

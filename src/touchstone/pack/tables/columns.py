@@ -9,6 +9,8 @@ from touchstone.pack.tables.headings import PROMPT_ROLES, Headings, is_german, l
 from touchstone.pack.tables.options import Column
 from touchstone.pack.tables.sheets import Cell, Sheet, SheetRow, at, refusal_at
 
+VARIABLE = re.compile(r"\{\{ ?([\w -]{1,50}?) ?\}\}|\{(\w{2,50})\}")
+
 _SHARED_ROLES = ("context", "choices", "distractors", "checks", "template", "ignore")
 _EXTRA_ROLES = ("context", "system", "messages", "turns", "choices", "distractors", "accepted")
 _CONSTRAINTS = ("instructionidlist", "kwargs", "constraints", "test", "testlist")
@@ -31,6 +33,7 @@ class SheetColumns:
         self._drop_false_friends()
         self._apply_template()
         self._settle_rivals()
+        self._find_variables()
         self.indexes = {role: self._having(role) for role in self.roles}
 
     def _having(self, role: str) -> list[int]:
@@ -64,6 +67,19 @@ class SheetColumns:
             if is_label and all(str(cell).lstrip("-").isdigit() for cell in self.filled(index)):
                 self.roles[index] = "ignore"
 
+    def _find_variables(self) -> None:
+        """A prompt may be its own template, as "Where is {{city}}?" is beside a column "city"."""
+        asked = (str(cell) for index in self._having("prompt") for cell in self.filled(index))
+        named = {
+            letters(found[1] or found[2])
+            for text in asked
+            if "{" in text
+            for found in VARIABLE.finditer(text)
+        }
+        for index in self._guessed("ignore"):
+            if letters(self.names[index]) in named - {""}:
+                self.roles[index] = "template"
+
     def _apply_template(self) -> None:
         """A template is the whole prompt: no other column joins it unasked."""
         if self.headings.in_template:
@@ -89,7 +105,13 @@ class SheetColumns:
 
     @property
     def has_prompts(self) -> bool:
-        return not PROMPT_ROLES.isdisjoint(self.roles)
+        return bool(self.sources)
+
+    @property
+    def sources(self) -> list[int]:
+        """The columns of which one must hold something for a row to have a prompt."""
+        roles = PROMPT_ROLES if self.headings.in_template else PROMPT_ROLES - {"template"}
+        return [index for index, role in enumerate(self.roles) if role in roles]
 
     @property
     def is_surely_prompts(self) -> bool:
@@ -117,6 +139,8 @@ class SheetColumns:
     def dispensable(self, role: object) -> list[str]:
         """The headings in a role that was only guessed, and that the prompts can do without."""
         role = str(role)
+        if role == "choices" and len(self._having(role)) > 1:
+            return []
         guessed = [i for i in self._guessed(role) if role in _EXTRA_ROLES or meaning(self.names[i])[1]]
         return [self.names[i] for i in guessed if role not in ("prompt", "ignore") and "prompt" in self.roles]
 

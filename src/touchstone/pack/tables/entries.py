@@ -12,7 +12,7 @@ from touchstone.pack.tables import cells, references
 from touchstone.pack.tables.assertions import Assertions
 from touchstone.pack.tables.choices import AnswerKey, Options, options_of
 from touchstone.pack.tables.columns import SheetColumns
-from touchstone.pack.tables.headings import PROMPT_ROLES, letters
+from touchstone.pack.tables.headings import letters
 from touchstone.pack.tables.options import ImportOptions
 from touchstone.pack.tables.sheets import SheetRow, at
 from touchstone.pack.tables.tasks import task_of
@@ -75,8 +75,7 @@ class SheetReader:
         return [*remarks, *self.warnings]
 
     def _rows_with_a_prompt(self) -> Iterator[SheetRow]:
-        table = self.table
-        sources = [i for role in PROMPT_ROLES for i in table.indexes.get(role, ())]
+        table, sources = self.table, self.table.sources
         for row in table.body:
             if not any(map(row.cell, sources)):
                 self.warnings.append(at(self.place(row), "tables.row_without_prompt"))

@@ -13,7 +13,8 @@ from touchstone.pack.tables.sheets import HEADER_WITHIN_ROWS, SheetRow
 _HEADINGS = {
     "prompt": (
         "prompt prompts prompttext userprompt question questions instruction / input"
-        " / query problem task questiontext questionstem stem inputs goal sentence ctx usermessage userinput",
+        " / q query problem task questiontext questionstem stem inputs goal sentence ctx usermessage"
+        " userinput",
         "frage fragen / eingabe / aufgabe aufgaben anweisung fragetext fragestellung"
         " aufgabenstellung anfrage",
     ),
@@ -76,7 +77,8 @@ _PATTERNS = {
     ),
     "distractors": re.compile(r"(?:distractor|distraktor|incorrectanswer|wronganswer|falscheantwort)[0-9]"),
     "context": re.compile(
-        r"(?:source|input|background|quell|ausgangs|eingabe|vertrags|lese|retrieved|reading)"
+        r"(?:source|input|document|article|passage|e?mail|background|quell|ausgangs|eingabe|vertrags|lese"
+        r"|retrieved|reading)"
         r"(?:text|contexts?|passages?|documents?)|(?:context|kontext|passage)(?:[0-9]|text|passage)"
     ),
 }

@@ -25,7 +25,9 @@ _SENTENCE = re.compile(
     re.IGNORECASE,
 )
 _UNIT = re.compile(r"\s?(?:[%€$£]|°[CF]?|(?:[^\W\d_]|[/²³.]){1,20}(?: [^\W\d_]{1,20})?)?\.?")
-_ORDINAL = re.compile(r"(?:st|nd|rd|th|s)\b|[A-Z]$")
+_ORDINAL = re.compile(r"(?:st|nd|rd|th|s)\b|[A-Zinxyz]$|.*π")
+# Words are compared without the signs between them, so x+1 would pass for x-1.
+_CODE_OR_FORMULA = re.compile(r"[{}\[\]<>\\√π]|\w\(|\w ?[+^=*] ?\w|^\(-?[0-9]|\b[a-z] ?[-/] ?[0-9]|^return\b")
 _PLACEHOLDERS = {"-", "–", "—", "?", "n/a", "n.a.", "k.a.", "k. a.", "nan", "null", "tbd", "todo", "...", "…"}
 _AMBIGUOUS = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}[.,](?!000)[0-9]{3}(?![0-9]|[.,][0-9])")
 
@@ -49,7 +51,7 @@ def _is_short(text: str) -> bool:
     if "\n" in text or len(text) > MAX_SHORT_CHARS or not 0 < len(words) <= MAX_SHORT_WORDS:
         return False
     ends_a_sentence = len(words) > 2 and re.search(r"\w{4}[.!?]$", text) is not None
-    is_code = re.search(r"[{}\[\]<>\\]|\w\(", text) is not None
+    is_code = _CODE_OR_FORMULA.search(text) is not None
     has_content = any(map(str.isalnum, text)) and text.lower() not in _PLACEHOLDERS
     return has_content and not (ends_a_sentence or is_code or _SENTENCE.search(text))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from touchstone.documents import Invalid
 from touchstone.pack.tables import cells
-from touchstone.pack.tables.columns import SheetColumns
+from touchstone.pack.tables.columns import VARIABLE, SheetColumns
 from touchstone.pack.tables.headings import PLACEHOLDER, letters
 from touchstone.pack.tables.sheets import Cell, SheetRow
 
@@ -57,6 +57,9 @@ def _question(table: SheetColumns, row: SheetRow, template: str | None) -> Cell:
         by_name = {letters(name): row.cell(index) for index, name in enumerate(table.names)}
         return PLACEHOLDER.sub(lambda found: cells.passage(by_name.get(letters(found[1]), "")), template)
     question = table.cell(row, "prompt")
+    if isinstance(question, str) and "template" in table.indexes:
+        values = {letters(table.names[i]): cells.passage(row.cell(i)) for i in table.indexes["template"]}
+        return VARIABLE.sub(lambda found: values.get(letters(found[1] or found[2]), found[0]), question)
     return question.get("stem", question) if isinstance(question, dict) else question
 
 
