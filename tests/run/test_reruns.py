@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.commands import SMALL_PACK, pack
 from tests.support.server import Json, ScriptedServer, error
+from touchstone.config import load_judge_config
 from touchstone.errors import Refused
 from touchstone.pack import parse_pack
 from touchstone.pack.system_prompts import read_system_prompts, with_system_prompts
@@ -92,13 +93,15 @@ def test_only_the_reworded_and_the_new_prompt_are_asked_and_copies_keep_their_ti
 
 
 def test_editing_a_check_or_an_id_needs_no_server(work, server):
-    before = work.evaluate_here(server, pack=pack("One")).result.cells[0].cost
-    first = work.bundle
+    work.evaluate_here(server, pack=pack("One"))
+    first, ticks = work.bundle, work.rows("resources")
     server.close()
     edited = pack({"id": "renamed", "prompt": "One", "checks": [{"type": "contains", "value": "oak"}]})
     outcome = work.evaluate_here(run="new", pack=edited, from_run=first)
     [cell] = outcome.result.cells
-    assert (outcome.failures, cell.checks_pct, cell.cost.cpu_max_pct) == ([], 0, before.cpu_max_pct)
+    [row] = work.rows("responses")
+    near = [tick for tick in ticks if row["t_start"] - 0.5 <= tick["ts"] <= row["t_end"] + 0.5]
+    assert (outcome.failures, cell.checks_pct, work.rows("resources")) == ([], 0, near)
     with pytest.raises(Refused, match=server.url):
         work.evaluate_here(run="newer", pack=pack("Two"), from_run=first)
 
@@ -129,6 +132,48 @@ def test_an_edited_file_that_was_not_named_is_pointed_out(work, server):
     work.write("pack.yaml", pack("Two"))
     work.evaluate_here(run="new", from_run=first)
     assert ("pack.yaml has been edited" in work.notes.said, asked(server)) == (True, ["One"])
+
+
+def judged(work, server, **more):
+    judge = load_judge_config(work.path / work.judge_config(server, method="rubric"))
+    outcome = work.evaluate_here(server, pack=pack(*FOUR), judge=judge, **more)
+    server.chats.clear()
+    return outcome
+
+
+def test_the_runs_judge_is_asked_only_about_changed_evidence(work, server):
+    judged(work, server)
+    first, checks = work.bundle, [{"type": "max_words", "value": 99}]
+    outcome = work.evaluate_here(
+        run="same", pack=pack({"prompt": "One", "checks": checks}, *FOUR[1:]), from_run=first
+    )
+    assert (server.chats, outcome.result.status) == ([], "judged")
+    edited = pack({"prompt": "One", "reference": "Oak"}, "Zwei", *FOUR[2:])
+    outcome = work.evaluate_here(run="new", pack=edited, from_run=work.bundle)
+    assert [len(server.seen(kind)) for kind in ("answer", "verdict", "report")] == [1, 2, 1]
+    assert (outcome.result.status, outcome.result.judge) == ("judged", "judge")
+    server.chats.clear()
+    work.evaluate_here(run="unjudged", pack=pack("Eins"), from_run=first, no_judge=True)
+    assert server.seen("verdict") == []
+
+
+def test_a_judge_that_is_away_fails_only_a_run_that_needs_it_and_a_resume_makes_up_for_it(work, server):
+    judged(work, server)
+    first = work.bundle
+    server.models.remove("judge")
+    assert work.evaluate_here(run="same", from_run=first).failures == []
+    [failure] = work.evaluate_here(run="new", pack=pack(*FOUR, "Five"), from_run=first).failures
+    assert "not all of them are judged" in str(failure)
+    server.models.append("judge")
+    outcome = work.evaluate_here(run="new", resume=work.bundle)
+    assert (outcome.failures, len(server.seen("verdict"))) == ([], 1)
+
+
+def test_a_plain_resume_judges_if_the_run_was_started_with_a_judge(work, server):
+    server.answer = lambda chat: error(500)
+    judged(work, server)
+    server.answer = lambda chat: "Oak"
+    assert work.evaluate_here(resume=work.bundle).result.status == "judged"
 
 
 def test_named_models_replace_the_runs_and_one_that_it_had_is_reused(work, server):
@@ -162,6 +207,7 @@ def test_a_released_bundle_is_a_source_though_it_stores_no_hashes(work):
         run="new", pack=(first / "pack.yaml").read_text() + "\n# edited\n", from_run=first, no_judge=True
     )
     assert [row["reused_from"] for row in work.rows("responses")] == ["released"] * 32
+    assert len(work.rows("judgements")) == 32
 
 
 def test_an_imported_runs_addresses_are_never_used(work, server):

@@ -98,7 +98,8 @@ class ModelEntry(_Stored):
 class PlannedJudge(_Stored):
     """The judge that follows the asking, also after a resume."""
 
-    model: str
+    of_source: bool = False  # the one whose scores `from_run` shows
+    model: str | None = None
     url: str | None = None
     config_path: str | None = None
 

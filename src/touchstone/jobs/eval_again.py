@@ -50,13 +50,13 @@ def _inherited(request: EvalRequest, earlier: EarlierRun, pack: Pack) -> EvalReq
     only, limit = request.only, request.limit
     if not (only or limit):
         if old.only and pack.id == old_pack.id:
-            only = _carried_over(old.only, old_pack.prompts, pack.prompts)
+            only = carried_over(old.only, old_pack.prompts, pack.prompts)
         limit = None if only else old.limit
     return replace(
         request,
         runs_dir=request.runs_dir or (None if request.choice.config else earlier.bundle.path.parent),
         system_prompts=added | dict(request.system_prompts),
-        variants=request.variants or _carried_over(old.variants, old_pack.variants, pack.variants),
+        variants=request.variants or carried_over(old.variants, old_pack.variants, pack.variants),
         only=only,
         limit=limit,
         repeats=request.repeats or old.repeats,
@@ -66,7 +66,7 @@ def _inherited(request: EvalRequest, earlier: EarlierRun, pack: Pack) -> EvalReq
     )
 
 
-def _carried_over(chosen: Sequence[str], before: Collection[str], now: Collection[str]) -> list[str]:
+def carried_over(chosen: Sequence[str], before: Collection[str], now: Collection[str]) -> list[str]:
     """What was left out stays out, and what the pack has gained comes in."""
     left_out = set(before).difference(chosen)
     return [id_ for id_ in now if id_ not in left_out]

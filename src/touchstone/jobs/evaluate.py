@@ -7,16 +7,15 @@ from pathlib import Path
 
 from touchstone.bundle import BundleWriter, layout
 from touchstone.bundle.images import images_in, keep_images
-from touchstone.bundle.manifest import PlannedJudge
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
 from touchstone.jobs.code_checks import require_sandbox, store_check_results
 from touchstone.jobs.derived import finished_result, write_derived
 from touchstone.jobs.eval_again import plan_again
+from touchstone.jobs.eval_judge import FollowingJudge
 from touchstone.jobs.eval_plan import EvalPlan, EvalRequest, plan_new
 from touchstone.jobs.eval_resume import plan_resume
-from touchstone.jobs.judges import Judge, judge_config_from, locate_judge
-from touchstone.jobs.models import stored_addresses
+from touchstone.jobs.judges import copy_judging
 from touchstone.jobs.outcome import Outcome
 from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.progress import Progress
@@ -37,7 +36,8 @@ class EvalJob:
         _refuse_the_blind(self._plan)
         if request.pack is None:
             _note_edits(request.from_run or self.bundle_dir, self._plan, progress)
-        self._judge = self._locate_judge(request, progress)
+        self._following = FollowingJudge(request, self._plan, self._servers, progress)
+        self._judge = self._following.judge
         builtin_judge = [self._judge.config.model] if self._judge and not self._judge.target else []
         announce_downloads([*self._plan.models.builtin_models, *builtin_judge], progress)
 
@@ -49,12 +49,14 @@ class EvalJob:
         ):
             failures = [self._evaluate(writer, progress)]
             store_check_results(writer, self._plan.requests.pack, progress)
+            if self._plan.earlier:
+                copy_judging(self._plan.earlier.bundle, writer)
             if self._judge:
                 from touchstone.jobs.judging import judge_after_eval  # an eval alone stays small without it
 
                 failures.append(judge_after_eval(self._judge, self._servers, writer, progress))
             result = finished_result(self.bundle_dir, self._judge.config.model if self._judge else None)
-            failures.append(write_derived(result))
+            failures += [self._following.missed(result), write_derived(result)]
         return Outcome(result, [failure for failure in failures if failure])
 
     def _evaluate(self, writer: BundleWriter, progress: Progress) -> WorkFailed | None:
@@ -73,36 +75,6 @@ class EvalJob:
             return None
         evaluation = Evaluation(requests, writer, progress, plan.machine)
         return evaluation.run(pending, targets, judge_follows=self._judge is not None)
-
-    def _locate_judge(self, request: EvalRequest, progress: Progress) -> Judge | None:
-        """A judge that was not named just now may be away: the answers are worth having without it."""
-        manifest = self._plan.models.manifest
-        if request.judge:
-            path = str(request.judge.source.resolve()) if request.judge.source else None
-            manifest.judge = PlannedJudge(model=request.judge.model, url=request.judge_url, config_path=path)
-            return self._located(request)
-        planned = None if request.no_judge or (self.bundle_dir / layout.IMPORTED).exists() else manifest.judge
-        if planned is None:
-            return None
-        try:
-            config = judge_config_from(
-                Path(planned.config_path) if planned.config_path else None, planned.model
-            )
-            return self._located(replace(request, judge=config, judge_url=planned.url))
-        except Refused as refusal:
-            progress.note(Message("run.judge_away", judge=planned.model, cause=refusal.message))
-            return None
-
-    def _located(self, request: EvalRequest) -> Judge | None:
-        if request.judge is None:
-            return None
-        plan = self._plan.models
-        nearby = [target.server.address for target in plan.targets.values() if target]
-        if not request.judge_url and not request.judge.endpoint:
-            nearby += filter(None, [request.choice.address_of(None)])
-            if plan.found_as and not (plan.bundle_dir / layout.IMPORTED).exists():
-                nearby += stored_addresses(plan.manifest)
-        return locate_judge(request.judge, request.judge_url, self._servers, nearby)
 
 
 def _planned(request: EvalRequest, servers: Servers) -> EvalPlan:
