@@ -6,19 +6,11 @@ from playwright.sync_api import expect
 
 from tests.support.browser import serious_findings
 from tests.support.bundles import worked_example
-from tests.support.control import Gate, form, name_in, runs, settle, states  # noqa: F401
+from tests.support.control import Gate, form, name_in, patient, runs, settle, states  # noqa: F401
 from tests.support.server import ScriptedServer, error
 from touchstone.bundle import list_runs
 
-pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(autouse=True)
-def patient(page):
-    page.set_default_timeout(90_000)
-    expect.set_options(timeout=90_000)
-    yield
-    expect.set_options(timeout=5_000)
+pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("patient")]
 
 
 def start_form(page, gui, *models):

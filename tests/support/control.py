@@ -84,5 +84,16 @@ def runs(work, server, monkeypatch):
         pass
 
 
+@pytest.fixture
+def patient(page):
+    """For a browser that waits on real jobs."""
+    from playwright.sync_api import expect
+
+    page.set_default_timeout(90_000)
+    expect.set_options(timeout=90_000)
+    yield
+    expect.set_options(timeout=5_000)
+
+
 def form(server, *models, **more):
     return {"pack_path": "pack.yaml", "model": [f"{server.url}/v1 {m}" for m in models or ["small"]], **more}

@@ -143,9 +143,8 @@ class FormReader:
         models, source = self.models(), self.run("from_run") if self.fields.one("from_run") else None
         if not models.labels and (source is None or source.is_imported):
             raise BadField("model", "control.pick_a_model")
-        return EvalForm(
-            pack, file, models, self._options(pack, source), self.judge(), source, self._keeps_judge
-        )
+        keeps_judge = self._keeps_judge and source is not None and not source.is_imported
+        return EvalForm(pack, file, models, self._options(pack, source), self.judge(), source, keeps_judge)
 
     def resumption(self) -> ResumeForm:
         run, models = self.run("resume_dir"), self.models()

@@ -29,12 +29,15 @@ def generated_config(models: ModelsChoice) -> dict[str, Any]:
 class _Job:
     """A job while its inputs are gathered."""
 
+    order: JobOrder
+    bundle_dir: Path
+    about: list[str]
+    deadline_s: float  # of one request
     inputs: JobInputs = field(default_factory=JobInputs)
-    sources: dict[InputName, str | None] = field(default_factory=dict)
 
     def use(self, name: InputName, config: dict[str, Any], source: Path | str | None) -> None:
         self.inputs.texts[name] = json.dumps(config, ensure_ascii=False)
-        self.sources[name] = str(source) if source else None
+        self.order.inputs[name] = str(source) if source else None
 
     def use_file(self, name: InputName, config: Config | JudgeConfig) -> None:
         copy = config.model_dump(mode="json", exclude_unset=True)
@@ -93,67 +96,49 @@ class JobPlan:
         # A job that waits, or that was refused, has a name but no folder.
         taken = {record.bundle for record in JobRecords(self.runs_dir).all()}
         bundle_dir = new_bundle_dir(self.runs_dir, f"eval_{form.pack.id}", taken)
-        with blaming("pack_path"):
-            images = form.pack_file.images(form.pack)
-        job = _Job(JobInputs({"pack": form.pack.text}, images), {"pack": form.pack_file.named})
-        job.use_models(form.models)
-        if (source := form.from_run) and not form.models.labels:
-            job.inputs.keys |= self._typed_keys(source, required=True)
+        source = form.from_run
         order = JobOrder(
             "eval",
-            job.sources,
+            {"pack": form.pack_file.named},
             form.options,
-            from_run=source.path.name if source else None,
             keeps_judge=form.keeps_judge,
+            from_run=source.path.name if source else None,
         )
-        deadline_s = (form.models.config or (source.manifest if source else Config())).request_timeout_s
-        self._measure(job, order, bundle_dir, deadline_s, form.labels, form.judge)
+        settings = form.models.config or (source.manifest if source else Config())
+        with blaming("pack_path"):
+            inputs = JobInputs({"pack": form.pack.text}, form.pack_file.images(form.pack))
+        job = _Job(order, bundle_dir, form.labels, settings.request_timeout_s, inputs)
+        job.use_models(form.models)
+        if source and not form.models.labels:
+            job.inputs.keys |= self._typed_keys(source, required=True)
+        self._add_with_judge(job, form.judge)
 
     def resume(self, form: ResumeForm) -> None:
-        run, job = form.run, _Job()
+        run, settings = form.run, form.models.config or form.run.manifest
+        kind: JobKind = "sweep" if run.manifest.kind == "sweep" else "eval"
+        order = JobOrder(kind, resume=True, added_models=form.added, keeps_judge=form.keeps_judge)
+        job = _Job(order, run.path, form.added or run.labels, settings.request_timeout_s)
         job.use_models(form.models, run)
         job.inputs.keys |= self._typed_keys(run, required=not (form.added or form.models.config))
-        kind: JobKind = "sweep" if run.manifest.kind == "sweep" else "eval"
-        order = JobOrder(
-            kind, job.sources, resume=True, added_models=form.added, keeps_judge=form.keeps_judge
-        )
-        deadline_s = (form.models.config or run.manifest).request_timeout_s
-        self._measure(job, order, run.path, deadline_s, form.added or run.labels, form.judge)
+        self._add_with_judge(job, form.judge)
 
     def judge(self, bundle_dir: Path, judge: JudgeChoice) -> None:
-        job = _Job()
+        job = _Job(JobOrder("judge"), bundle_dir, [judge.config.model], judge.config.call_timeout_s)
         job.use_judge(judge)
-        form = self.form.only(*JUDGE_FIELDS).plus(bundle=bundle_dir.name)
-        self._add(
-            job,
-            JobOrder("judge", job.sources),
-            bundle_dir,
-            judge.config.call_timeout_s,
-            judge.config.model,
-            form,
-        )
+        self._add(job, self.form.only(*JUDGE_FIELDS).plus(bundle=bundle_dir.name))
 
-    def _measure(
-        self,
-        job: _Job,
-        order: JobOrder,
-        bundle_dir: Path,
-        deadline_s: float,
-        labels: list[str],
-        judge: JudgeChoice | None,
-    ) -> None:
+    def _add_with_judge(self, job: _Job, judge: JudgeChoice | None) -> None:
         if judge and not self.queued:
             job.use_judge(judge)
-        self._add(job, order, bundle_dir, deadline_s, ", ".join(labels), self.form)
+        self._add(job, self.form)
         if judge and self.queued:
-            self.judge(bundle_dir, judge)
+            self.judge(job.bundle_dir, judge)
 
-    def _add(
-        self, job: _Job, order: JobOrder, bundle_dir: Path, deadline_s: float, about: str, form: Fields
-    ) -> None:
-        patience_s = _DEADLINES_OF_PATIENCE * max(SHORTEST_LOAD_DEADLINE_S, deadline_s)
+    def _add(self, job: _Job, form: Fields) -> None:
+        patience_s = _DEADLINES_OF_PATIENCE * max(SHORTEST_LOAD_DEADLINE_S, job.deadline_s)
+        name, about = job.bundle_dir.name, ", ".join(job.about)
         after = self.jobs[-1][0].token if self.jobs else None
-        record = JobRecord(new_token(), bundle_dir.name, order, patience_s, about, form.pairs, after=after)
+        record = JobRecord(new_token(), name, job.order, patience_s, about, form.pairs, after=after)
         self.jobs.append((record, job.inputs))
 
     def _typed_keys(self, run: StoredRun, *, required: bool) -> dict[str, str]:

@@ -11,10 +11,10 @@ from touchstone.bundle.lock import busy, running_job, side_lock
 from touchstone.errors import Refused
 from touchstone.gui.forms import BadField, Fields, Posted, blaming
 from touchstone.gui.job_forms import FormReader, JudgeChoice, ModelsChoice
+from touchstone.gui.job_pages import job_form, public, with_last_judge
 from touchstone.gui.job_plans import JobPlan
 from touchstone.gui.library import NotFound
 from touchstone.gui.pages import Runs, page
-from touchstone.gui.routes.configure import job_form, public, with_last_judge
 from touchstone.gui.server_choices import Servers, refuse_unserved
 from touchstone.gui.watching import Watcher
 from touchstone.supervisor import launching, queue
