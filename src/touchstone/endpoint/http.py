@@ -12,6 +12,7 @@ from typing import Any
 
 from touchstone.endpoint.address import Address
 from touchstone.endpoint.connections import open_connection as open_connection
+from touchstone.endpoint.receiver import Receiver, Stream
 from touchstone.errors import Refused
 from touchstone.version import __version__
 
@@ -20,6 +21,10 @@ KEY_STATUSES = (401, 403)
 _MOST_JSON_BYTES = 32 << 20
 _LARGEST_COUNT = 1 << 53
 _DEADLINE_SLACK_S = 0.05  # setting a socket's timeout is a system call, so it is not done for each read
+_READ_BYTES = 1 << 16
+
+_receiver = Receiver()
+_open_replies: set["_Expiring"] = set()
 
 
 class _Expiring(io.RawIOBase):
@@ -27,6 +32,23 @@ class _Expiring(io.RawIOBase):
 
     def __init__(self, sock: socket.socket, deadline: float) -> None:
         self._sock, self._deadline, self._renew_at = sock, deadline, 0.0
+        self._stream: Stream | None = None
+        _open_replies.add(self)
+
+    @property
+    def can_share(self) -> bool:
+        """Whether other replies are being read too. TLS holds bytes back that a selector cannot see."""
+        return len(_open_replies) > 1 and Receiver.is_possible and type(self._sock) is socket.socket
+
+    def shared_blocks(self) -> Iterator[tuple[float, bytes]]:
+        self._stream = _receiver.take(self._sock)
+        return self._stream.blocks(self._deadline)
+
+    def close(self) -> None:
+        _open_replies.discard(self)
+        if self._stream:
+            _receiver.release(self._stream)
+        super().close()
 
     def makefile(self, _mode: str) -> io.BufferedReader:
         return io.BufferedReader(self)
@@ -49,6 +71,16 @@ def response_by(connection: HTTPConnection, deadline: float) -> Iterator[HTTPRes
     with HTTPResponse(_Expiring(connection.sock, deadline)) as response:  # type: ignore[arg-type]
         response.begin()
         yield response
+
+
+def stamped_blocks(response: HTTPResponse) -> Iterator[tuple[float, bytes]]:
+    """The bytes after the head of a reply, each read with its time on `perf_counter`."""
+    source = response.fp.raw
+    while block := response.fp.read1(_READ_BYTES):  # it leaves the buffer empty
+        yield time.perf_counter(), block
+        if isinstance(source, _Expiring) and source.can_share:
+            yield from source.shared_blocks()
+            return
 
 
 def key_refusal(address: Address, status: int) -> Refused:
