@@ -1,6 +1,6 @@
 # Tool calls. No tool is ever run: a call gets the result scripted here, or without one ends the exchange.
 # Every prompt is scored by checks, so no judge is needed. Prompts that share a tool list stand together,
-# so that a server's prefix cache serves it. Model-written.
+# so that a server's prefix cache can serve it. Model-written.
 id: tools
 title: Tool calls
 version: 1
