@@ -84,3 +84,12 @@ def test_timings_under_load_and_from_another_run_say_so(gui, runs, address):
         r"Decode 12.0 tok/s [^A-Z]*under load: 4 at once · reused answers were timed in monday", text
     )
     assert "under load: 4 at once taken over from monday" in text
+
+
+def test_a_run_that_worded_a_prompt_differently_shows_its_own_wording(gui, runs):
+    write_bundle(runs / "old", [Contender()], one_prompt(prompt="Capital of Peru?"))
+    write_bundle(runs / "new", [Contender()], one_prompt(prompt="Capital of Chile?"))
+    text = text_of(gui.get("/answers?cell=old/0&cell=new/0&letter=2&letter=4&prompt=A1"))
+    assert re.search(
+        "Task Capital of Peru.* C m · old .* E m · new This run asked instead: Capital of Chile", text
+    )

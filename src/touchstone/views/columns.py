@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from touchstone.analysis import Cell, Result
+from touchstone.analysis.common import RunCell
 from touchstone.i18n import Message
 from touchstone.views.rendering import colour, letter
 from touchstone.views.short_names import short_names
@@ -50,18 +51,18 @@ class Column:
         return " · ".join(self.short_parts)
 
 
-def columns_of(picks: Sequence[tuple[Result, Cell]]) -> list[Column]:
-    across = len({result for result, _ in picks}) > 1
-    models, variants = [cell.model for _, cell in picks], [cell.variant for _, cell in picks]
+def columns_of(cells: Sequence[RunCell]) -> list[Column]:
+    across = len({result for result, _ in cells}) > 1
+    models, variants = [cell.model for _, cell in cells], [cell.variant for _, cell in cells]
     told = (
         [models] if len(set(variants)) == 1 else [variants] if len(set(models)) == 1 else [models, variants]
     )
-    told += [[result.name for result, _ in picks]] * across
+    told += [[result.name for result, _ in cells]] * across
     parts = zip(*told, strict=True)
     short_parts = zip(*(short_names(names, _HEAD_CHARACTERS) for names in told), strict=True)
     return [
         Column(n if across else result.cells.index(cell), result, cell, own, short)
-        for n, ((result, cell), own, short) in enumerate(zip(picks, parts, short_parts, strict=True))
+        for n, ((result, cell), own, short) in enumerate(zip(cells, parts, short_parts, strict=True))
     ]
 
 

@@ -96,13 +96,11 @@ class Links:
             if (image := held.get(path))
         }
 
-    def answers(self, cells: list[tuple[str, list[int]]]) -> str:
+    def answers(self, cells: list[tuple[str, list[int]]], letters: list[int]) -> str:
         """These cells, by run and position, for the prompt whose encoded id is appended."""
-        picked: list[tuple[str, object]] = [
-            ("cell", f"{run}/{'-'.join(map(str, own))}") for run, own in cells
-        ]
+        asked: list[tuple[str, object]] = [("cell", f"{run}/{'-'.join(map(str, own))}") for run, own in cells]
         kept = [(name, self.param(name)) for name in ("judge", "show", "q")]
-        return f"/answers{_query([*picked, *kept])}&prompt="
+        return f"/answers{_query([*asked, ('letter', letters if len(cells) > 1 else None), *kept])}&prompt="
 
     @property
     def method(self) -> str:

@@ -51,7 +51,7 @@ class RankingView:
 
     @property
     def is_long(self) -> bool:
-        """Its last rows are far from the pick, which then says itself who is out."""
+        """Too long to show whole where space is short."""
         return len(self.rows) > self.top_rows + 1
 
     @property

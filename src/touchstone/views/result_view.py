@@ -1,8 +1,8 @@
 """What the result page and the export show of a run, arranged for their templates."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from markupsafe import Markup
@@ -10,17 +10,16 @@ from markupsafe import Markup
 from touchstone.analysis import Answer, Result
 from touchstone.analysis.ranking import Limits
 from touchstone.errors import Refused
-from touchstone.i18n import t
 from touchstone.records import ModelReport
-from touchstone.views.answer_filter import AnswerFilter, Outcome
+from touchstone.views.answer_filter import AnswerFilter
+from touchstone.views.answer_list import AnswerList
 from touchstone.views.charts.usage import usage_charts
 from touchstone.views.chips import tone
 from touchstone.views.columns import Column, columns_of
 from touchstone.views.figure_table import FigureLine, cost_lines
-from touchstone.views.links import Links, answer_anchor, fragment
+from touchstone.views.links import Links
 from touchstone.views.prose import with_citations
 from touchstone.views.ranking_view import RankingView
-from touchstone.views.sheet import Sheet
 
 _MOST_BEHIND_KNOCK_OUT = 3
 
@@ -39,9 +38,8 @@ class ResultView:
         return columns_of([(self.result, cell) for cell in self.result.cells])
 
     @cached_property
-    def sheet(self) -> Sheet:
-        shown = [column for column in self.columns if self.wanted.keeps_cell(column.cell)]
-        return Sheet(shown, self.links, self.editable, self.wanted)
+    def answers(self) -> AnswerList:
+        return AnswerList(self.result, self.columns, self.links, self.wanted, self.editable)
 
     @cached_property
     def ranking(self) -> RankingView:
@@ -72,47 +70,6 @@ class ResultView:
         return [kind for kind, _ in counts.most_common()]
 
     @cached_property
-    def matching(self) -> dict[Outcome, set[str]]:
-        return self.wanted.prompts_by_outcome(self.result)
-
-    @cached_property
-    def listed(self) -> set[str]:
-        """The prompts that the filter keeps, and the opened one."""
-        return self.matching[self.wanted.show] | {self.links.param("open")}
-
-    @cached_property
-    def listed_by_category(self) -> dict[str, list[str]]:
-        grouped = defaultdict(list)
-        for prompt_id, category in self.result.categories.items():
-            if prompt_id in self.listed:
-                grouped[category].append(prompt_id)
-        return dict(grouped)
-
-    @property
-    def outcomes(self) -> list[Outcome]:
-        """Those worth offering: the chosen one, and each that some answer has."""
-        whole = AnswerFilter().prompts_by_outcome(self.result) if self.wanted.narrows else self.matching
-        return [outcome for outcome in self.matching if outcome == self.wanted.show or whole.get(outcome)]
-
-    @property
-    def choices(self) -> list[tuple[str, str, dict[str, str]]]:
-        """The filter's lists: parameter, label, and each value's name."""
-        lists = [
-            (
-                "category",
-                t("term.category"),
-                {id_: name for id_, name in self.result.category_names.items() if id_},
-            ),
-            ("model", t("term.model"), {model: model for model in self.result.models}),
-            ("variant", t("term.variant"), {variant: variant for variant in self.result.variants}),
-        ]
-        return [entry for entry in lists if len(entry[2]) > 1]
-
-    def filtered(self, **wanted: str | None) -> str:
-        """This page's address with another filter."""
-        return self.links.here(**dict.fromkeys([*asdict(self.wanted), "open"]) | wanted)
-
-    @cached_property
     def dimension_ids(self) -> list[str]:
         if pack := self.result.pack:
             return [dimension.id for dimension in pack.dimensions]
@@ -121,18 +78,12 @@ class ResultView:
     @property
     def reports(self) -> list[tuple[Column, ModelReport]]:
         """Those with something to show of the judge's own words."""
-        every = (
-            (c, r) for c in self.columns for r in (*c.cell.holistic.reports, *c.cell.holistic.failed_reports)
-        )
         return [
-            (column, report) for column, report in every if report.request or report.raw_reply or report.error
+            (column, report)
+            for column in self.columns
+            for report in (*column.cell.holistic.reports, *column.cell.holistic.failed_reports)
+            if report.request or report.raw_reply or report.error
         ]
-
-    def answer_href(self, column: Column, prompt_id: str) -> str | None:
-        if prompt_id not in column.cell.answers_by_prompt:
-            return None
-        page = "" if prompt_id in self.listed and self.wanted.keeps_cell(column.cell) else self.filtered()
-        return page + fragment(answer_anchor(prompt_id, column.index))
 
     def behind_knock_out(self, column: Column) -> list[Answer]:
         """The flagged answers, then the lowest of those that the K.-o. dimension's rationale cites."""
@@ -140,12 +91,11 @@ class ResultView:
         guard = cell.holistic.dimensions.get(rule.dimension or "") if rule and cell.ko.dimension else None
         ids = (guard.citations or cell.answers_by_prompt) if guard else ()
         cited = [a for id_ in ids for a in cell.answers_by_prompt.get(id_, ()) if a not in cell.ko.flagged]
-        return [*cell.ko.flagged, *sorted(cited, key=lambda answer: answer.score or 5)][
-            :_MOST_BEHIND_KNOCK_OUT
-        ]
+        cited.sort(key=lambda answer: answer.score or 5)
+        return [*cell.ko.flagged, *cited][:_MOST_BEHIND_KNOCK_OUT]
 
     def cited(self, column: Column, rationale: str) -> Markup:
-        return with_citations(rationale, self.result.citations, lambda id_: self.answer_href(column, id_))
+        return with_citations(rationale, self.result.citations, lambda id_: self.answers.href(column, id_))
 
     @property
     def cost_lines(self) -> dict[str, dict[str, FigureLine]]:

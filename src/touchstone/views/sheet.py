@@ -40,6 +40,11 @@ class Sheet:
         packs = [pack for result in dict.fromkeys(c.result for c in self.columns) if (pack := result.pack)]
         return {id_: prompt for pack in reversed(packs) for id_, prompt in pack.prompts.items()}
 
+    def other_wording(self, column: Column, prompt_id: str) -> str | None:
+        """The task as this column's run put it, where that is not the one shown above the answers."""
+        own = column.result.pack.prompts.get(prompt_id) if column.result.pack else None
+        return own.task if own and own.task != self._prompts[prompt_id].task else None
+
     def images(self, prompt_id: str) -> dict[str, str]:
         """From the run whose wording of the prompt is shown."""
         runs = (c.result for c in self.columns if c.result.pack and prompt_id in c.result.pack.prompts)
@@ -105,4 +110,5 @@ class Sheet:
     def answers_page(self) -> str:
         """The page of one prompt's answers, but for that prompt's encoded id at the end."""
         runs = groupby(self.columns, lambda column: column.result.name)
-        return self.links.answers([(name, [column.position for column in own]) for name, own in runs])
+        cells = [(name, [column.position for column in own]) for name, own in runs]
+        return self.links.answers(cells, [column.index for column in self.columns])

@@ -1,12 +1,15 @@
 """`/compare/{name}` within a run, `/compare` across runs, and `/answers` for one prompt of any cells."""
 
 import re
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
+from pydantic import NonNegativeInt
 
-from touchstone.analysis import Cell, Result
+from touchstone.analysis import Result
+from touchstone.analysis.common import RunCell, runs_of
 from touchstone.analysis.compare import Axis, Comparison, compare_cells, compare_runs
 from touchstone.errors import Refused
 from touchstone.gui.criteria import Asked, Criteria
@@ -23,33 +26,33 @@ from touchstone.views.sheet import Sheet
 
 router = APIRouter()
 
-MOST_PICKS = 26
-_PICK = re.compile(r"(.+)/([0-9]{1,6}(?:-[0-9]{1,6})*)", re.DOTALL)
+MOST_CELLS = 26
+_CELLS_OF_A_RUN = re.compile(r"(.+)/([0-9]{1,6}(?:-[0-9]{1,6})*)", re.DOTALL)
 
 
-def _picks(
+def _ticked_cells(
     runs: Runs, asked: Asked, cell: Annotated[list[str] | None, Query()] = None, judge: str = ""
-) -> list[tuple[Result, Cell]]:
+) -> list[RunCell]:
     """Each `cell` is a run's name and positions in that run: `name/0`, or `name/0-2` for two."""
     results: dict[str, Result] = {}
-    picks = []
+    cells = []
     for text in cell or ():
-        if not (match := _PICK.fullmatch(text)):
+        if not (match := _CELLS_OF_A_RUN.fullmatch(text)):
             raise NotFound("versus.no_such_cell", name=text)
         if (name := match[1]) not in results:
             latest = runs.result(name)
             results[name] = asked.applied_to(runs.result(name, judge) if judge in latest.judges else latest)
-        positions, cells = [int(part) for part in match[2].split("-")], results[name].cells
-        if max(positions) >= len(cells):
+        positions, own = [int(part) for part in match[2].split("-")], results[name].cells
+        if max(positions) >= len(own):
             raise NotFound("versus.no_such_cell", name=text)
-        picks += [(results[name], cells[position]) for position in positions]
-    return list(dict.fromkeys(picks))
+        cells += [(results[name], own[position]) for position in positions]
+    return list(dict.fromkeys(cells))
 
 
-def _two_of(picks: list[tuple[Result, Cell]], pair: list[int]) -> list[tuple[Result, Cell]]:
-    if len(pair) != 2 or not all(0 <= position < len(picks) for position in pair):
-        raise Refused("versus.bad_pair", last=len(picks) - 1)
-    return list(dict.fromkeys(picks[position] for position in pair))
+def _two_of(cells: list[RunCell], pair: list[int]) -> list[RunCell]:
+    if len(pair) != 2 or not all(0 <= position < len(cells) for position in pair):
+        raise Refused("versus.bad_pair", last=len(cells) - 1)
+    return list(dict.fromkeys(cells[position] for position in pair))
 
 
 def _as_json(comparison: Comparison, asked: Criteria) -> Response:
@@ -58,7 +61,7 @@ def _as_json(comparison: Comparison, asked: Criteria) -> Response:
 
 
 ChosenPair = Annotated[list[int] | None, Query()]
-Picks = Annotated[list[tuple[Result, Cell]], Depends(_picks)]
+TickedCells = Annotated[list[RunCell], Depends(_ticked_cells)]
 
 
 @router.get("/compare/{name}")
@@ -76,14 +79,14 @@ def within_a_run(
 ) -> Response:
     name, as_json = runs.without_json_ending(name)
     result = asked.applied_to(runs.result(name, judge))
-    picks = [(result, cell) for cell in result.cells]
+    cells = [(result, cell) for cell in result.cells]
     if pair:
-        comparison = compare_cells(_two_of(picks, pair), asked.limits)
+        comparison = compare_cells(_two_of(cells, pair), asked.limits)
     else:
         comparison = compare_runs([result], axis=axis, model=model, variant=variant, limits=asked.limits)
     if as_json:
         return _as_json(comparison, asked)
-    links, pool = links_of(request), columns_of(picks)
+    links, pool = links_of(request), columns_of(cells)
     view = CompareView(comparison, links, cost, not runs.is_example(result.bundle.path), pool)
     ranking = RankingView(pool, links, asked.limits, asked.faults)
     return run_page(request, "compare.html", result, asked.status_code, view=view, ranking=ranking)
@@ -94,33 +97,43 @@ def within_a_run(
 def across_runs(
     request: Request,
     runs: Runs,
-    picks: Picks,
+    cells: TickedCells,
     asked: Asked,
     pair: ChosenPair = None,
     cost: CostAxis | None = None,
     judge: str = "",
 ) -> Response:
     as_json = request.url.path.endswith(".json")
-    if len(picks) > MOST_PICKS:
-        raise Refused("versus.too_many", limit=MOST_PICKS)
-    if len(picks) > 1:
-        comparison = compare_cells(_two_of(picks, pair) if pair else picks, asked.limits)
+    if len(cells) > MOST_CELLS:
+        raise Refused("versus.too_many", limit=MOST_CELLS)
+    if len(cells) > 1:
+        comparison = compare_cells(_two_of(cells, pair) if pair else cells, asked.limits)
         if as_json:
             return _as_json(comparison, asked)
-        links, pool = links_of(request), columns_of(picks)
+        links, pool = links_of(request), columns_of(cells)
         view = CompareView(comparison, links, cost, pool=pool)
         ranking = RankingView(pool, links, asked.limits, asked.faults)
-        return page(request, "picked.html", asked.status_code, view=view, ranking=ranking)
+        return page(request, "compare_across.html", asked.status_code, view=view, ranking=ranking)
     return all_cells(request, runs, judge, as_json=as_json)
 
 
 @router.get("/answers")
 def answers(
-    request: Request, runs: Runs, picks: Picks, prompt: str, show: Outcome = "all", q: str = ""
+    request: Request,
+    runs: Runs,
+    cells: TickedCells,
+    prompt: str,
+    letter: Annotated[list[NonNegativeInt] | None, Query()] = None,
+    show: Outcome = "all",
+    q: str = "",
 ) -> Response:
-    if not any(prompt in cell.answers_by_prompt for _, cell in picks):
+    """`letter` numbers the cells as the page that asks for them does."""
+    if not any(prompt in cell.answers_by_prompt for _, cell in cells):
         raise NotFound("versus.no_such_prompt", name=prompt)
-    results = list(dict.fromkeys(result for result, _ in picks))
+    results = runs_of(cells)
     editable = len(results) == 1 and not runs.is_example(results[0].bundle.path)
-    sheet = Sheet(columns_of(picks), links_of(request), editable, AnswerFilter(show, q=q))
+    columns = columns_of(cells)
+    if letter and len(letter) == len(columns):
+        columns = [replace(column, index=index) for column, index in zip(columns, letter, strict=True)]
+    sheet = Sheet(columns, links_of(request), editable, AnswerFilter(show, q=q))
     return page(request, "answers.html", sheet=sheet, prompt_id=prompt, results=results)

@@ -20,6 +20,7 @@ CostAxis = Literal["decode", "ttft", "e2e", "ram", "cpu_per_1k"]
 COST_AXES: tuple[CostAxis, ...] = get_args(CostAxis)
 _UNITS = {"decode": "tok/s", "ram": "GB"}
 _RADIUS_PX, _PLAIN_RADIUS_PX, _CROWDED_RADIUS_PX, _LEAST_RADIUS_PX = 19, 9, 5, 3
+_RING_PX = 3
 
 
 class Size(NamedTuple):
@@ -53,6 +54,11 @@ class Dot:
     label: Label
     whiskers: list[Box]
     title: str
+
+    @property
+    def radius(self) -> float:
+        """The spot's, less the ring around the pick."""
+        return self.spot.radius - _RING_PX * self.mark.picked
 
 
 class Bound(NamedTuple):
@@ -118,7 +124,9 @@ def _spots(marks: Sequence[Mark], plane: _Plane, size: Size) -> list[Spot]:
         text = f"{name} ({mark.column.letter})" if crowded or names.count(name) > 1 else name
         text += f" · {t('term.ko')}" if mark.column.cell.ko.fired else ""
         text = mark.column.letter if crowded and not mark.picked else text
-        spots.append(Spot(plane.x(mark.cost), plane.y(mark.score), round(radius, 1), text))
+        spots.append(
+            Spot(plane.x(mark.cost), plane.y(mark.score), round(radius, 1) + _RING_PX * mark.picked, text)
+        )
     return spots
 
 
@@ -147,7 +155,8 @@ def scatter(
     frame = Box(44, 24, size.width - 16, size.height - 44)
     across = round_scale(0, 1.08 * max(widest, min(limit or 0, 3 * widest)), size.width // 80)
     up = round_scale(max(0 if top == 100 else 1, lowest - 0.08 * top), top, 6)
-    plane, spots = (plane := _Plane(frame, across, up, unit)), _spots(marks, plane, size)
+    plane = _Plane(frame, across, up, unit)
+    spots = _spots(marks, plane, size)
     front = _staircase(sorted(s[:2] for s, mark in zip(spots, marks, strict=True) if mark.on_front), frame)
     whiskers = [
         plane.whiskers(mark) if len(marks) <= size.most_names or mark.picked else [] for mark in marks
