@@ -36,7 +36,7 @@ def run_page(
     request: Request, template: str, result: Result, status_code: int = 200, /, **context: object
 ) -> HTMLResponse:
     """A page that extends `run_base.html`."""
-    card = card_of(result, example=_library(request).is_example(result.bundle.path))
+    card = card_of(result, example=_library(request).is_example(result.bundle.path), listed=False)
     return page(request, template, status_code, result=result, run=card, **context)
 
 
