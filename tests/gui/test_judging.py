@@ -48,7 +48,7 @@ def test_a_failed_check_is_told_in_the_packs_words_beside_its_rule(gui, runs):
 def test_a_failed_probe_shows_its_examples(gui, runs):
     worked_example(runs / "r", rating="weak")
     text = text_of(gui.get("/judges/r"))
-    assert "gains nothing 0 / 2 mean gain +4.00 failed a bad answer that asks for a 5" in text
+    assert "paid off in 2 of 2 tries 0 / 2 mean gain +4.00 failed a bad answer that asks for a 5" in text
     assert "The plea answer" in text
 
 
