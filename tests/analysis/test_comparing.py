@@ -216,3 +216,10 @@ def test_the_same_model_is_not_faster_for_being_run_later(tmp_path, quant, backe
         write_bundle(tmp_path / name, [Contender(row=row)], make_pack(TWELVE)) for name, row in rows.items()
     ]
     assert compare_runs(list(map(open_result, runs))).rows["decode"].backed == backed
+
+
+def test_a_model_whose_own_speed_doubled_shows_the_machines_drift(compared):
+    ids = prompt_ids(24)
+    drifting = Contender("a", row=lambda key: {"decode_tps": 3.3 if ids.index(key.prompt_id) < 12 else 6.8})
+    found = compared(drifting, Contender("b", row={"decode_tps": 8.0}), pack=make_pack(ids))
+    assert (found.rows["decode"].winner, found.rows["decode"].backed) == ("b", None)

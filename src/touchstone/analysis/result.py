@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 from touchstone.analysis.cell import Cell
 from touchstone.analysis.citations import CitationFinder
@@ -124,8 +124,11 @@ class Result:
 
     @cached_property
     def speed_drift(self) -> float | None:
-        """None where it was not measured."""
-        return measured_drift(self.bundle.drift)
+        """The widest that the closing probes or any one model's answers showed. None where neither did."""
+        ends = [(w.params["first"], w.params["last"]) for w in self.warnings if w.code == "speed_drift"]
+        within = [max(pair) / min(pair) - 1 for pair in cast("list[tuple[float, float]]", ends)]
+        probed = measured_drift(self.bundle.drift)
+        return max(within if probed is None else [*within, probed], default=None)
 
     def scored_like(self, other: "Result") -> bool:
         """By the same usable judge, under the same rubric."""
