@@ -1,7 +1,7 @@
 """Packs: prompts, a rubric and mechanical checks."""
 
 from touchstone.config import Sampling
-from touchstone.pack.checks import Attempt, Check, CheckResult, run_checks
+from touchstone.pack.checks import Attempt, Check, CheckResult
 from touchstone.pack.loading import builtin_packs, load_pack, locate_pack, parse_pack
 from touchstone.pack.model import Pack
 from touchstone.pack.prompts import Category, Prompt, Variant
@@ -22,5 +22,4 @@ __all__ = [
     "load_pack",
     "locate_pack",
     "parse_pack",
-    "run_checks",
 ]

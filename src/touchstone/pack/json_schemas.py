@@ -114,27 +114,48 @@ class Fault:
     is_missing: bool = False  # a required field is absent
 
 
+def _named(path: list[str | int]) -> Message:
+    return Message("check.field", name=field_name(path)) if path else Message("check.whole_value")
+
+
+def _differences(wanted: Any, value: Any, path: list[str | int]) -> Iterator[Fault]:
+    """Field by field, since two long values that differ somewhere tell a reader nothing."""
+    if isinstance(wanted, list) and isinstance(value, list):
+        wanted, value = dict(enumerate(wanted)), dict(enumerate(value))
+    elif not (isinstance(wanted, dict) and isinstance(value, dict)):
+        if wanted != value or isinstance(wanted, bool) != isinstance(value, bool):
+            words = {"actual": shown(value), "wanted": shown(wanted)}
+            yield Fault(Message("check.field_value", field=_named(path), n=1, **words))
+        return
+    for step in wanted:
+        if step in value:
+            yield from _differences(wanted[step], value[step], [*path, step])
+        else:
+            yield Fault(Message("check.field_missing", field=field_name([*path, step])), is_missing=True)
+    for step in (step for step in value if step not in wanted):
+        yield Fault(Message("check.field_unexpected", field=field_name([*path, step])))
+
+
 def _fault(error: Any) -> Fault:
-    path, keyword, wanted, value = (
-        list(error.absolute_path),
-        error.validator,
-        error.validator_value,
-        error.instance,
-    )
+    path, keyword = list(error.absolute_path), error.validator
+    wanted, value = error.validator_value, error.instance
     if keyword == "required" and isinstance(wanted, list):
         absent = next(name for name in wanted if name not in value)
         return Fault(Message("check.field_missing", field=field_name([*path, absent])), is_missing=True)
     if keyword == "additionalProperties" and "patternProperties" not in error.schema:
         extra = next(name for name in value if name not in error.schema.get("properties", ()))
         return Fault(Message("check.field_unexpected", field=field_name([*path, extra])))
-    field = Message("check.field", name=field_name(path)) if path else Message("check.whole_value")
-    if keyword in ("const", "enum", "type"):
-        choices = wanted if keyword != "const" and isinstance(wanted, list) else [wanted]
-        words = choices if keyword == "type" else list(map(shown, choices[:10]))
-        key = "check.field_type" if keyword == "type" else "check.field_value"
-        return Fault(Message(key, field=field, actual=shown(value), wanted=words, n=len(words)))
-    rule = f"{keyword}: {shown(wanted)}" if keyword else "false"
-    return Fault(Message("check.field_breaks", field=field, actual=shown(value), rule=rule))
+    if keyword not in ("const", "enum", "type"):
+        rule = f"{keyword}: {shown(wanted)}" if keyword else "false"
+        return Fault(Message("check.field_breaks", field=_named(path), actual=shown(value), rule=rule))
+    choices = wanted if keyword != "const" and isinstance(wanted, list) else [wanted]
+    if keyword != "type" and isinstance(value, dict | list):
+        by_choice = (list(islice(_differences(c, value, path), _FAULTS_WEIGHED)) for c in choices)
+        if nearest := min(by_choice, key=len, default=None):
+            return nearest[0]
+    words = choices if keyword == "type" else list(map(shown, choices[:10]))
+    key = "check.field_type" if keyword == "type" else "check.field_value"
+    return Fault(Message(key, field=_named(path), actual=shown(value), wanted=words, n=len(words)))
 
 
 class Schema:

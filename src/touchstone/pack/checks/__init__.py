@@ -40,7 +40,3 @@ def _read(keys: Any, info: ValidationInfo) -> Check:
 
 
 AnyCheck = SerializeAsAny[Annotated[Check, PlainValidator(_read, json_schema_input_type=Check)]]
-
-
-def run_checks(checks: list[Check], text: str) -> list[CheckResult]:
-    return [check.run(Attempt(None, text)) for check in checks if not check.executes]  # type: ignore[arg-type]
