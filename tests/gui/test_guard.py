@@ -61,15 +61,21 @@ def test_a_name_outside_the_runs_folder_is_not_found(gui, runs, page, name):
     assert gui.get(f"/{page}/{name}").status_code == 404
 
 
-@pytest.mark.parametrize(
-    "query",
-    ["axis=colour", "cost=price", "max_memory=lots", "min_speed=-1", "max_memory=nan", "judge=nobody"],
-)
+@pytest.mark.parametrize("query", ["axis=colour", "cost=price", "judge=nobody"])
 def test_a_bad_parameter_is_refused_with_a_page(gui, runs, query):
     worked_example(runs / "r")
     refused = gui.get(f"/compare/r?{query}")
     assert refused.status_code == 422
     assert "That did not work" in text_of(refused)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"), [("max_memory", "lots"), ("min_speed", "-1"), ("max_memory", "nan")]
+)
+def test_a_bad_limit_comes_back_in_its_field(gui, runs, name, typed):
+    worked_example(runs / "r")
+    refused = gui.get("/compare/r", params={name: typed})
+    assert (refused.status_code, f'value="{typed}"' in refused.text) == (422, True)
 
 
 def test_packs_are_shown_from_the_working_folder_and_the_package_only(gui, runs, tmp_path_factory):
