@@ -196,3 +196,14 @@ def test_a_pasted_route_under_any_prefix_is_found_and_its_stored_url_leads_back(
 
 def test_a_route_pasted_without_v1_still_finds_a_server_that_needs_it(server):
     assert connect(Address.parse(f"{server.url}/chat/completions")).address.url == f"{server.url}/v1"
+
+
+def test_a_run_is_judged_by_a_hosted_judge_behind_a_proxy_and_stores_no_secret(work, server, hosted, proxy):
+    proxy.target_port = hosted.port
+    hosted.routes["/v1/models"] = lambda _: Json({"data": [{"id": "judge"}]})
+    endpoint = f'{{base_url: "https://{HOST}/v1", headers: {{X-Key: {KEY}}}}}'
+    work.write("hosted.yaml", f"endpoint: {endpoint}\nmodel: judge\ncheck: false\n")
+    work.evaluate(server)
+    work.run("judge", "--bundle", work.bundle, "--judge-config", "hosted.yaml")
+    assert ({chat.headers["X-Key"] for chat in hosted.chats}, work.show()["status"]) == ({KEY}, "judged")
+    assert not [file for file in work.bundle.rglob("*") if file.is_file() and b"hush" in file.read_bytes()]

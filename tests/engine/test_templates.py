@@ -7,6 +7,9 @@ from contextlib import closing
 import pytest
 
 from tests.support.real import llama_server_program, needed
+from tests.support.server import ScriptedOllama
+from touchstone.endpoint import Address, connect
+from touchstone.endpoint.servers.builtin_ollama import BuiltinOllama
 from touchstone.engine.chat_template import ChatTemplate, TemplateRefusal
 from touchstone.engine.traits import traits_of_folder
 from touchstone.jobs.servers import Servers
@@ -90,3 +93,19 @@ def test_both_programs_give_the_model_the_same_prompt(
     assert "Paris" in on_ollama[1].text
     # Ollama's nearest template of its own lacks the model's default system prompt, and gives 16.
     assert on_ollama[1].prompt_tokens == on_llama_server[1].prompt_tokens == 37
+
+
+def test_ollama_is_sent_the_rendered_conversation_and_a_refusal_is_a_fault():
+    source = (
+        "{% if messages[0].role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}"
+        "{{ tools[0].name }} {{ messages[1].tool_calls[0].function.arguments.city }} {{ enable_thinking }}"
+    )
+    call = {"role": "assistant", "tool_calls": [{"function": {"name": "w", "arguments": '{"city": "Ulm"}'}}]}
+    body = {"model": "small", "stream": True, "tools": [{"name": "w"}], "reasoning_effort": "none"}
+    with ScriptedOllama() as ollama:
+        server = BuiltinOllama(connect(Address.parse(ollama.url)), ChatTemplate(source))
+        assert server.chat(body | {"messages": [*QUESTION, call]}, 30).fault is None
+        refused = server.chat(body | {"messages": [{"role": "system", "content": "Be brief."}]}, 30).fault
+    (sent,) = ollama.chats
+    assert (sent.text, "reasoning_effort" in sent.body) == ("w Ulm False", False)
+    assert (refused.status, "System role not supported" in refused.detail) == (400, True)

@@ -11,7 +11,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
 
 from touchstone.endpoint.address import Address
-from touchstone.endpoint.connections import open_connection as open_connection
+from touchstone.endpoint.connections import open_connection
 from touchstone.endpoint.receiver import Receiver, Stream
 from touchstone.errors import Refused
 from touchstone.version import __version__
