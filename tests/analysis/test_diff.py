@@ -46,7 +46,10 @@ def test_only_prompts_that_stayed_the_same_are_compared(edited):
         "added",
         "removed",
     ]
-    assert cell["summary"].startswith("Too close to call. Of 9 shared prompts, 1 got better and 1 worse")
+    assert cell["summary"].startswith(
+        "2 edited prompts now do better: A2, A3. Overall it is too close to call. "
+        "Of 9 unchanged prompts, 1 got better and 1 worse"
+    )
 
 
 def test_the_terminal_names_what_moved_and_marks_the_words(work, edited):

@@ -11,6 +11,7 @@ from touchstone.analysis.compare.sentences import p_words
 from touchstone.analysis.pairs import Pair, run_paired_tests
 from touchstone.analysis.result import Result
 from touchstone.analysis.scores import Basis
+from touchstone.analysis.verdict import some
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 
@@ -29,6 +30,12 @@ class PromptChange:
     scores: tuple[float | None, float | None]  # old and new, on the diff's basis
     answers: tuple[Answer | None, Answer | None]  # of the first repeat whose result moved, else the first
     answer_changed: bool
+
+    @property
+    def edit_gain(self) -> float:
+        """How far its result moved along with an edit to the prompt itself."""
+        old, new = self.scores
+        return new - old if self.obstacle and old is not None and new is not None else 0
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,9 @@ class CellDiff:
     @property
     def summary(self) -> list[Message]:
         sentences, pair = list(self.doubts), self.pair
+        for key, sign in (("diff.edited_rose", 1), ("diff.edited_fell", -1)):
+            if ids := [change.prompt_id for change in self.changes if sign * change.edit_gain > 0]:
+                sentences.append(Message(key, n=len(ids), prompts=some(ids)))
         if self.after.ko.fired != self.before.ko.fired:
             key = "diff.new_ko" if self.after.ko.fired else "diff.ko_lifted"
             sentences.insert(0, Message(key, reason=self.after.reason))
