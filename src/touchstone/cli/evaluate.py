@@ -52,14 +52,9 @@ def evaluate(
 
     if judge_url and not (judge or judge_config):
         raise Refused("cli.judge_url_alone")
+    sample = None if only else limit or _earlier_limit(resume or from_run)
     request = EvalRequest(
-        pack=_pack_or_table(
-            pack,
-            None if only else limit or _earlier_limit(resume or from_run),
-            columns,
-            template,
-            first_option,
-        ),
+        pack=_pack_or_table(pack, sample, columns, template, first_option),
         choice=flags.chosen_models(config, url, models, resuming=bool(resume or from_run)),
         variants=variants or (),
         only=[id_.strip() for ids in only or () for id_ in ids.split(",") if id_.strip()],

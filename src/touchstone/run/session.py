@@ -114,11 +114,8 @@ class ModelSession:
         """The row, with what was asked of whom."""
         manifest = self._manifest
         seed = self.entry.extra_body.get("seed", request.sampling.get("seed"))  # which may hold anything
-        row.pack_id, row.pack_version, row.machine = (
-            manifest.pack_id,
-            manifest.pack_version,
-            manifest.host.machine,
-        )
+        row.pack_id, row.pack_version = manifest.pack_id, manifest.pack_version
+        row.machine = manifest.host.machine
         row.quant, row.engine, row.engine_version = self.quant, self.server.engine, self.server.version
         row.request_sha256 = request.sha256
         row.seed = seed if type(seed) is int and self.facts.takes_seed is not False else None
