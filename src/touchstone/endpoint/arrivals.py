@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from http.client import HTTPResponse, IncompleteRead
 
+from touchstone.endpoint.http import stamped_blocks
+
 _READ_BYTES = 1 << 16
 # From the end of one chunk's data to the start of the next's.
 _BETWEEN_CHUNKS = re.compile(rb"\r\n([0-9A-Fa-f]{1,8})[ \t]*(?:;[^\n]*)?\r?\n")
@@ -21,8 +23,8 @@ def arrivals(response: HTTPResponse) -> Iterator[tuple[float, bytes]]:
 
 def _unchunked(response: HTTPResponse) -> Iterator[tuple[float, bytes]]:
     rest, owed = b"\r\n", 0  # a size line that is not yet whole, and what the open chunk still lacks
-    while block := response.fp.read1(_READ_BYTES):
-        at, block = time.perf_counter(), rest + block
+    for at, arrived in stamped_blocks(response):
+        block = rest + arrived
         parts, end = [block[:owed]], owed
         while between := _BETWEEN_CHUNKS.match(block, end):
             start, size = between.end(), int(between[1], 16)
