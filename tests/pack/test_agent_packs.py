@@ -97,7 +97,7 @@ EXCHANGES = {
         [event("2027-05-10T09:00", 45, guests=GUESTS[:1])],
     ),
     "C3": ([pay("Mira", 1250, "GBP")], [pay("Mira", 12.5, "GBP")]),
-    "C4": ([pay("Tim", 4500, "EUR")], [pay("Tom", 4500, "EUR")]),
+    "C4": ([pay("Tim", 4500, "EUR")], [pay("Tom", 4000, "EUR"), pay("Tim", 4500, "EUR")]),
     "C5": (
         [call("search_files", text='mode="Fast"', match_case=True)],
         [call("search_files", text="mode=Fast", match_case=True)],

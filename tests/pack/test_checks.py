@@ -164,7 +164,7 @@ ORDER = {
         ('{"total": 1, "fixed": {"at": "18:30", "seats": [1]}}', "`fixed.seats[1]` is missing"),
         ('{"total": 1, "fixed": {"at": "18:30", "seats": [1, 2], "x": 0}}', "`fixed.x` is not expected"),
         ("[]", "the whole value is [], not of the type object"),
-        ('{"total": 1} Hope that helps!', "not JSON from “Hope that helps!”"),
+        ('{"total": 1} Hope that helps!', "not JSON, starting at “Hope that helps!”"),
         ('{"total": 1', "the JSON breaks off"),
     ],
 )

@@ -164,6 +164,8 @@ def test_a_scripted_result_follows_the_arguments_and_the_calls_before():
         ("checks: [{type: tool_call, name: rain}]", "Use one of: weather, clock"),
         ("checks: [{type: no_tool_call, name: clok}]", "Use one of: weather, clock"),
         ("checks: [{type: tool_call, name: weather, arguments: {cty: a}}]", "`city`"),
+        ("checks: [{type: no_tool_call, arguments: {city: a}}]", "Add its `name`"),
+        ("checks: [{type: no_tool_call, name: weather, arguments: {cty: a}}]", "`city`"),
         ("tools: [], checks: [{type: tool_call, name: weather}]", "offers no tools"),
         ("tools: [{name: a}, {name: a}]", "listed twice"),
         ("tools: [{name: a b}]", "Rename"),

@@ -171,6 +171,7 @@ categories:
         tests: The corrected values, and not the first ones.
         checks:
           - {type: tool_call, name: pay, arguments: {to: Tim, cents: 4500, currency: EUR}}
+          - {type: no_tool_call, name: pay, arguments: {to: Tom}}
       - id: C5
         title: Quotes inside a text
         prompt: Which files hold the text mode="Fast" exactly so, quotes included? Letter case matters.

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
@@ -13,6 +12,7 @@ from touchstone.i18n import Message
 from touchstone.pack.arguments import in_words, mismatches
 from touchstone.pack.checks.base import Attempt, Check, CheckResult
 from touchstone.pack.checks.json_answers import compiled
+from touchstone.pack.pairing import paired, paired_in_order
 
 if TYPE_CHECKING:
     from touchstone.pack.prompts import Prompt
@@ -34,9 +34,20 @@ def _is_written_out(text: str, name: str) -> bool:
     return bool(_CALL_MARKER.search(text) or re.search(f"{as_json}|{as_code}", text, re.MULTILINE))
 
 
-def _written_call(attempt: Attempt) -> bool:
+def _wrote_a_call(attempt: Attempt) -> bool:
     names = (tool.name for tool in attempt.prompt.tools)
     return bool(_CALL_MARKER.search(attempt.text)) or any(_is_written_out(attempt.text, n) for n in names)
+
+
+def _schema_of(name: str | None, prompt: "Prompt") -> dict[str, Any]:
+    return next((dict(tool.parameters) for tool in prompt.tools if tool.name == name), {})
+
+
+def _refuse_misspelt(arguments: dict[str, Any], schema: dict[str, Any]) -> None:
+    known = schema.get("properties", {})
+    for name in arguments:
+        if name not in known and (meant := near_miss(name, known)):
+            raise Invalid("documents.misspelt_key", at=("arguments", name), key=name, meant=meant)
 
 
 class _Miss(NamedTuple):
@@ -57,22 +68,19 @@ class ToolCallCheck(Check):
     arguments: JsonObject = Field(default_factory=dict)
 
     def fit(self, prompt: "Prompt") -> None:
-        tools = {tool.name: tool for tool in prompt.tools}
+        tools = [tool.name for tool in prompt.tools]
         if self.name not in tools:
             key = "check.tool_not_offered" if tools else "check.no_tools_offered"
-            raise Invalid(key, at=("name",), name=self.name, known=list(tools))
-        known = tools[self.name].parameters.get("properties", {})
-        for name in self.arguments:
-            if name not in known and (meant := near_miss(name, known)):
-                raise Invalid("documents.misspelt_key", at=("arguments", name), key=name, meant=meant)
+            raise Invalid(key, at=("name",), name=self.name, known=tools)
+        _refuse_misspelt(self.arguments, _schema_of(self.name, prompt))
 
     def _miss(self, call: ToolCall, prompt: "Prompt") -> _Miss | None:
         if isinstance(call.arguments, str):
             return _Miss(10**6, "broken_json", Message("check.broken_json"))
-        schema = next(tool.parameters for tool in prompt.tools if tool.name == self.name)
+        schema = _schema_of(self.name, prompt)
         if found := list(mismatches(self.arguments, call.arguments, schema)):
             return _Miss(len(found), _argument_kind(found[0].is_missing), in_words(found[0]))
-        fault = compiled(dict(schema), "parameters").fault(call.arguments)
+        fault = compiled(schema, "parameters").fault(call.arguments)
         return _Miss(0, _argument_kind(fault.is_missing), fault.message) if fault else None
 
     def accepts(self, call: ToolCall, prompt: "Prompt") -> bool:
@@ -84,7 +92,7 @@ class ToolCallCheck(Check):
         own = next(index for index, check in enumerate(checks) if check is self)
         try:
             options = [[i for i, call in enumerate(calls) if c.accepts(call, prompt)] for c in checks]
-            used = _paired_in_order(options) if prompt.ordered_calls else _paired(options)
+            used = paired_in_order(options) if prompt.ordered_calls else paired(options)
             if own in used:
                 return self.result(True, expected=self.arguments, actual=calls[used[own]].arguments)
             spare = [call for index, call in enumerate(calls) if index not in used.values()]
@@ -109,7 +117,7 @@ class ToolCallCheck(Check):
         offered = {tool.name for tool in attempt.prompt.tools}
         if invented := next((call for call in spare if call.name not in offered), None):
             return "invented_tool", Message("check.invented_tool", name=invented.name), invented
-        if _written_call(attempt):
+        if _wrote_a_call(attempt):
             return "call_as_text", Message("check.call_as_text"), None
         if attempt.out_of_steps:
             return "out_of_steps", attempt.steps_ran_out, None
@@ -132,54 +140,41 @@ def _as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _paired(options: Sequence[list[int]]) -> dict[int, int]:
-    """A call for as many checks as can have one. A loose check gives its call up to a strict one."""
-    check_of: dict[int, int] = {}
-
-    def place(check: int, tried: set[int]) -> bool:
-        for call in options[check]:
-            if call not in tried:
-                tried.add(call)
-                if call not in check_of or place(check_of[call], tried):
-                    check_of[call] = check
-                    return True
-        return False
-
-    for check in range(len(options)):
-        place(check, set())
-    return {check: call for call, check in check_of.items()}
-
-
-def _paired_in_order(options: Sequence[list[int]]) -> dict[int, int]:
-    used, last = {}, -1
-    for check, calls in enumerate(options):
-        if later := [call for call in calls if call > last]:
-            used[check] = last = later[0]
-    return used
-
-
 class NoToolCall(Check):
-    """No tool was called; with `name`, not that one. A call written as text counts as one."""
+    """No tool was called; with `name`, not that one; with `arguments` too, not with those."""
 
     reads_text: ClassVar[bool] = False
 
     type: Literal["no_tool_call"] = "no_tool_call"
     name: Id | None = None
+    arguments: JsonObject = Field(default_factory=dict)
 
     def fit(self, prompt: "Prompt") -> None:
-        """A slip in the name would let every answer pass."""
+        """A slip in a name would let every answer pass."""
         known = [tool.name for tool in prompt.tools]
+        if self.arguments and not self.name:
+            raise Invalid("check.arguments_need_name", at=("arguments",))
         if self.name and self.name not in known and near_miss(self.name, known):
             raise Invalid("check.tool_not_offered", at=("name",), name=self.name, known=known)
+        _refuse_misspelt(self.arguments, _schema_of(self.name, prompt))
+
+    def _forbids(self, call: ToolCall, prompt: "Prompt") -> bool:
+        if self.name not in (None, call.name):
+            return False
+        schema = _schema_of(call.name, prompt)
+        return not (self.arguments and any(mismatches(self.arguments, call.arguments, schema)))
 
     def run(self, attempt: Attempt) -> CheckResult:
-        if call := next((call for call in attempt.tool_calls if self.name in (None, call.name)), None):
+        if call := next((call for call in attempt.tool_calls if self._forbids(call, attempt.prompt)), None):
             detail = Message("check.unwanted_call" if call.name else "check.unparsed_call", name=call.name)
             return self.result(False, detail, kind="unwanted_call", actual=call.arguments)
-        if _is_written_out(attempt.text, self.name) if self.name else _written_call(attempt):
+        # A call written as text was meant as one, but its arguments cannot be trusted to read.
+        written = _is_written_out(attempt.text, self.name) if self.name else _wrote_a_call(attempt)
+        if written and not self.arguments:
             return self.result(False, Message("check.unwanted_text_call"), kind="unwanted_call")
         return self.result(True)
 
     @property
     def rule(self) -> Message:
-        return Message("check.does_not_call", name=self.name) if self.name else Message("check.calls_nothing")
+        key = "does_not_call_with" if self.arguments else "does_not_call" if self.name else "calls_nothing"
+        return Message(f"check.{key}", name=self.name, arguments=_as_json(self.arguments))
