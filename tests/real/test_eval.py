@@ -1,10 +1,12 @@
 """The command against real servers with a real, tiny model."""
 
 import json
+import shutil
 
 import psutil
 import pytest
 
+from tests.support.bundles import DEMO_RUN
 from tests.support.commands import codes
 from tests.support.real import SMALL_MODEL, gguf_of, needed, running_llama_server, running_ollama
 from touchstone.endpoint import Address, connect
@@ -119,3 +121,17 @@ def test_an_hf_model_runs_on_the_built_in_engine_and_resumes_without_it(work):
     assert rows[0]["peak_rss_mb"] > 138
     work.run("eval", "--resume", "runs/run", env={"TOUCHSTONE_CACHE": str(work.path / "empty")})
     assert work.rows("responses") == rows
+
+
+@pytest.mark.real
+def test_a_released_run_resumes_under_the_template_that_it_began_with(work):
+    with needed():
+        gguf_of()
+    shutil.copytree(DEMO_RUN, work.bundle)
+    stored = work.rows("responses")
+    lost = next(row for row in stored if (row["model"], row["variant"]) == ("SmolLM2-135M", "none"))
+    kept = "".join(json.dumps(row) + "\n" for row in stored if row is not lost)
+    (work.bundle / "responses.jsonl").write_text(kept, encoding="utf-8")
+    work.run("eval", "--resume", "runs/run")
+    again = work.rows("responses")[-1]
+    assert (again["prompt_id"], again["prompt_tokens"]) == (lost["prompt_id"], lost["prompt_tokens"])

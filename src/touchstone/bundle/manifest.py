@@ -65,6 +65,9 @@ class ModelEntry(_Stored):
     engine_version: str | None = None
     context_tokens: int | None = None
     weights: dict[str, str] = Field(default_factory=dict)  # what the server tells of them: digest, size, file
+    own_template: bool = (
+        False  # on the built-in engine: the publisher's chat template, and not Ollama's guess
+    )
 
     _keys: dict[str, Any] = PrivateAttr(default_factory=dict)  # the fields of `extra_body` that hold one
 

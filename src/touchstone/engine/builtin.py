@@ -43,9 +43,12 @@ class BuiltinModels:
         with self._running:
             self._router.close()
 
-    def serve(self, model: str) -> Served:
+    def serve(self, model: str, *, own_template: bool = True) -> Served:
+        """A stored run that began under Ollama's template goes on under it."""
         source = parse_source(model)
         try:
+            if not own_template:
+                return Served(self._ollama.base_url, self._ollama.ensure_model(model))
             if program := installed_llama_server():
                 weights = self._weights_for_llama_server(source)
                 if weights and not _ENDS_A_PRESET_VALUE.search(str(weights)):

@@ -46,7 +46,8 @@ class Plan:
         elif read_manifest(self.bundle_dir) != self.found_as:
             raise Refused("run.changed_meanwhile", path=self.bundle_dir)
         targets = {
-            entry.label: self.targets[entry.label] or servers.on_builtin_engine(entry.id, progress)
+            entry.label: self.targets[entry.label]
+            or servers.on_builtin_engine(entry.id, progress, own_template=entry.own_template)
             for entry in self.manifest.models
             if entry.label in self.targets
         }

@@ -72,6 +72,7 @@ def locate_new(
         quant=model.quant,
         base_url=target.server.address.url if target else None,
         api_key_env=choice.key_variable_of(model) if target else None,
+        own_template=target is None,
         sampling=model.sampling.model_dump(exclude_unset=True),
         reasoning_headroom_tokens=model.reasoning_headroom_tokens,
     )

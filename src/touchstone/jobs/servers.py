@@ -65,9 +65,9 @@ class Servers:
     def usual(self) -> dict[Address, Server | Refused]:
         return find_servers()
 
-    def on_builtin_engine(self, model: str, progress: Progress) -> Target:
+    def on_builtin_engine(self, model: str, progress: Progress, *, own_template: bool = True) -> Target:
         self._engine = self._engine or BuiltinModels(progress)
-        url, name, template = self._engine.serve(model)
+        url, name, template = self._engine.serve(model, own_template=own_template)
         server = connect(Address.parse(url))
         return Target(BuiltinOllama(server, template) if template else server, name)
 

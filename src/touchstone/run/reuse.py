@@ -45,14 +45,14 @@ class EarlierRun:
         return Requests(manifest, self.pack, {}).of(key).sha256
 
     def same_model(self, entry: ModelEntry) -> ModelEntry | None:
-        """Under the same label, or else at the same address; unless its server or its weights are others."""
+        """By label, or else by address; unless its server, template or weights differ."""
         named = [old for old in self.manifest.models if old.id == entry.id]
         labelled = [old for old in named if old.label == entry.label]
         for old in labelled or [old for old in named if old.base_url == entry.base_url]:
             other_engine = old.engine and entry.engine and old.engine != entry.engine
             both_stated = entry.quant and old.quant and not (entry.quant_detected or old.quant_detected)
             other_weights = (both_stated and entry.quant != old.quant) or weights_changes(old, entry.weights)
-            if not (other_engine or other_weights):
+            if not (other_engine or other_weights) and old.own_template == entry.own_template:
                 return old
         return None
 
