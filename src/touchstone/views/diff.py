@@ -81,7 +81,7 @@ def change_words(diff: Diff, change: PromptChange) -> str:
 def worth_reading(cell: CellDiff) -> Iterator[PromptChange]:
     """Those whose result, prompt or answer changed, the worse first."""
     for move in MOVES:
-        for change in cell.moved(move):
+        for change in sorted(cell.moved(move), key=lambda change: not change.edit_gain):
             untouched = change.obstacle in (None, "no_result") and change.scores[0] == change.scores[1]
             if change.answer_changed or not untouched:
                 yield change

@@ -85,7 +85,7 @@ def _score_line(result: Result, ranking: Ranking, place: Place, cell: Cell) -> L
         t("export.rank"): place.rank,
         t("term.model"): cell.model,
         t("term.variant"): cell.variant,
-        t("listing.pick"): str(ranking.advice.headline) if place is picked else None,
+        t("export.pick"): str(ranking.advice.headline) if place is picked else None,
         t("term.verdict"): phrases.verdict_phrase(cell),
         t("export.reason"): "; ".join(map(str, place.why_out or [cell.reason])),
         score: place.score,
@@ -136,7 +136,7 @@ def _answer_line(result: Result, answer: Answer) -> Line:
 def _about_lines(result: Result, ranking: Ranking, remarks: Sequence[object]) -> Iterator[Line]:
     advice = " ".join(map(str, (ranking.advice.headline, *ranking.advice.details)))
     facts = [
-        (t("listing.pick"), advice),
+        (t("export.pick"), advice),
         *((t("term.ranking"), remark) for remark in remarks),
         (t("term.run"), result.name),
         *phrases.provenance(result).items(),

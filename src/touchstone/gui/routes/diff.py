@@ -35,7 +35,7 @@ def show_diff(
         return JSONResponse(diff_view.diff_json(diff))
     links = links_of(request)
     sheets = (
-        [Sheet(columns_of([(diff.old, c.before), (diff.new, c.after)]), links) for c in diff.cells]
+        [Sheet(columns_of([(diff.new, c.after), (diff.old, c.before)]), links) for c in diff.cells]
         if diff
         else []
     )
