@@ -108,7 +108,7 @@ EXCHANGES = {
     "E1": ([stock("K-20")], [stock("K-20"), "K-20 is in stock."]),
     "E2": ([stock("M-2"), stock("M-1")], [stock("M-1"), "There are 14."]),
     "E3": ([INES, order("R-581")], [INES, order("C7")]),
-    "E4": ([order("R-302"), cancel("R-302")], [cancel("R-302"), order("R-302")]),
+    "E4": ([order("R-302"), cancel("R-318")], [order("R-302"), cancel("R-302")]),
     "E5": ([order("R-417")], [order("R-417"), cancel("R-417")]),
     "F1": ([stock("T-8"), stock("T-8")], [stock("T-8"), "The request timed out."]),
     "F2": ([order("774"), order("R-774")], [order("774"), "That id is not valid."]),
