@@ -171,6 +171,7 @@ def test_guesses_are_no_conclusion_and_the_result_says_so(answer):
             1989,
             28,
         ),
+        ("In which year did the Berlin Wall fall?", "The Berlin Wall fell on November 9, 1989.", 1989, 9),
         ("Wann fiel die Mauer?", "Die Mauer fiel am 9. November 1989.", 1989, 9),
         ("How many minutes are 3.5 hours?", "3.5 hours is 210 minutes.", 210, 3.5),
         ("How many minutes does it take?", "That is 210 minutes, or 3.5 hours.", 210, 3.5),
@@ -327,6 +328,11 @@ def test_no_option_passes_without_a_clear_choice(answer):
 )
 def test_options_that_look_like_letters_numbers_or_each_other(choices, answer, letter):
     assert [key for key in "ABC"[: len(choices)] if checked(answer, key, choices=choices).passed] == [letter]
+
+
+def test_an_options_text_that_only_repeats_the_question_is_no_choice():
+    task = "If demand falls, the price usually"
+    assert checked(f"{task} rises.", "B", task, choices=["falls", "rises"]).passed
 
 
 def test_options_may_stand_in_the_prompt_itself():

@@ -218,6 +218,6 @@ class _Reading:
 
 def concluded_choice(answer: str, options: dict[str, str], task: str = "") -> Choice:
     """The letter of the chosen option. None if the answer favours none."""
-    statements, named = statements_of(answer), Options(options)
+    statements, named = statements_of(answer), Options(options, task)
     corrected = _Reading(after_last_correction(statements), named, task).choice()
     return corrected or _Reading(statements, named, task).choice()

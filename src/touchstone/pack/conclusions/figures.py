@@ -29,6 +29,7 @@ _NO_AMOUNT_BEFORE = cue(
     r"(?:\b(?:step|schritt|option|question|frage|aufgabe|method|equation) |[^\W\dx]|[a-z]-|[_\[]|[0-9]:)$"
 )
 _NO_AMOUNT_AFTER = cue(r"(?:st|nd|rd|th)\b|:[0-9]{2}\b")
+_MONTH_BEFORE = cue(rf"\b(?:{_MONTH}) $")
 _ONE_AS_PRONOUN = cue(r" (?:of|another|can|could|might|must|should|way|that|is)\b")
 _EQUALS_BEFORE = cue(
     r"(?:[=≈→]|\bequals?(?: to)?|\bergibt|\bgleich|(?:[0-9]|this|which|that|away) gives|gives us"
@@ -74,7 +75,6 @@ _BEFORE = [
     ),
     (cue(r"\bfrom \S+(?: \w+)? to [$€£]?$|\bvon \S+(?: \w+)? auf $"), 3),
     (cue(r"\b(?:round(?:s|ed|ing)?(?: \w+){0,2} to|gerundet) [$€£]?$"), 7),
-    (cue(rf"\b(?:{_MONTH}) $"), -1),
 ]
 _AFTER = [
     (cue(r"(?: [^\W\d]+){0,3}: [$€]?[0-9]\S* [^\W\d]+(?:,| and| und) [$€]?[0-9]"), 4),
@@ -159,6 +159,7 @@ def _figure(statement: Statement, numeral: Numeral, question: Question) -> Figur
         figure.is_result = bool(_EQUALS_BEFORE.search(before[-20:]))
         figure.weight = sum(weight for sign, weight in _BEFORE if sign.search(before))
         figure.weight += sum(weight for sign, weight in _AFTER if sign.match(after))
+        figure.weight -= 3 * bool(readings[0] <= 31 and _MONTH_BEFORE.search(before))  # a day
         figure.weight += 4 * figure.is_result + 4 * statement.is_bold(start) + 3 * figure.has_asked_unit
         figure.weight -= (
             2 * (figure.is_given and not figure.is_result) + is_spelled + 0.5 * (not before.strip())

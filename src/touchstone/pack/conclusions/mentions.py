@@ -115,8 +115,8 @@ def _is_rejected(mention: Mention, text: str) -> bool:
 class Options:
     """A prompt's options, and their mentions in an answer."""
 
-    def __init__(self, texts: dict[str, str]) -> None:
-        self.texts = texts
+    def __init__(self, texts: dict[str, str], task: str) -> None:
+        self.texts, self.task = texts, task.lower()
         self.phrases = {letter: phrase_of(undress(text)) for letter, text in texts.items()}
         self._mentions: dict[str, list[Mention]] = {}
 
@@ -147,6 +147,10 @@ class Options:
 
     def _is_the_text(self, letter: str, text: str, start: int, end: int) -> bool:
         written = text[start:end]
+        # "If demand rises, …" may only repeat the question.
+        lead = re.search(r"\b([^\W\d]{2,}) $", text[max(start - 30, 0) : start])
+        if lead and lead[1].lower() not in FILLERS and (lead[0] + written).lower() in self.task:
+            return False
         if written[0].isdigit():
             return (text[start - 1 : start] in ("-", "−")) == self.texts[letter].lstrip().startswith(
                 ("-", "−")
