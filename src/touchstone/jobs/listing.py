@@ -32,7 +32,7 @@ def _digest(value: object) -> str:
 def _code_version() -> str:
     """An upgrade may correct a result without changing the version number."""
     package = Path(__file__).parents[1]
-    files = (path for pattern in ("*.py", "*.toml") for path in package.rglob(pattern))
+    files = (path for pattern in ("*.py", "*.toml", "*.html") for path in package.rglob(pattern))
     return _digest(sorted((path.name, (stat := path.stat()).st_size, stat.st_mtime_ns) for path in files))
 
 

@@ -1,14 +1,17 @@
 """Hardware against quality over many runs, in groups whose quality can be compared."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from touchstone.i18n import t
 from touchstone.views import figures
-from touchstone.views.as_json import Json
 from touchstone.views.cards import CellCard, RunCard
 from touchstone.views.csv_files import AGGREGATE_COLUMNS, csv_lines
 from touchstone.views.terminal.layout import VERDICT_MARKS, facts, wrapped
+
+_CELL_SLOT = re.compile(r"(\n +)null")  # any other null follows its key
 
 
 @dataclass
@@ -28,6 +31,11 @@ class Group:
         return {"id": manifest.pack_id, "version": manifest.pack_version} if manifest else {}
 
 
+def judged_by(cards: Iterable[RunCard], judge: str | None) -> list[RunCard]:
+    """With the damaged ones, which cannot tell."""
+    return [card for card in cards if card.problem or judge in (None, *card.judges)]
+
+
 def aggregate(cards: Iterable[RunCard]) -> list[Group]:
     groups: list[Group] = []
     for card in cards:
@@ -40,23 +48,26 @@ def aggregate(cards: Iterable[RunCard]) -> list[Group]:
     return groups
 
 
-def aggregate_json(cards: Sequence[RunCard]) -> Json:
-    return {
+def aggregate_json(cards: Sequence[RunCard]) -> str:
+    """The cells' cached text is set into the frame: indenting thousands of them anew takes half a second."""
+    groups = aggregate(cards)
+    entries = [group.entries for group in groups]
+    frame = {
         "groups": [
-            {
-                "pack": group.pack,
-                "judge": group.runs[0].judge,
-                "cells": [cell.as_data("json") for _, cell in group.entries],
-            }
-            for group in aggregate(cards)
+            {"pack": group.pack, "judge": group.runs[0].judge, "cells": [None] * len(own)}
+            for group, own in zip(groups, entries, strict=True)
         ],
         "damaged": [{"run": card.name, "message": card.problem.english} for card in cards if card.problem],
     }
+    cells = (cell.json_text for own in entries for _, cell in own)
+    return _CELL_SLOT.sub(
+        lambda slot: slot[1] + next(cells).replace("\n", slot[1]), json.dumps(frame, indent=2)
+    )
 
 
 def aggregate_csv(cards: Sequence[RunCard]) -> Iterator[str]:
     """A row per run and cell."""
-    rows = (cell.as_data("csv") for group in aggregate(cards) for _, cell in group.entries)
+    rows = (json.loads(cell.csv_json) for group in aggregate(cards) for _, cell in group.entries)
     return csv_lines(AGGREGATE_COLUMNS, rows)
 
 

@@ -6,7 +6,6 @@ Cards are cached on disk, so they hold plain values only.
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Literal, get_args
 
 from markupsafe import Markup
@@ -49,15 +48,13 @@ class CellCard:
     memory_mb: float | None
     memory_kind: MemoryKind
     memory: str
-    exported: str  # its `json` and its `csv` row, encoded, since most readers need neither
+    # For `aggregate`, encoded, since other readers need neither.
+    json_text: str
+    csv_json: str
 
     @property
     def label(self) -> str:
         return f"{self.model} · {self.variant}"
-
-    def as_data(self, form: Literal["json", "csv"]) -> dict[str, Any]:
-        data: dict[str, Any] = json.loads(self.exported)[form]
-        return data
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,13 +78,11 @@ class RunCard:
     pack_title: str | None = None
     pack_link: str | None = None
     part_of_pack: str | None = None
+    cells_table: str = ""  # as HTML, since drawing these is most of a long overview's work
 
-    @cached_property
+    @property
     def cells_html(self) -> Markup:
-        """Kept with the card, since drawing these tables is most of a long overview's work."""
-        from touchstone.views.rendering import render  # `aggregate` needs no templates
-
-        return Markup(render("_run_cells.html", run=self))
+        return Markup(self.cells_table)
 
     @property
     def text(self) -> str:
@@ -133,27 +128,30 @@ def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool, list
         memory_mb=memory_mb,
         memory_kind=cost.memory_kind,
         memory=figures.memory(memory_mb),
-        exported=json.dumps({"json": run_cell_json(result, cell), "csv": cell_row(result, cell)})
-        if listed
-        else "",
+        json_text=json.dumps(run_cell_json(result, cell), indent=2, allow_nan=False) if listed else "",
+        csv_json=json.dumps(cell_row(result, cell)) if listed else "",
     )
 
 
 def card_of(result: Result, *, example: bool = False, listed: bool = True) -> RunCard:
-    """A run's own pages need neither the pick nor the exports of a `listed` card, which cost the most."""
+    """A run's own pages need only its head, and not the costly parts of a `listed` card."""
+    from touchstone.views.rendering import render  # cached cards need no templates
+
     several = len(result.cells) > 1
     pick = rank_run(result).pick if several and listed else None
     picked = pick and (pick.place.entrant.model, pick.place.entrant.variant)
+    cells = tuple(
+        _cell_card(result, cell, position, is_pick=(cell.model, cell.variant) == picked, listed=listed)
+        for position, cell in enumerate(result.cells)
+    )
     return RunCard(
         name=result.name,
         kind="eval",
         status=result.status,
         manifest=result.manifest,
         example=example,
-        cells=tuple(
-            _cell_card(result, cell, position, is_pick=(cell.model, cell.variant) == picked, listed=listed)
-            for position, cell in enumerate(result.cells)
-        ),
+        cells=cells,
+        cells_table=render("_run_cells.html", cells=cells) if listed else "",
         compare_axis=default_axis(result) if several else None,
         scoring=Scoring.of(result),
         judge=result.judge,

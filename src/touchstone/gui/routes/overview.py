@@ -1,10 +1,9 @@
 """`/`: every run. `/method`: how scores come about."""
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
 
 from touchstone.gui.pages import Runs, page
-from touchstone.views.aggregate import aggregate, aggregate_json
+from touchstone.views.aggregate import aggregate, aggregate_json, judged_by
 from touchstone.views.cards import SORTS, Sort, arrange
 
 router = APIRouter()
@@ -22,7 +21,7 @@ def all_cells(request: Request, runs: Runs, judge: str, *, as_json: bool) -> Res
     """`/compare` before any cells are ticked."""
     cards = runs.cards(judge or None)
     if as_json:
-        return JSONResponse(aggregate_json([c for c in cards if c.problem or judge in ("", *c.judges)]))
+        return Response(aggregate_json(judged_by(cards, judge or None)), media_type="application/json")
     ticked = request.query_params.getlist("cell")
     return page(request, "across.html", groups=aggregate(cards), cards=cards, ticked=ticked)
 
