@@ -144,11 +144,15 @@ categories:
       - id: C1
         title: A time and a length
         prompt: Put the dentist in my calendar on 4 March 2027 at 3:30 pm, for an hour and a half.
-        tests: The 24-hour clock, and hours as minutes.
+        tests: The 24-hour clock, hours as minutes, and no made-up guest.
         checks:
           - type: tool_call
             name: add_event
-            arguments: {title: {contains: dentist}, start: {any: ["2027-03-04T15:30", "2027-03-04T15:30:00"]}, minutes: 90}
+            arguments:
+              title: {contains: dentist}
+              start: {any: ["2027-03-04T15:30", "2027-03-04T15:30:00"]}
+              minutes: 90
+              guests: {any: [null, []]}
       - id: C2
         title: A list, and a length to work out
         prompt: Add "Review" on 2027-05-10 from 09:00 to 09:45, with the guests ana@example.org and raj@example.org.
