@@ -9,6 +9,7 @@ import pytest
 from tests.support.bundles import Contender, make_pack, write_bundle
 from tests.support.judges import IDS, asked, checked, flagged_pack, good, judged, small_judge, word
 from tests.support.server import error, message
+from touchstone.analysis.question_scale import Scale, Threshold
 from touchstone.analysis.trust import rate_judge
 from touchstone.bundle import append_override
 from touchstone.endpoint.reply import Reply, TokenLogprobs
@@ -236,3 +237,15 @@ def test_log_odds_sum_the_spellings_and_are_absent_where_the_server_tells_too_li
 def test_anything_but_an_opening_yes_or_no_is_unreadable(text):
     with pytest.raises(Unreadable):
         read_word(reply(text), YES_OR_NO)
+
+
+def test_the_threshold_of_short_references_does_not_pass_an_answer_beside_a_long_one():
+    scale = Scale({"reference": Threshold(-4), "general": Threshold(0)})
+
+    def score(reference):
+        question = Question(
+            kind="reference", point=reference, asked="", reply="No", said_yes=False, log_odds=-2
+        )
+        return scale.score([question]).score
+
+    assert (score("Oslo"), score("word " * 40)) == (5, 1)

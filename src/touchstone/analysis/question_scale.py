@@ -26,6 +26,7 @@ _FEWEST_KNOWN = 2
 _LEAST_GAP = 0.5  # in log-odds; under it the anchors say nothing of where yes begins
 _WIDTHS_PER_GAP = 4  # puts the average good anchor at 88% yes, and the average bad one at 12%
 _RED_FLAG_DEVIATIONS = 2.5
+_SHORT_REFERENCE_WORDS = 20
 _CLEAR_OF_REFERENCE = 1.0  # in log-odds
 
 
@@ -79,7 +80,9 @@ class Scale:
     def _yes(self, question: Question) -> float:
         if question.log_odds is None:
             return float(question.said_yes and not question.reference_said_yes)
-        threshold = self.thresholds.get(question.kind, Threshold())
+        # The reference's anchors are short facts. Beside a long one, their threshold passes nonsense.
+        is_long = question.kind == "reference" and len(question.point.split()) > _SHORT_REFERENCE_WORDS
+        threshold = self.thresholds.get("general" if is_long else question.kind, Threshold())
         if question.reference_log_odds is not None:
             clear = question.reference_log_odds + _CLEAR_OF_REFERENCE
             threshold = replace(threshold, log_odds=max(threshold.log_odds, clear))
