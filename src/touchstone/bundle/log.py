@@ -34,7 +34,8 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 def parse_row(kind: type[Stored], line: bytes) -> Stored:
     adapter: TypeAdapter[Stored] = _adapter(kind)
     try:
-        return adapter.validate_json(line)
+        row: Stored = adapter.validator.validate_json(line)  # spares a big log the wrapper's cost
+        return row
     except ValidationError:
         # Older rows write an unknown value as NaN or null, whatever its type.
         fields = json.loads(line.removeprefix(codecs.BOM_UTF8), parse_constant=lambda _: None)
