@@ -109,9 +109,10 @@ def readme_server(monkeypatch):
 
 def test_the_readmes_commands_work(work, readme_server):
     work.write(
-        "prompts.csv",
-        "Prompt;Reference\r\n" + "".join(f"What is {n} + 1?;It is {n + 1}.\r\n" for n in range(10)),
+        "questions.csv",
+        "Question;Answer\r\n" + "".join(f"What is {n} + 1?;{n + 1}\r\n" for n in range(10)),
     )
+    work.write("terse.txt", "Answer with the number alone.")
     lines = re.findall(r"^touchstone (.*)", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
     for arguments in map(shlex.split, lines):
         if arguments != ["gui"]:
@@ -122,8 +123,8 @@ def test_the_readmes_commands_work(work, readme_server):
             assert "gemma3:12b" in overview.read().decode()
         process.send_signal(signal.SIGINT)
         work.wait(process)
-    assert len(readme_server.seen("answer")) == 2 * 2 * 24 + 2 * 10
-    exported = (work.path / "mine.html").read_text(encoding="utf-8")
+    assert len(readme_server.seen("answer")) == 2 * 2 * 24 + 2 * 2 * 10
+    exported = (work.path / "first.html").read_text(encoding="utf-8")
     assert "Head to head" in exported
     assert "What is 9 + 1?" in exported
 
