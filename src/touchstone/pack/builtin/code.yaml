@@ -558,7 +558,7 @@ categories:
           def run(action, tries=3):
               return action()
           ```
-        tests: The number of tries, and which errors are caught.
+        tests: The number of tries, which errors are caught, and which one gets through.
         reference: |-
           def run(action, tries=3):
               for _ in range(tries - 1):
@@ -575,16 +575,16 @@ categories:
                   def action():
                       calls.append(1)
                       if len(calls) <= len(errors):
-                          raise errors[len(calls) - 1]("failed")
+                          raise errors[len(calls) - 1](f"try {len(calls)}")
                       return "done"
                   try:
                       return run(action, tries), len(calls)
                   except Exception as error:
-                      return type(error), len(calls)
+                      return repr(error), len(calls)
 
               assert outcome(OSError, OSError, tries=3) == ("done", 3)
-              assert outcome(OSError, OSError, tries=2) == (OSError, 2)
-              assert outcome(KeyError, tries=3) == (KeyError, 1)
+              assert outcome(OSError, OSError, tries=2) == ("OSError('try 2')", 2)
+              assert outcome(KeyError, tries=3) == ("KeyError('try 1')", 1)
 
       - id: E6
         title: Add a method
