@@ -21,7 +21,6 @@ _HEADINGS = {
 _NEEDED = ("prompt", "answer", "label")
 _ACCEPTED = dict.fromkeys(("yes", "y", "true", "pass", "ok", "ja", "j", "wahr", "richtig"), True)
 _ACCEPTED |= dict.fromkeys(("no", "n", "false", "fail", "nein", "falsch"), False)
-_NUMBERS = {f"{n}{zeros}": n for n in range(6) for zeros in ("", ".0", ",0", ".00", ",00", "/5")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,15 +57,24 @@ def _rows(sheet: Sheet) -> list[tuple[Message, dict[str, str]]]:
     return []
 
 
+def _number(text: str) -> int | None:
+    """A whole number from 0 to 5, also as "4,0" or "4/5"."""
+    try:
+        number = float(text.removesuffix("/5").replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number in range(6) else None
+
+
 def _labels(rows: Sequence[tuple[Message, dict[str, str]]]) -> list[Label]:
     """A table with a 0 in it means yes by 1."""
     written = [cells["label"].lower() for _, cells in rows]
-    numbers = {_NUMBERS[text] for text in written if text in _NUMBERS}
+    numbers = set(map(_number, written)) - {None}
     if numbers == {1}:
         raise refusal_at(rows[0][0], "labels.only_ones")
     labels = []
     for (place, cells), text in zip(rows, written, strict=True):
-        number = _NUMBERS.get(text)
+        number = _number(text)
         if text in _ACCEPTED or (number is not None and numbers <= {0, 1}):
             labels.append(Label(place, _ACCEPTED.get(text, number == 1)))
         elif number:
