@@ -196,7 +196,7 @@ categories:
         checks:
           - type: python
             tests: |-
-              assert ranking({"bo": 1, "al": 5}) == ["al", "bo"]
+              assert ranking({"bob": 1, "zoe": 5, "kim": 2}) == ["zoe", "kim", "bob"]
               assert ranking({"cy": 3, "al": 3, "di": 9, "bo": 3}) == ["di", "al", "bo", "cy"]
 
       - id: B5
