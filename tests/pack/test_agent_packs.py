@@ -159,3 +159,10 @@ def test_the_script_carries_the_right_exchange_to_its_end(prompt):
     for made in EXCHANGES[prompt.id][0]:
         done.append(replace(made, result=tools[made.name].result_for(made, done)))
     assert None not in [made.result for made in (done if prompt.reference else done[:-1])]
+
+
+@pytest.mark.parametrize("prompt", TOOLS.prompts.values(), ids=TOOLS.prompts)
+def test_a_result_that_is_only_repeated_is_no_answer(prompt):
+    echo = f"<tool_response>\n{prompt.reference}\n</tool_response>"
+    right = EXCHANGES[prompt.id][0]
+    assert bool(failures(prompt, echo, right)) == bool(prompt.reference and right)
