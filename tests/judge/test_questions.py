@@ -249,3 +249,21 @@ def test_the_threshold_of_short_references_does_not_pass_an_answer_beside_a_long
         return scale.score([question]).score
 
     assert (score("Oslo"), score("word " * 40)) == (5, 1)
+
+
+def test_flags_find_their_dimension_although_the_judge_always_says_the_first_letter(server, work, run):
+    plain = small_judge()
+
+    def sorter(chat):
+        if not chat.last.endswith("Which letter?"):
+            return plain(chat)
+        second = "B" if "alpha" in chat.last else "C"
+        top = [{"token": c, "logprob": -0.2 if c == "A" else -2 if c == second else -6} for c in "ABCDEFG"]
+        found = message("A", "length")
+        found.body["choices"][0]["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
+        return found
+
+    server.verdict = sorter
+    judged(run, server, method="questions", check=False)
+    topics = work.rows("reports")[0]["topics"]
+    assert (topics["Says alpha-A1"], topics["Says omega-A1"]) == ("Q2", "Q3")

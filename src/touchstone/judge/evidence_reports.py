@@ -24,6 +24,7 @@ from touchstone.records import ModelReport
 
 Topics = Mapping[str, str]  # each flag's dimension; "" where the judge named none
 
+_FEWEST_FLAGS_FOR_A_MEAN = 10
 _LOWEST_CITED, _HIGHEST_CITED = 8, 4
 
 
@@ -60,14 +61,33 @@ def sort_flags(
     def ask(flag: str) -> tuple[str, Reading[Word]]:
         return flag, client.read_word([system, ChatMessage("user", f'"{flag}"\nWhich letter?')], spellings)
 
-    failure = None
+    failure, words = None, dict[str, Word]()
     for flag, reading in client.each(flags, ask):
         if reading.reason == "judge_failed":
             failure = reading.error
+        elif reading.value:
+            words[flag] = reading.value
         else:
-            topics[flag] = lettered[reading.value.option].id if reading.value else ""
+            topics[flag] = ""
         progress.advance()
+    topics |= {flag: lettered[letter].id for flag, letter in _letters(words).items()}
     return failure
+
+
+def _letters(words: Mapping[str, Word]) -> dict[str, str]:
+    """For each flag, the letter that stands out most from its mean over all flags.
+
+    A small judge says the first or the last letter to nearly everything.
+    """
+    read = {flag: word.logprobs for flag, word in words.items() if word.logprobs}
+    letters = {flag: word.option for flag, word in words.items()}
+    if len(read) >= _FEWEST_FLAGS_FOR_A_MEAN:
+        usual = {
+            letter: fmean(each[letter] for each in read.values()) for letter in next(iter(read.values()))
+        }
+        for flag, logprobs in read.items():
+            letters[flag] = max((logprobs[letter] - mean, letter) for letter, mean in usual.items())[1]
+    return letters
 
 
 def _bears_on(pack: Pack, prompt: Prompt, dimension: Dimension, topics: Topics) -> bool:
