@@ -6,8 +6,12 @@ Cold is a run that the server has not read yet, with its templates compiled. War
 import os
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 from tests.support.bundles import make_pack
@@ -58,6 +62,22 @@ def measure_run(client, run, name, target_ms):
         report(f"{page}, {name}", target_ms, cold, warm)
 
 
+def measure_lists(run, runs):
+    """Cold is a GUI that has just started, with the summaries on disk."""
+    for n in range(OVERVIEW_RUNS):
+        shutil.copytree(run, runs / f"run-{n}", copy_function=os.link)
+    visits = []
+    for _ in range(1 + ROUNDS):
+        with running_gui(runs) as client:
+            visits.append((timed(client, "/"), timed(client, "/")))
+    report(f"overview, {OVERVIEW_RUNS} runs", "500 cold, 300 warm", *zip(*visits[1:], strict=True))
+    print(f"\nThe overview with no summaries on disk: {visits[0][0][0]:,.0f} ms.")
+    for flags in ([], ["--json"]):
+        command = [sys.executable, "-m", "touchstone", "aggregate", "--runs", runs, *flags]
+        seconds = timeit.repeat(partial(subprocess.check_output, command), number=1, repeat=ROUNDS)
+        print(f"`{' '.join(['aggregate', *flags])}` of them: {statistics.median(seconds):.2f} s.")
+
+
 def main():
     prepare_process()
     print(f"Median of {ROUNDS}, in ms, with CPU time in brackets.\n")
@@ -69,16 +89,7 @@ def main():
             measure_run(client, small, "4 cells × 24 prompts", "100")
             measure_run(client, big_run(runs / "medium", 2_500), "2,500 answers, 12,500 ticks", "–")
             measure_run(client, big_run(runs / "big", 10_000), "10,000 answers, 50,000 ticks", "1,000")
-        for n in range(OVERVIEW_RUNS):
-            shutil.copytree(small, many / f"run-{n}", copy_function=os.link)
-        with running_gui(many) as client:
-            cold = [timed(client, "/")]
-            report(
-                f"overview, {OVERVIEW_RUNS} runs",
-                "300 warm",
-                cold,
-                [timed(client, "/") for _ in range(ROUNDS)],
-            )
+        measure_lists(small, many)
 
 
 if __name__ == "__main__":
