@@ -10,13 +10,12 @@ from touchstone.bundle.images import images_in, keep_images
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
 from touchstone.jobs.code_checks import require_sandbox, store_check_results
-from touchstone.jobs.derived import finished_result, write_derived
 from touchstone.jobs.eval_again import plan_again
 from touchstone.jobs.eval_judge import FollowingJudge
 from touchstone.jobs.eval_plan import EvalPlan, EvalRequest, plan_new
 from touchstone.jobs.eval_resume import plan_resume
 from touchstone.jobs.judges import copy_judging
-from touchstone.jobs.outcome import Outcome
+from touchstone.jobs.outcome import Outcome, finished_result, write_derived
 from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.progress import Progress
 from touchstone.run.execute import Evaluation

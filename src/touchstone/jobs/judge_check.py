@@ -13,9 +13,9 @@ from touchstone.bundle import BundleWriter, read_bundle
 from touchstone.config import JudgeConfig
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
-from touchstone.jobs.derived import refresh_derived
 from touchstone.jobs.judge_session import JudgeSession, OpenBundle, judge_session
 from touchstone.jobs.judging import judge_for, own_pack
+from touchstone.jobs.outcome import refresh_derived
 from touchstone.jobs.servers import Servers
 from touchstone.judge.check import JudgeCheckCache, ask_probe, check_key
 from touchstone.judge.labels import LabelledAnswer, read_labels

@@ -13,11 +13,10 @@ from touchstone.endpoint import Address
 from touchstone.errors import Refused, WorkFailed, recast
 from touchstone.i18n import Message
 from touchstone.jobs.code_checks import store_check_results
-from touchstone.jobs.derived import finished_result, write_derived
 from touchstone.jobs.judge_session import JudgeSession, OpenBundle, judge_session
 from touchstone.jobs.judges import Judge, locate_judge
 from touchstone.jobs.models import stored_addresses
-from touchstone.jobs.outcome import Outcome
+from touchstone.jobs.outcome import Outcome, finished_result, write_derived
 from touchstone.jobs.servers import Servers, announce_downloads
 from touchstone.judge.evidence_reports import evidence_report, known_topics, sort_flags, unsorted_flags
 from touchstone.judge.reports import pending_passes, report_on

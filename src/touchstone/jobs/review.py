@@ -30,6 +30,6 @@ def score_answer(
     append_override(bundle.path, said)
     # A blind score changes no figure, a job rewrites the files itself, and an older scores.csv is a source.
     if not (blind or bundle.running or bundle.manifest.is_older):
-        from touchstone.jobs.derived import refresh_derived
+        from touchstone.jobs.outcome import refresh_derived
 
         refresh_derived(bundle.path)
