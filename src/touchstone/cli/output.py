@@ -26,6 +26,7 @@ def print_lines(lines: Iterable[str]) -> None:
     from touchstone.views.terminal.layout import Faint
 
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    shown = []
     for text in lines:
         line = harmless(text)
         mark = line[:2]
@@ -33,8 +34,8 @@ def print_lines(lines: Iterable[str]) -> None:
             line = typer.style(line, dim=True)
         elif coloured and mark in _COLOURS:
             line = typer.style(mark, fg=_COLOURS[mark], bold=True) + typer.style(line[2:], bold=mark != "! ")
-        print(line)
-    sys.stdout.flush()
+        shown.append(f"{line}\n")
+    print("".join(shown), end="", flush=True)
 
 
 def print_json(value: object) -> None:

@@ -32,8 +32,9 @@ def _digest(value: object) -> str:
 def _code_version() -> str:
     """An upgrade may correct a result without changing the version number."""
     package = Path(__file__).parents[1]
-    files = (path for pattern in ("*.py", "*.toml", "*.html") for path in package.rglob(pattern))
-    return _digest(sorted((path.name, (stat := path.stat()).st_size, stat.st_mtime_ns) for path in files))
+    names = ((folder, name) for folder, _, files in os.walk(package) for name in files)
+    stats = (Path(folder, name).stat() for folder, name in names if name.endswith((".py", ".toml", ".html")))
+    return _digest(sorted((stat.st_size, stat.st_mtime_ns) for stat in stats))
 
 
 @cache

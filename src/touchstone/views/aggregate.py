@@ -83,7 +83,10 @@ def _entry_lines(run: RunCard, cell: CellCard) -> Iterator[str]:
     ]
     yield from wrapped(cell.label, f"{VERDICT_MARKS[cell.verdict]} ")
     yield from facts({"": [part for part in parts if isinstance(part, str)]})
-    yield from facts({"": [figures.hardware(run.manifest.host), run.name] if run.manifest else run.name})
+
+
+def _origin_lines(run: RunCard) -> Iterator[str]:
+    return facts({"": [figures.hardware(run.manifest.host), run.name] if run.manifest else run.name})
 
 
 def aggregate_lines(cards: Sequence[RunCard]) -> Iterator[str]:
@@ -97,5 +100,7 @@ def aggregate_lines(cards: Sequence[RunCard]) -> Iterator[str]:
         yield from facts(
             {t("term.pack"): pack.strip(), t("term.judge"): first.judge or t("verdict.not_judged")}
         )
+        origins = {run: list(_origin_lines(run)) for run in group.runs}
         for run, cell in group.entries:
             yield from _entry_lines(run, cell)
+            yield from origins[run]
