@@ -64,7 +64,8 @@ def test_a_stopped_run_is_judged_at_the_end_of_its_resume(work, runs, gui, serve
     gui.post("/runs/eval", data=form(server, queue=queue, judge_config_path=work.judge_config(server)))
     gate.wait()
     page.goto(f"{gui.base_url}/live/{list_runs(runs)[0].name}")
-    click(page, "Stop")
+    with page.expect_navigation():  # or the reload may collide with it
+        click(page, "Stop")
     settle(runs)
     gate.open()
     page.reload()
