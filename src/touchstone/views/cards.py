@@ -40,7 +40,6 @@ class CellCard:
     is_pick: bool
     order: tuple[float, ...]
     counts: Counts
-    quality_pct: float | None  # only where it counts
     scores: list[tuple[str, str]]  # each one's name and value, the headline first
     notes: list[str]  # what must stand beside them
     decode_tps: float | None
@@ -106,7 +105,7 @@ def _scores(cell: Cell) -> list[tuple[str, str]]:
 
 
 def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool, listed: bool) -> CellCard:
-    cost, headline = cell.cost, cell.headline
+    cost = cell.cost
     memory_mb, decode_tps = cost.memory_mb[cost.memory_kind], cost["decode"]
     return CellCard(
         position=position,
@@ -120,7 +119,6 @@ def _cell_card(result: Result, cell: Cell, position: int, *, is_pick: bool, list
         is_pick=is_pick,
         order=list_order(result, cell),
         counts=cell.counts,
-        quality_pct=headline.value if headline and headline.kind == "quality" else None,
         scores=_scores(cell),
         notes=[str(note) for note in (cell.no_answer_note, cell.missing_note) if note],
         decode_tps=decode_tps,
