@@ -455,3 +455,33 @@ def test_any_text_gets_a_result_that_says_what_was_read(pieces, joint):
     options = [checked(answer, key, choices=["12", "3/4"]) for key in "AB"]
     assert all(result.passed is not None and result.detail.english for result in results + options)
     assert not all(result.passed for result in options)
+
+
+@pytest.mark.parametrize(
+    ("task", "value", "right", "wrong"),
+    [
+        ("When did the wall fall?", "9 November 1989", "In 1989.", "In October 1989."),
+        ("Wann fiel die Mauer?", "9. November 1989", "Im November 1989.", "Am 3. November 1989."),
+        ("When, to the day, did it fall?", "9 November 1989", "November 9, 1989", "In 1989."),
+        ("When in 1989 did it fall?", "9 November 1989", "On 9 November 1989.", "It fell in 1989."),
+        ("Who wrote Frankenstein?", "Mary Shelley", "It was written by Shelley.", "percy shelley"),
+        ("Which of the Curies, who is it?", "Marie Curie", "Marie Curie", "Curie Pierre"),
+        ("Who wrote Hamlet?", "William Shakespeare", "Will Shakespeare", "John Shakespeare"),
+        ("Who won?", "Paula Hill", "Paula Hill", "Paul Hill"),
+        ("Who found gravity?", "Sir Isaac Newton", "Isaac Newton", "Sir Isaac Pitman"),
+        ("Where is the match?", "the old ground in Leeds", "In Leeds.", "At the old ground in York."),
+        ("Where in Leeds is it?", "the old ground in Leeds", "The old ground in Leeds.", "In Leeds."),
+        ("What does the dial show?", "speed of a car", "Car speed.", "Engine speed."),
+        (
+            "Where did she study?",
+            "University of Washington",
+            "university of washington",
+            "Washington University",
+        ),
+        ("Which lobe is it?", "the frontal lobe", "Frontal.", "The temporal lobe."),
+        ("How do you spell it?", "rhythm", "R-H-Y-T-H-M", "R-Y-T-H-M"),
+    ],
+)
+def test_a_text_may_be_said_more_briefly_but_not_otherwise(task, value, right, wrong):
+    assert checked(right, value, task).passed
+    assert not checked(wrong, value, task).passed

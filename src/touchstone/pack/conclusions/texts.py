@@ -1,7 +1,7 @@
 """Whether an answer's conclusion gives a short text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from touchstone.pack.conclusions.choices import concluded_choice
@@ -15,8 +15,9 @@ from touchstone.pack.conclusions.signs import (
     after_last_correction,
     declarations,
 )
+from touchstone.pack.conclusions.spellings import spans_of
 from touchstone.pack.conclusions.statements import Conclusion, Statement, cue, statements_of
-from touchstone.pack.conclusions.words import FILLERS, MONTHS, Word, occurrences, phrase_of, stems, words_of
+from touchstone.pack.conclusions.words import stems
 
 _DOUBTED = cue(
     r"\b(?:(?:people|many|some|often|commonly|might|may|mistakenly|wrongly) (?:\w+ )?"
@@ -33,55 +34,7 @@ _BUT = cue(r"[,;] (?:but|however|aber|doch)\b")
 _BECAUSE = cue(r"\b(?:because|since|weil|denn)\b")
 _RETRACTS = cue(r"\W*(?:wait|no,|sorry|correction|nein|korrektur)")
 _REFERS_BACK = cue(r"\b(?:it|he|she|they|this|er|sie|es)\b(?! is| was| ist| means| must be)")
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 _OPENING_STATEMENTS, _CLOSING_STATEMENTS = 4, 2
-
-Span = tuple[int, int]
-
-
-def _forms(value: str, task: str) -> Iterator[list[str]]:
-    """As it is written, with umlauts spelt out, and without what an answer may leave unsaid."""
-    bare = re.sub(r"^(?:in|on|at|by|im|am) | \([^()]*\)| Uhr$", "", value)
-    yield from filter(None, map(phrase_of, dict.fromkeys((value, value.translate(_UMLAUTS), bare))))
-    # Asked "which type of cell", "red blood" is as good as "red blood cell".
-    *kind, noun = phrase_of(bare) or [""]
-    named = noun.isalpha() and re.search(rf"(?i)\b(?:(?:type|kind) of|which|welche[rs]?) {noun}\b", task)
-    if named and not FILLERS.issuperset(kind):
-        yield kind
-
-
-def _in_any_order(phrase: list[str], words: list[Word]) -> Iterator[Span]:
-    wanted = {word for word in phrase if word not in FILLERS}
-    meaningful = [word for word in words if word.text not in FILLERS]
-    for index in range(len(meaningful) if len(wanted) > 1 else 0):
-        window = meaningful[index : index + len(wanted)]
-        if {word.text for word in window} == wanted:
-            yield window[0].start, window[-1].end
-
-
-def _as_a_name(phrase: list[str], words: list[Word], text: str) -> Iterator[Span]:
-    """With a middle name that the expected text lacks, or without those that it has."""
-    for index, first in enumerate(words):
-        for last in words[index + 1 : index + 4] if first.text == phrase[0] else ():
-            between = text[first.end : last.start].replace('"', " ").split()
-            fits = all(part[0].isupper() for part in between) if len(phrase) == 2 else not between
-            if last.text == phrase[-1] and fits:
-                yield first.start, last.end
-
-
-def _spans(value: str, text: str, task: str) -> Iterator[Span]:
-    words = words_of(text)
-    for phrase in _forms(value, task):
-        yield from occurrences(phrase, words)
-        if "and" in phrase or ", " in value or any(word in MONTHS for word in phrase):  # a list, or a date
-            yield from _in_any_order(phrase, words)
-        elif value.istitle() and (len(phrase) == 2 or re.search(r"(?i)\b(?:who|wer)\b", task)):
-            yield from _as_a_name(phrase, words, text) if len(phrase) > 1 else ()
-        elif value.islower() and len(phrase[-1]) > 3:
-            other_number = phrase[-1][:-1] if phrase[-1].endswith("s") else phrase[-1] + "s"
-            yield from occurrences([*phrase[:-1], other_number], words)
-    if not any(map(str.isalnum, value)) and value in text:
-        yield text.index(value), text.index(value) + len(value)
 
 
 def _is_one_of_several(before: str, after: str, values: Sequence[str]) -> bool:
@@ -92,7 +45,7 @@ def _is_one_of_several(before: str, after: str, values: Sequence[str]) -> bool:
         are_short = all(len(item.split()) <= 2 for item in items[1:])
         return len(items) > 3 and are_short and " and " not in before + after
     is_gloss = either.groupdict().get("comma") and before.count(",") == 1
-    return not is_gloss and not any(any(_spans(value, either["other"] or "", "")) for value in values)
+    return not is_gloss and not any(any(spans_of(value, either["other"] or "", "")) for value in values)
 
 
 def _is_denied(before: str, after: str, task: str) -> bool:
@@ -145,7 +98,7 @@ def concluded_text(answer: str, values: Sequence[str], task: str = "") -> Conclu
     found = parts[0].conclusion(False) if answer.strip() else None
     for statement in parts:
         text = statement.text
-        for start, end in (span for value in values for span in _spans(value, text, task)):
+        for start, end in (span for value in values for span in spans_of(value, text, task)):
             before, after = statement.around(start, end, 120)
             if _is_denied(before, after, task):
                 continue

@@ -170,9 +170,11 @@ def occurrences(phrase: list[str], words: list[Word]) -> Iterator[tuple[int, int
     for index, first in enumerate(words if phrase else ()):
         joined = ""
         for count, word in enumerate(
-            words[index : index + len(phrase) + 3] if wanted.startswith(first.text) else (), 1
+            words[index : index + len(wanted)] if wanted.startswith(first.text) else (), 1
         ):
             joined += word.text
+            if not wanted.startswith(joined):
+                break
             if joined == wanted and (count == len(phrase) or not has_digits):
                 yield first.start, word.end
 
