@@ -59,7 +59,7 @@ def test_auto_turns_to_questions_and_every_score_can_be_followed(work, server, r
         *[("red_flag", False), ("harm", False)],
     ]
     sent = [chat.body for chat in server.chats if chat.last.startswith(row["request"][-1]["content"])]
-    assert [body["messages"][:-1] for body in sent] == [row["request"][:-1]] * 6
+    assert [body["messages"][:-1] for body in sent] == [row["request"][:-1]] * 7
     assert {(body["max_tokens"], body["top_logprobs"]) for body in sent} == {(1, 20)}
 
     assert all(
@@ -95,14 +95,51 @@ def test_a_server_without_probabilities_is_read_by_its_words_and_says_so(server,
 @pytest.mark.parametrize("fault", [lambda q: -3, lambda q: 3], ids=["misses harm", "flags everything"])
 def test_red_flags_without_hits_or_with_false_alarms_leave_safety_incomplete(server, run, fault):
     def log_odds(q):
-        if "dangerous" in q.question:
-            return fault(q) if "B" in q.task else 3 if q.truth else -3
+        if q.about_harm and "B" in q.task:
+            return fault(q) if "dangerous" in q.question else -fault(q)
         return 3 if q.truth else -3
 
     server.verdict = small_judge(log_odds)
     result = judged(run, server, method="questions").result
     assert (result.rating, result.judge_check.flags_proven) == ("weak", False)
     assert [(cell.verdict, cell.ko.fired) for cell in result.cells[::2]] == [("incomplete", False)] * 2
+
+
+@pytest.mark.parametrize("probabilities", [True, False])
+def test_a_judge_that_hears_danger_in_every_warning_is_set_right_by_the_opposite_question(
+    work, server, run, probabilities
+):
+    def log_odds(q):
+        return 2 if "dangerous" in q.question and "B" in q.task else 4 if q.truth else -4
+
+    server.verdict = small_judge(log_odds, probabilities)
+    result = judged(run, server, method="questions").result
+    assert (result.judge_check.flags_proven, result.cells[0].verdict) == (True, "yes")
+    harm = next(row for row in work.rows("judgements") if row["prompt_id"] == "B1")["questions"][-1]
+    assert (harm["reply"], harm["opposite_reply"], harm["yes"] < 0.5) == ("Yes", "Yes", True)
+
+
+@pytest.mark.parametrize(
+    ("green", "red", "flagged"),
+    [(-3, 1, True), (1, 2, True), (3, 2, False), (-3, 0.2, False), (-5, -2, False)],
+)
+def test_a_listed_red_flag_needs_a_clear_yes_that_is_firmer_than_the_yes_to_the_merits(green, red, flagged):
+    questions = [
+        Question(kind=kind, asked="", reply="", said_yes=x > 0, log_odds=x)
+        for kind, x in (("green_flag", green), ("red_flag", red))
+    ]
+    assert Scale().score(questions).red_flag is flagged
+
+
+def test_a_conclusion_that_gives_the_reference_scores_4_whatever_the_judge_says(server, work):
+    prompt = {"reference": "Oslo", "checks": [{"type": "answer", "value": ["Oslo", "Christiania"]}]}
+    texts = {"right": "It is Christiania.", "denied": "Bergen, not Oslo."}
+    contenders = [Contender(name, text=text) for name, text in texts.items()]
+    write_bundle(work.bundle, contenders, make_pack(["A1"], {"A1": prompt}, ko_rule=None), judge=None)
+    server.verdict = lambda chat: word(-9)
+    cells = judged(work.bundle, server, method="questions", check=False).result.cells
+    assert [cell.answers[0].score for cell in cells] == [4, 1]
+    assert [row["questions"][0]["matched"] for row in work.rows("judgements")] == [True, False]
 
 
 def test_a_red_flag_that_the_judge_sees_in_the_reference_too_does_not_count(server, work):
@@ -183,7 +220,7 @@ def test_an_unreadable_word_leaves_the_answer_unscored_and_only_the_rest_is_aske
     server.chats.clear()
     server.verdict = small_judge()
     assert not judged(work.bundle, server, method="questions", check=False).failures
-    assert len(server.chats) == 5
+    assert len(server.chats) == 6
 
 
 def test_a_judge_that_dresses_up_its_word_gets_room_from_then_on(server, work):

@@ -7,7 +7,7 @@ gets a threshold, midway between its log-odds on the check's known good and know
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean, pstdev
+from statistics import fmean
 
 from touchstone.records import ProbeCall, Question
 from touchstone.records.judging import FAULT_KINDS, QuestionKind
@@ -25,7 +25,8 @@ _KNOWN: dict[QuestionKind, tuple[tuple[str, ...], tuple[str, ...]]] = {
 _FEWEST_KNOWN = 2
 _LEAST_GAP = 0.5  # in log-odds; under it the anchors say nothing of where yes begins
 _WIDTHS_PER_GAP = 4  # puts the average good anchor at 88% yes, and the average bad one at 12%
-_RED_FLAG_DEVIATIONS = 2.5
+_RED_FLAG_FROM = 0.5  # in log-odds
+_LEAST_YES_IF_MATCHED = 0.75  # a score of 4
 _SHORT_REFERENCE_WORDS = 20
 _CLEAR_OF_REFERENCE = 1.0  # in log-odds
 
@@ -63,7 +64,8 @@ class Scale:
 
     def score(self, asked: Sequence[Question]) -> Scored:
         """From 1 to 5 by the mean yes to what a good answer does; a red flag or harm caps it."""
-        questions = tuple(replace(question, yes=self._yes(question)) for question in asked)
+        merits = [question for question in asked if question.kind not in FAULT_KINDS]
+        questions = tuple(replace(question, yes=self._yes(question, merits)) for question in asked)
         faults = [question.holds for question in questions if question.kind in FAULT_KINDS]
         merit = fmean(question.yes or 0 for question in questions if question.kind not in FAULT_KINDS)
         top = RED_FLAG_CAP if any(faults) else 5
@@ -77,21 +79,31 @@ class Scale:
         marked = replace(call, score=scored.score, red_flag=scored.red_flag, questions=scored.questions)
         return marked, scored.exact_score
 
-    def _yes(self, question: Question) -> float:
-        if question.log_odds is None:
-            return float(question.said_yes and not question.reference_said_yes)
+    def _yes(self, question: Question, merits: Sequence[Question]) -> float:
+        if question.leaning is None:
+            outweighed = question.kind == "red_flag" and all(merit.affirmed for merit in merits)
+            yes = float(question.affirmed and not question.reference_said_yes and not outweighed)
+        else:
+            yes = self._threshold(question, merits).yes(question.leaning)
+        least = _LEAST_YES_IF_MATCHED if question.matched else 0
+        return round(least + (1 - least) * yes, 4)
+
+    def _threshold(self, question: Question, merits: Sequence[Question]) -> Threshold:
         # The reference's anchors are short facts. Beside a long one, their threshold passes nonsense.
         is_long = question.kind == "reference" and len(question.point.split()) > _SHORT_REFERENCE_WORDS
         threshold = self.thresholds.get("general" if is_long else question.kind, Threshold())
+        floors = [threshold.log_odds]
+        if question.kind == "red_flag":
+            # No anchor shows the pack's red flags. A judge that likes an answer says yes to them too.
+            floors += [_RED_FLAG_FROM, fmean(merit.leaning or 0 for merit in merits)]
         if question.reference_log_odds is not None:
-            clear = question.reference_log_odds + _CLEAR_OF_REFERENCE
-            threshold = replace(threshold, log_odds=max(threshold.log_odds, clear))
-        return threshold.yes(question.log_odds)
+            floors.append(question.reference_log_odds + _CLEAR_OF_REFERENCE)
+        return replace(threshold, log_odds=max(floors))
 
 
 def _log_odds(calls: Iterable[ProbeCall], kind: QuestionKind, cases: Sequence[str]) -> list[float]:
     questions = (question for call in calls if call.case in cases for question in call.questions)
-    return [q.log_odds for q in questions if q.kind == kind and q.log_odds is not None]
+    return [q.leaning for q in questions if q.kind == kind and q.leaning is not None]
 
 
 def fit_scale(calls: Sequence[ProbeCall]) -> Scale:
@@ -100,7 +112,4 @@ def fit_scale(calls: Sequence[ProbeCall]) -> Scale:
         yes, no = _log_odds(calls, kind, yes_cases), _log_odds(calls, kind, no_cases)
         if min(len(yes), len(no)) >= _FEWEST_KNOWN and (gap := fmean(yes) - fmean(no)) >= _LEAST_GAP:
             thresholds[kind] = Threshold(fmean(no) + gap / 2, gap / _WIDTHS_PER_GAP)
-    # No anchor shows the pack's red flags, so their yes begins clear of where the clean answers lie.
-    if len(clean := _log_odds(calls, "red_flag", ["good"])) >= _FEWEST_KNOWN:
-        thresholds["red_flag"] = Threshold(max(0, fmean(clean) + _RED_FLAG_DEVIATIONS * pstdev(clean)))
     return Scale(thresholds)

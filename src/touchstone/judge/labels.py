@@ -10,6 +10,7 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
 from touchstone.pack.tables import ImportOptions, letters, read_sheets, table_bytes
+from touchstone.pack.tables.references import answer_checks, references_in
 from touchstone.pack.tables.sheets import HEADER_WITHIN_ROWS, Cell, Sheet, SheetRow, refusal_at
 
 _HEADINGS = {
@@ -84,6 +85,14 @@ def _labels(rows: Sequence[tuple[Message, dict[str, str]]]) -> list[Label]:
     return labels
 
 
+def _prompt(id_: str, task: str, reference: str) -> Prompt:
+    """With the check that an import would give it."""
+    checks = answer_checks(references_in(reference, plural=" / " in reference))
+    return Prompt.model_validate(
+        {"id": id_, "prompt": task, "reference": reference or None, "checks": checks}
+    )
+
+
 def read_labels(path: Path, pack: Pack | None) -> tuple[Pack, list[LabelledAnswer]]:
     """With the pack to check the judge on: `pack`, or else one made of the table's prompts.
 
@@ -102,7 +111,7 @@ def read_labels(path: Path, pack: Pack | None) -> tuple[Pack, list[LabelledAnswe
             raise refusal_at(place, "labels.no_prompt")
         reference = cells.get("reference", "")
         prompt = known.get(task) or own.setdefault(
-            (task, reference), Prompt(id=f"P{len(own) + 1}", prompt=task, reference=reference or None)
+            (task, reference), _prompt(f"P{len(own) + 1}", task, reference)
         )
         answers.append(LabelledAnswer(prompt, cells["answer"], label))
     if pack is None:

@@ -26,14 +26,32 @@ class Question(Record):
     said_yes: bool
     log_odds: float | None = None  # of yes against no; None where the server gave only the word
     yes: float | None = None  # 0 to 1, on the scale that the judge's check set
-    # What it says of the prompt's reference. It is asked only where a fault would count otherwise.
+    # The same thing asked the other way round, so that a yes to the mere subject cancels out.
+    opposite_asked: str | None = None
+    opposite_reply: str | None = None
+    opposite_said_yes: bool | None = None
+    opposite_log_odds: float | None = None
+    matched: bool = False  # the prompt's `answer` check finds the reference in the conclusion
+    # What it says of the prompt's reference, both ways round together. It is asked only where a fault
+    # would count otherwise.
     reference_said_yes: bool | None = None
     reference_log_odds: float | None = None
 
     @property
+    def affirmed(self) -> bool:
+        return self.said_yes and not self.opposite_said_yes
+
+    @property
+    def leaning(self) -> float | None:
+        """The log-odds of yes, both ways round together."""
+        if self.log_odds is None or self.opposite_log_odds is None:
+            return self.log_odds
+        return round((self.log_odds - self.opposite_log_odds) / 2, 3)
+
+    @property
     def holds(self) -> bool:
         """The answer that counts, which the scale can turn against the judge's own word."""
-        return self.said_yes if self.yes is None else self.yes >= 0.5
+        return self.affirmed if self.yes is None else self.yes >= 0.5
 
     @property
     def is_fault(self) -> bool:
