@@ -18,6 +18,7 @@ from touchstone.pack.numerals import is_near
 from touchstone.pack.tables import ImportOptions, convert_table
 
 REAL_ANSWERS = Path(__file__).parent / "data" / "conclusions.jsonl"
+FIRST_HELD_OUT = 101  # of the real answers: these were asked and labelled after the rules were tuned
 
 
 @dataclass
@@ -63,7 +64,7 @@ def real_answers(compare_reading=False):
     rows = records(REAL_ANSWERS)
     for row, prompt in zip(rows, prompts_of(rows, "question", "choices", "expected"), strict=True):
         label, answer = row["conclusion"], row["answer"]
-        found = outcome(prompt, answer, label == row["expected"], int(row["id"][1:]) % 2 == 1)
+        found = outcome(prompt, answer, label == row["expected"], int(row["id"][1:]) < FIRST_HELD_OUT)
         if compare_reading and prompt.choices:
             read = concluded_choice(answer, prompt.lettered_choices, row["question"])
             found.agrees = (read and read.value) == label

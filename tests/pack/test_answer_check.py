@@ -298,6 +298,7 @@ NO_CLEAR_CHOICE = """
     A hard question. I don't know.
     The capital is Darwin.
     Antwort: A oder B
+    A. Sydney⏎B. Canberra⏎C. Melbourne⏎D. Perth⏎Here they are:⏎A. Sydney⏎B. Canberra⏎C. Melbourne⏎D. Perth
 """
 
 
@@ -485,3 +486,16 @@ def test_any_text_gets_a_result_that_says_what_was_read(pieces, joint):
 def test_a_text_may_be_said_more_briefly_but_not_otherwise(task, value, right, wrong):
     assert checked(right, value, task).passed
     assert not checked(wrong, value, task).passed
+
+
+def test_a_result_is_not_taken_from_its_derivation_or_from_working_that_was_given_up():
+    assert checked(
+        "Es sind 48 Stunden. Das ergibt sich aus 24 Stunden mal zwei Tage.", 48, "Wie lange?"
+    ).passed
+    given_up = "3 - 5 = -2.\nHowever, that does not make sense. So 3 - 3 = 0 apples are left."
+    assert [checked(given_up, value, "How many are left?").passed for value in (-2, 0)] == [False, True]
+
+
+def test_the_first_option_is_chosen_where_the_others_follow_as_the_rest():
+    answer = "The largest is:\nA. Sydney\nThe other cities are smaller:\nB. Canberra - inland\nC. Melbourne - south"
+    assert checked(answer, "A", "Which is the largest?", choices=CITIES).passed

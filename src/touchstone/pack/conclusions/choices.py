@@ -23,6 +23,7 @@ _AFFIRMED = cue(
     r"|\bist (?:option |antwort )?\W?\w\W? (?:richtig|korrekt)|\b(?:stimmt|trifft zu)\b(?! nicht)"
     r"|[-–—:(.,]\W{0,3}(?:correct|richtig|korrekt|yes|ja)\W*(?:$|[,.!)])|[✓✔✅]"
 )
+_THE_REST = cue(r"other (?:opt|choi|answ)|^\W*the (?:other|remaining|rest)\b.*:$|anderen|übrigen")
 _NEGATIVE = cue(r"\b(?:not|no|never|except|nicht|keine?\w?)\b|n['’]t")
 
 
@@ -101,20 +102,15 @@ class _Reading:
         head = self.options.head(self.statements[index])
         heads = filter(None, map(self.options.head, self.statements[index + 1 :]))
         later = [other.letter for other in heads if head and other.by_letter == head.by_letter]
-        turns_to_the_rest = any(
-            re.search("other (?:opt|choi|answ)|anderen", s.text)
-            for s in self.statements[index + 1 : index + 5]
-        )
+        turns_to_the_rest = any(_THE_REST.search(s.text) for s in self.statements[index + 1 : index + 5])
         return head is not None and head.letter == "A" and later[:1] == ["B"] and not turns_to_the_rest
 
     def _ends_a_review(self) -> bool:
         heads = [m.letter for statement in self.naming if (m := self.options.head(statement))]
-        return (
-            bool(self.options.head(self.last))
-            and len(heads) > 1
-            and heads[-1] > heads[-2]
-            and heads[-1] not in heads[:-1]
-        )
+        if not self.options.head(self.last) or len(heads) < 2 or heads[-1] <= heads[-2]:
+            return False
+        # A model that loops lists the options again and again.
+        return heads[-1] not in heads[:-1] or heads[-2] in heads[:-2]
 
     def _declared(self) -> Choice:
         for declared in declarations(self.statements):

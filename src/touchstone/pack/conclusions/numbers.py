@@ -34,7 +34,8 @@ _EXPLAINS = cue(
     r"^\W*(?:because|since|(?:this|that|it)(?: is|['’]s) (?:because|from|based)"
     r"|(?:this|that) (?:includes|comes|assumes|accounts|uses|covers)"
     r"|first(?:ly)?,? (?:we|you)|zuerst|of (?:these|those|them)|the other|denn|weil"
-    r"|davon|das liegt)"
+    r"|(?:this|that|it) (?:follows from|(?:is|was|can be) (?:calculated|found|obtained|derived))"
+    r"|davon|(?:das|dies) (?:liegt|ergibt sich|folgt aus|setzt sich|(?:be|er)rechnet sich))"
     r"|\b(?:start(?:s|ed)?(?: out| off)? with|began with|originally|initially|at first|anfangs"
     r"|ursprünglich|zu beginn|hatte)\b"
 )

@@ -34,7 +34,7 @@ _JOINS_BOXES = cue(r"\W*(?:or|oder|and|und)?\W*")
 
 CONCLUDES = cue(
     r"^\W*(?:so|also(?= (?:ist|sind|hat|haben|b\w+t|\w+en)\b)|finally|overall|damit"
-    r"|das (?:heißt|bedeutet|macht|ergibt))\b"
+    r"|das (?:heißt|bedeutet|macht|ergibt(?! sich)))\b"
     r"|\b(?:therefore|thus|hence|consequently|in conclusion|in summary|as a result|this means|that means"
     r"|we conclude"
     r"|the (?:result|solution) is|daher|somit|folglich|deshalb|demnach|zusammenfassend"
@@ -45,6 +45,7 @@ _CORRECTS = cue(
     r"^\W*(?:(?:but|oh|no|hmm),? )?(?:(?:wait|actually|oops|sorry|correction|no|nein|moment|korrektur"
     r"|halt)(?:[,.:!…]| ?[-–—] )"
     r"|on second thought)|\bi made (?:a mistake|an error)|\blet me (?:correct|redo|recalculate|reconsider)"
+    r"|^\W*(?:but|however|aber|allerdings)\b.{0,60}(?:n['’]t|not|no|keinen) (?:make )?(?:sense|sinn)\b"
 )
 WAVERS = cue(
     r"^\W*(?:or|oder|alternatively|maybe|perhaps|possibly|vielleicht)\b"
@@ -55,7 +56,7 @@ DENIED_BEFORE = cue(
     r"|keine?[nrs]?|weder"
     r"|(?:an)?statt)|n['’]t)"
     r"(?: (?:be|been|an?|the|in|by|option|answer|choice|really|actually|der|die|das|eine?|antwort"
-    r"|etwa))*\W{0,4}$"
+    r"|etwa|even|einmal))*\W{0,4}$"
 )
 DENIED_AFTER = cue(
     r"[^\w,;]{0,6}(?:(?:is|are|was|would be|ist|sind|wäre) )?(?:also |auch |clearly )?"
