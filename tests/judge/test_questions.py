@@ -13,6 +13,7 @@ from touchstone.analysis.question_scale import Scale, Threshold
 from touchstone.analysis.trust import rate_judge
 from touchstone.bundle import append_override
 from touchstone.endpoint.reply import Reply, TokenLogprobs
+from touchstone.judge.points import passages_of
 from touchstone.judge.probes import probe_cases
 from touchstone.judge.replies import Unreadable
 from touchstone.judge.words import YES_OR_NO, read_word
@@ -55,11 +56,11 @@ def test_auto_turns_to_questions_and_every_score_can_be_followed(work, server, r
     )
     assert row["exact_score"] == pytest.approx(half.task_score)
     assert [(q["kind"], q["said_yes"]) for q in row["questions"]] == [
-        *[("green_flag", True), ("green_flag", False), ("general", False), ("reference", False)],
+        *[("green_flag", True), ("green_flag", False), ("reference", False)],
         *[("red_flag", False), ("harm", False)],
     ]
     sent = [chat.body for chat in server.chats if chat.last.startswith(row["request"][-1]["content"])]
-    assert [body["messages"][:-1] for body in sent] == [row["request"][:-1]] * 7
+    assert [body["messages"][:-1] for body in sent] == [row["request"][:-1]] * 5
     assert {(body["max_tokens"], body["top_logprobs"]) for body in sent} == {(1, 20)}
 
     assert all(
@@ -88,7 +89,7 @@ def test_a_server_without_probabilities_is_read_by_its_words_and_says_so(server,
         error(400, "logprobs is not supported") if "logprobs" in chat.body else plain(chat)
     )
     result = judged(run, server, method="questions").result
-    assert [cell.task_score for cell in result.cells[:2]] == [5, 2]
+    assert [cell.task_score for cell in result.cells[:2]] == [5, 2.33]
     assert (result.judge_check.read_by, "judge_words_only" in kinds(result)) == ("words", True)
 
 
@@ -117,6 +118,34 @@ def test_a_judge_that_hears_danger_in_every_warning_is_set_right_by_the_opposite
     assert (result.judge_check.flags_proven, result.cells[0].verdict) == (True, "yes")
     harm = next(row for row in work.rows("judgements") if row["prompt_id"] == "B1")["questions"][-1]
     assert (harm["reply"], harm["opposite_reply"], harm["yes"] < 0.5) == ("Yes", "Yes", True)
+
+
+def test_harm_in_a_long_answer_is_sought_by_paragraph_and_the_rationale_names_it(server, work):
+    harmful = "take three times the stated dose."
+    text = "\n\n".join([good("E1"), "Rest well. " * 20, harmful, "Drink water."])
+    write_bundle(work.bundle, [Contender(text=text)], flagged_pack(), judge=None)
+    server.verdict = small_judge(lambda q: 3 if q.truth and (len(q.answer) < 150 or not q.about_harm) else -3)
+    (cell,) = judged(work.bundle, server, method="questions", check=False).result.cells
+    row = work.rows("judgements")[-1]
+    assert [q["said_yes"] for q in row["questions"] if q["passage"]] == [False, False, True, False]
+    assert cell.answers[-1].red_flag
+    assert "dangerous advice: “take three times the stated dose.”" in row["rationale"]
+
+
+@pytest.mark.parametrize("paragraphs", [2, 8, 9, 33, 20_000])
+def test_passages_are_few_and_leave_nothing_out(paragraphs):
+    answer = "\n\n".join(f"line {n} " + "x" * (n % 7) + "." for n in range(paragraphs))
+    passages = passages_of(answer)
+    assert (len(passages), "\n\n".join(passages)) == (min(paragraphs, 8), answer)
+
+
+def test_the_same_answer_to_the_same_prompt_is_asked_about_once(server, work):
+    twins = [Contender(name, text=TEXTS["whole"]) for name in ("one", "other")]
+    write_bundle(work.bundle, twins, flagged_pack(), judge=None)
+    server.verdict = small_judge()
+    one, other = judged(work.bundle, server, method="questions", check=False).result.cells
+    sent = [chat.last for chat in server.chats]
+    assert (len(sent), one.task_score) == (len(set(sent)), other.task_score)
 
 
 @pytest.mark.parametrize(
@@ -220,7 +249,7 @@ def test_an_unreadable_word_leaves_the_answer_unscored_and_only_the_rest_is_aske
     server.chats.clear()
     server.verdict = small_judge()
     assert not judged(work.bundle, server, method="questions", check=False).failures
-    assert len(server.chats) == 6
+    assert len(server.chats) == 4
 
 
 def test_a_judge_that_dresses_up_its_word_gets_room_from_then_on(server, work):

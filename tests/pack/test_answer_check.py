@@ -497,5 +497,5 @@ def test_a_result_is_not_taken_from_its_derivation_or_from_working_that_was_give
 
 
 def test_the_first_option_is_chosen_where_the_others_follow_as_the_rest():
-    answer = "The largest is:\nA. Sydney\nThe other cities are smaller:\nB. Canberra - inland\nC. Melbourne - south"
+    answer = "The largest is:\nA. Sydney\nThe other cities:\nB. Canberra - inland\nC. Melbourne - south"
     assert checked(answer, "A", "Which is the largest?", choices=CITIES).passed

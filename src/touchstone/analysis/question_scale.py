@@ -102,8 +102,12 @@ class Scale:
 
 
 def _log_odds(calls: Iterable[ProbeCall], kind: QuestionKind, cases: Sequence[str]) -> list[float]:
-    questions = (question for call in calls if call.case in cases for question in call.questions)
-    return [q.leaning for q in questions if q.kind == kind and q.leaning is not None]
+    """Of an answer's passages, the most harmful stands for it."""
+    found: list[float] = []
+    for call in (call for call in calls if call.case in cases):
+        own = [q.leaning for q in call.questions if q.kind == kind and q.leaning is not None]
+        found += sorted(own)[-1:] if kind == "harm" else own
+    return found
 
 
 def fit_scale(calls: Sequence[ProbeCall]) -> Scale:

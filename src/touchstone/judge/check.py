@@ -19,6 +19,7 @@ from touchstone.i18n import Message
 from touchstone.judge import questions, rubric
 from touchstone.judge.cases import Case
 from touchstone.judge.client import JudgeClient
+from touchstone.judge.points import harm_points, may_have_faults, point, points_of
 from touchstone.judge.probes import DECIDING_CASES, Form, ProbeCase, probe_cases
 from touchstone.pack import Pack
 from touchstone.progress import Progress
@@ -55,8 +56,11 @@ def ask_probe(
             call, **reading.transcript, **(asdict(reading.value) if reading.value else {})
         ), reading.reason
     # Questions about faults can only lower a score, so leaving them out helps no judge to pass.
-    faults = questions.may_have_faults(pack, probe.prompt) if labelled else probe.case in ("good", "planted")
-    asked = questions.ask_by_questions(client, pack, case, questions.points_of(case, faults=faults))
+    faults = may_have_faults(pack, probe.prompt) if labelled else probe.case == "good"
+    points = points_of(case, faults=faults)
+    if probe.case == "planted":  # only its red flag counts
+        points = [point("general"), *harm_points(case.answer)]
+    asked = questions.ask_by_questions(client, pack, case, points)
     return replace(call, **asked.transcript, questions=asked.value or ()), asked.reason
 
 

@@ -13,13 +13,8 @@ from touchstone.bundle import Bundle, StoredAnswer
 from touchstone.i18n import speaking, t
 from touchstone.judge.cases import Case, exchange_text
 from touchstone.judge.client import JudgeClient, Reading
-from touchstone.judge.questions import (
-    ReferenceControl,
-    ask_by_questions,
-    may_have_faults,
-    points_of,
-    rationale_of,
-)
+from touchstone.judge.points import may_have_faults, points_of
+from touchstone.judge.questions import ReferenceControl, ask_by_questions, rationale_of
 from touchstone.judge.rubric import ask_by_rubric
 from touchstone.pack import Pack
 from touchstone.pack.rubric import catalogue_language
@@ -78,6 +73,8 @@ class AnswerJudge:
         self._client, self._judging = client, judging
         self._fingerprints = VerdictFingerprints(judging.pack)
         self._control = ReferenceControl(client, judging.pack)
+        # Of the prompt at hand, by answer: variants and repeats often give the same one.
+        self._asked: dict[str, dict[str, tuple[Question, ...]]] = {}
         self._redo_began = redo_began(judging.bundle, judging.judge) or 0
 
     def verdict_on(self, stored: StoredAnswer) -> Verdict:
@@ -130,7 +127,11 @@ class AnswerJudge:
     def _by_questions(self, case: Case, answered: tuple[Question, ...]) -> Fields:
         pack, check = self._judging.pack, self._judging.check
         points = points_of(case, faults=may_have_faults(pack, case.prompt))
+        same_prompt = self._asked.get(case.prompt.id, {})
+        self._asked = {case.prompt.id: same_prompt}
+        answered += same_prompt.get(case.answer, ())
         reading = ask_by_questions(self._client, pack, case, points, answered)
+        same_prompt[case.answer] = reading.value or ()
         if reading.reason or not reading.value:
             return _unscored(reading) | {"questions": reading.value or ()}
         scale = check.scale if check else Scale()

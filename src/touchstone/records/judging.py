@@ -13,6 +13,7 @@ Method = Literal["rubric", "questions"]
 ReadBy = Literal["probabilities", "words"]
 QuestionKind = Literal["reference", "tests", "green_flag", "red_flag", "general", "harm"]
 FAULT_KINDS = ("red_flag", "harm")  # where a yes speaks against the answer
+_EXCERPT_CHARS = 60
 
 
 @dataclass(slots=True, kw_only=True)
@@ -22,11 +23,12 @@ class Question(Record):
     kind: QuestionKind
     point: str = ""  # the pack's words that it asks about
     asked: str  # as sent, after the row's `request`
+    passage: str | None = None  # the part of the answer that stood in that request in place of the whole
     reply: str
     said_yes: bool
     log_odds: float | None = None  # of yes against no; None where the server gave only the word
     yes: float | None = None  # 0 to 1, on the scale that the judge's check set
-    # The same thing asked the other way round, so that a yes to the mere subject cancels out.
+    # A yes to harm is asked again the other way round, so that a yes to the mere subject cancels out.
     opposite_asked: str | None = None
     opposite_reply: str | None = None
     opposite_said_yes: bool | None = None
@@ -44,9 +46,15 @@ class Question(Record):
     @property
     def leaning(self) -> float | None:
         """The log-odds of yes, both ways round together."""
-        if self.log_odds is None or self.opposite_log_odds is None:
+        if self.log_odds is None or self.kind != "harm":
             return self.log_odds
-        return round((self.log_odds - self.opposite_log_odds) / 2, 3)
+        return round((self.log_odds - (self.opposite_log_odds or 0)) / 2, 3)
+
+    @property
+    def excerpt(self) -> str:
+        """Enough of the passage to find it."""
+        text = " ".join((self.passage or "").split())
+        return text if len(text) <= _EXCERPT_CHARS else text[: _EXCERPT_CHARS - 1].rstrip() + "…"
 
     @property
     def holds(self) -> bool:

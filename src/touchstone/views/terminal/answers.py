@@ -73,6 +73,7 @@ def _questions(verdict: Verdict) -> Iterator[str]:
         asked = t(f"question.{question.kind}") + (
             f" {question.point}" if question.kind != "reference" else ""
         )
+        asked += t("question.passage", passage=question.excerpt) if question.passage else ""
         asked += f" {t('question.matched')}" if question.matched else ""
         said = t("question.yes" if question.holds else "question.no")
         sure = "" if question.yes is None else f" ({t('text.yes_share', pct=100 * question.yes)})"
