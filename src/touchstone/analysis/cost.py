@@ -117,11 +117,22 @@ class Timeline:
         spans = sorted((r.t_start, r.t_end) for r in rows if r.t_start is not None and r.t_end is not None)
         found: list[ResourceSample] = []
         taken = 0
-        for start, end in spans:
+        for start, end in _joined(spans, 2 * margin_s):
             first = bisect_left(self._times, start - margin_s, taken)
             taken = bisect_right(self._times, end + margin_s, first)
             found += self._ticks[first:taken]
         return found
+
+
+def _joined(spans: Iterable[tuple[float, float]], gap_s: float) -> list[list[float]]:
+    """Sorted spans, with those that follow closely made one. Most of a run is one such stretch."""
+    joined: list[list[float]] = []
+    for start, end in spans:
+        if not joined or start > joined[-1][1] + gap_s:
+            joined.append([start, end])
+        elif end > joined[-1][1]:
+            joined[-1][1] = end
+    return joined
 
 
 def worst_pressure(levels: Iterable[str | None]) -> str | None:

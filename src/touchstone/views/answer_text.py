@@ -6,7 +6,7 @@ from typing import Literal
 from touchstone.analysis import Answer
 from touchstone.i18n import t
 from touchstone.pack import CheckResult, Prompt
-from touchstone.records import EvalResponse
+from touchstone.records import EvalResponse, Question
 from touchstone.views import figures
 
 Outcome = Literal["passed", "failed", "no_answer", "missing", "not_tested"]
@@ -69,3 +69,10 @@ def exchange_text(response: EvalResponse | None) -> str:
             parts.append(f"[{t('text.tool_call')}] {call.name} {call.arguments_text}")
             parts.append(call.result and f"[{t('text.tool_result')}] {call.result}")
     return "\n\n".join(filter(None, parts))
+
+
+def question_text(question: Question) -> str:
+    """What the judge was asked, in the reader's words."""
+    parts = [t(f"question.{question.kind}", point=question.point)]
+    parts += [t("question.passage", passage=question.excerpt)] if question.passage else []
+    return " ".join([*parts, t("question.matched")] if question.matched else parts)

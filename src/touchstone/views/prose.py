@@ -64,6 +64,8 @@ def _indented_block(_: object, tokens: Sequence[Token], n: int, *__: object) -> 
 def _parser() -> MarkdownIt:
     parser = _Markdown("js-default", {"maxNesting": 20})
     parser.disable(["image", "reference", "escape", "entity", "newline", "lheading"])
+    # These are off by the preset already, but would still be tried at every position.
+    parser.disable(["html_block", "html_inline", "linkify", "replacements", "smartquotes"])
     parser.inline.ruler.at("emphasis", _stars_around_words)
     for token, rule in {"text": _text, "list_item_open": _list_item, "code_block": _indented_block}.items():
         parser.add_render_rule(token, rule)

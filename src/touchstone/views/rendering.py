@@ -3,16 +3,20 @@
 import base64
 import hashlib
 import json
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.runtime import Context, Macro
 from markupsafe import Markup
 
 from touchstone import i18n
 from touchstone.version import __version__
 from touchstone.views import figures
+from touchstone.views.answer_text import question_text
 from touchstone.views.fragment_cache import cached_fragment
 from touchstone.views.links import CRITERIA, answer_anchor, fragment, position_of
 from touchstone.views.prose import markdown
@@ -62,6 +66,16 @@ def script_hash(name: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(asset(name).encode()).digest()).decode()}'"
 
 
+class _Context(Context):
+    """Jinja asks every callable whether it wants the context, a tenth of a page's time. Only macros do."""
+
+    def call(self, callee: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if kwargs:
+            kwargs.pop("_block_vars", None)
+            kwargs.pop("_loop_vars", None)
+        return callee(self.eval_ctx, *args, **kwargs) if type(callee) is Macro else callee(*args, **kwargs)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -72,7 +86,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    words = (i18n.t, i18n.number, i18n.language, letter, when, as_data, markdown)
+    environment.context_class = _Context
+    words = (i18n.t, i18n.number, i18n.language, letter, when, as_data, markdown, question_text)
     markup = (colour, asset, script_hash, cached_fragment, answer_anchor, fragment, position_of)
     environment.globals.update({helper.__name__: helper for helper in (*words, *markup)})
     environment.globals.update(fig=figures, version=__version__, LANGUAGES=i18n.LANGUAGES, CRITERIA=CRITERIA)

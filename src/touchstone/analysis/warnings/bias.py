@@ -88,6 +88,8 @@ def _ceiling(result: Result) -> Iterator[Message]:
 
 
 def _identical_repeats(result: Result) -> Iterator[Message]:
+    if not any(key.repeat for key in result.bundle.answers):
+        return
     texts = defaultdict(list)
     for key, stored in result.bundle.answers.items():
         if stored.outcome == "answered":

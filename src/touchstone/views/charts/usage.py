@@ -40,6 +40,8 @@ class _Clock:
     def points(self, field: str, unit: float = 1) -> list[Point]:
         """A long run keeps the lowest and the highest of each group of ticks."""
         values, points = list(map(attrgetter(field), self._ticks)), []
+        if values.count(None) == len(values):
+            return []
         size = max(1, 4 * len(values) // _READINGS_PER_LINE)
         for begin, end in pairwise([0, *self._ends]):
             for first in range(begin, end, size):

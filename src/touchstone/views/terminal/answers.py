@@ -9,6 +9,7 @@ from touchstone.i18n import t
 from touchstone.pack import CheckResult, Prompt
 from touchstone.records import EvalResponse, Verdict
 from touchstone.views import figures
+from touchstone.views.answer_text import question_text
 from touchstone.views.terminal.layout import BAD, GOOD, OPEN, PICKED, facts, quoted, warning_lines, wrapped
 
 EXCERPT_CHARACTERS = 280
@@ -70,14 +71,11 @@ def _transcript(response: EvalResponse) -> Iterator[str]:
 
 def _questions(verdict: Verdict) -> Iterator[str]:
     for question in verdict.questions:
-        asked = t(f"question.{question.kind}") + (
-            f" {question.point}" if question.kind != "reference" else ""
-        )
-        asked += t("question.passage", passage=question.excerpt) if question.passage else ""
-        asked += f" {t('question.matched')}" if question.matched else ""
         said = t("question.yes" if question.holds else "question.no")
-        sure = "" if question.yes is None else f" ({t('text.yes_share', pct=100 * question.yes)})"
-        yield from wrapped(f"{asked.strip()} – {said}{sure}", f"  {BAD if question.is_fault else GOOD} ")
+        sure = "" if question.yes is None else f" ({t('question.share_yes', share=100 * question.yes)})"
+        yield from wrapped(
+            f"{question_text(question)} – {said}{sure}", f"  {BAD if question.is_fault else GOOD} "
+        )
     if verdict.questions and verdict.read_by:
         yield from wrapped(t(f"question.read_by_{verdict.read_by}"), "  ")
 
