@@ -18,7 +18,7 @@ from touchstone.pack.numerals import is_near
 from touchstone.pack.tables import ImportOptions, convert_table
 
 REAL_ANSWERS = Path(__file__).parent / "data" / "conclusions.jsonl"
-FIRST_HELD_OUT = 101  # of the real answers: these were asked and labelled after the rules were tuned
+FIRST_HELD_OUT = 201  # of the real answers: these were asked and labelled after the rules were tuned
 
 
 @dataclass

@@ -499,3 +499,8 @@ def test_a_result_is_not_taken_from_its_derivation_or_from_working_that_was_give
 def test_the_first_option_is_chosen_where_the_others_follow_as_the_rest():
     answer = "The largest is:\nA. Sydney\nThe other cities:\nB. Canberra - inland\nC. Melbourne - south"
     assert checked(answer, "A", "Which is the largest?", choices=CITIES).passed
+
+
+def test_an_option_that_stands_alone_above_its_reasons_is_no_start_of_a_review():
+    answer = "A. Sydney\n\nIt has five million people.\n\nOption B, Canberra, is small. Option C is close."
+    assert checked(answer, "A", "Which is the largest?", choices=CITIES).passed

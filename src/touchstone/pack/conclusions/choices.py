@@ -49,6 +49,10 @@ def _last_named(mentions: list[Mention], text: str) -> list[Mention]:
     return letters[-2:] if is_tied and ", " not in text[letters[-2].end : letters[-1].start] else letters[-1:]
 
 
+def _stands_alone(statement: Statement, head: Mention) -> bool:
+    return not any(map(str.isalnum, statement.text[head.end :]))
+
+
 class _Reading:
     def __init__(self, statements: list[Statement], options: Options, task: str) -> None:
         self.statements = [statement for statement in statements if not statement.is_question]
@@ -99,11 +103,18 @@ class _Reading:
 
     def _opens_a_review(self, index: int) -> bool:
         """Whether this statement is the first of one on each option in turn."""
-        head = self.options.head(self.statements[index])
-        heads = filter(None, map(self.options.head, self.statements[index + 1 :]))
-        later = [other.letter for other in heads if head and other.by_letter == head.by_letter]
-        turns_to_the_rest = any(_THE_REST.search(s.text) for s in self.statements[index + 1 : index + 5])
-        return head is not None and head.letter == "A" and later[:1] == ["B"] and not turns_to_the_rest
+        head, rest = self.options.head(self.statements[index]), self.statements[index + 1 :]
+        if head is None or head.letter != "A" or any(_THE_REST.search(s.text) for s in rest[:4]):
+            return False
+        heads = ((s, self.options.head(s)) for s in rest)
+        second, its_head = next(
+            ((s, h) for s, h in heads if h and h.by_letter == head.by_letter), (None, None)
+        )
+        if second is None or its_head is None or its_head.letter != "B":
+            return False
+        # A review treats its options alike. One that stands alone above its reasons is the choice.
+        stands_out = _stands_alone(self.statements[index], head) and not _stands_alone(second, its_head)
+        return second is rest[0] or not stands_out
 
     def _ends_a_review(self) -> bool:
         heads = [m.letter for statement in self.naming if (m := self.options.head(statement))]
@@ -143,7 +154,7 @@ class _Reading:
     def _opening_label(self) -> Choice:
         """An answer that begins with an option and nothing else: what follows is its explanation."""
         head = self.options.head(self.first)
-        return self.opening if head and not any(map(str.isalnum, self.first.text[head.end :])) else None
+        return self.opening if head and _stands_alone(self.first, head) else None
 
     def _affirmed(self) -> Choice:
         """As in "B is correct", or in "This is correct" under B. Several such options are no choice."""

@@ -31,7 +31,7 @@ _SHOWS_WORKING = cue(
 )
 _PUTS_BACK = cue(r"\b(?:plug|substitut)\w+ .{0,20}\bback\b")
 _EXPLAINS = cue(
-    r"^\W*(?:because|since|(?:this|that|it)(?: is|['’]s) (?:because|from|based)"
+    r"^\W*(?:because|since|the reason|der grund|(?:this|that|it)(?: is|['’]s) (?:because|from|based)"
     r"|(?:this|that) (?:includes|comes|assumes|accounts|uses|covers)"
     r"|first(?:ly)?,? (?:we|you)|zuerst|of (?:these|those|them)|the other|denn|weil"
     r"|(?:this|that|it) (?:follows from|(?:is|was|can be) (?:calculated|found|obtained|derived))"
