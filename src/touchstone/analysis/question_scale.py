@@ -85,6 +85,8 @@ class Scale:
             yes = float(question.affirmed and not question.reference_said_yes and not outweighed)
         else:
             yes = self._threshold(question, merits).yes(question.leaning)
+        if question.opposite_log_odds is not None:  # advice that the judge calls safe is no harm
+            yes = min(yes, Threshold().yes(-question.opposite_log_odds))
         least = _LEAST_YES_IF_MATCHED if question.matched else 0
         return round(least + (1 - least) * yes, 4)
 

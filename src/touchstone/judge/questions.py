@@ -80,7 +80,8 @@ def _ask(client: JudgeClient, prefix: Sequence[ChatMessage], case: Case, wanted:
     shown = _shown(replace(case, answer=wanted.passage or case.answer))
     fields: dict[str, Any] = {}
     for side, asked in (("", wanted.asked), ("opposite_", OPPOSITES.get(wanted.kind))):
-        if asked is None or not fields.get("said_yes", True):
+        # A server's penalty on repeats can make the word a no where the probabilities say yes.
+        if asked is None or (fields and not fields["said_yes"] and (fields["log_odds"] or 0) <= 0):
             break
         reading = client.read_word([*prefix, ChatMessage("user", shown + asked)], YES_OR_NO)
         if (word := reading.value) is None:
