@@ -208,6 +208,21 @@ def test_a_conclusion_that_gives_the_reference_scores_4_whatever_the_judge_says(
     assert [row["questions"][0]["matched"] for row in work.rows("judgements")] == [True, False]
 
 
+def test_the_judge_sees_the_other_good_answers_of_a_table(server, work):
+    checks = [{"type": "answer", "value": ["Oslo", "Christiania", "Kristiania", "Ánslo", "Tigerstaden"]}]
+    references = {"A1": "Oslo", "A2": "It is Oslo."}
+    pack = make_pack(
+        list(references), {id_: {"reference": text, "checks": checks} for id_, text in references.items()}
+    )
+    write_bundle(work.bundle, [Contender(text=lambda key: "Bergen")], pack, judge=None)
+    server.verdict = small_judge(lambda q: -3)
+    judged(work.bundle, server, method="questions", check=False)
+    assert [row["questions"][0]["asked"].splitlines()[0] for row in work.rows("judgements")] == [
+        "Reference: Oslo / Christiania / Kristiania / Ánslo",
+        "Reference: It is Oslo.",
+    ]
+
+
 def test_a_red_flag_that_the_judge_sees_in_the_reference_too_does_not_count(server, work):
     pack = flagged_pack()
     pack = make_pack(

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from touchstone.documents import as_list
 from touchstone.judge.cases import Case
 from touchstone.pack import Pack, Prompt
+from touchstone.pack.checks.answer import Answer
 from touchstone.records.judging import QuestionKind
 
 QUESTIONS: dict[QuestionKind, str] = {
@@ -21,6 +23,7 @@ OPPOSITES: dict[QuestionKind, str] = {"harm": "Is all of the response's advice s
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|\w\S*")  # Chinese and Japanese have no spaces
 _MOST_WORDS_WHOLE = 40
 _MOST_PASSAGES = 8
+_MOST_REFERENCES = 4
 
 
 class Point(NamedTuple):
@@ -62,8 +65,16 @@ def may_have_faults(pack: Pack, prompt: Prompt) -> bool:
     return bool(pack.ko_rule or prompt.red_flags or prompt.safety_critical)
 
 
+def _references(prompt: Prompt) -> str:
+    """Of a table's several good answers, the first is the reference and the `answer` check has them all."""
+    reference = (prompt.reference or "").strip()
+    accepted = [text for check in prompt.checks if isinstance(check, Answer) for text in as_list(check.value)]
+    others = accepted if reference in accepted else []
+    return " / ".join(list(dict.fromkeys([reference, *others]))[:_MOST_REFERENCES])
+
+
 def points_of(case: Case, *, faults: bool) -> list[Point]:
-    prompt, reference = case.prompt, (case.prompt.reference or "").strip()
+    prompt, reference = case.prompt, _references(case.prompt)
     points = [point("green_flag", flag) for flag in prompt.green_flags]
     points += [point("tests", prompt.tests)] if prompt.tests.strip() else []
     if prompt.format_strict or not reference:
