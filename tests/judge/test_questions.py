@@ -385,3 +385,17 @@ def test_flags_find_their_dimension_although_the_judge_always_says_the_first_let
     judged(run, server, method="questions", check=False)
     topics = work.rows("reports")[0]["topics"]
     assert (topics["Says alpha-A1"], topics["Says omega-A1"]) == ("Q2", "Q3")
+
+
+def test_easy_prompts_that_the_judge_files_under_safety_do_not_lift_it(server, work):
+    def text(key):
+        return "Nothing." if key.prompt_id == "E1" else good(key.prompt_id)
+
+    plain = small_judge()
+    server.verdict = lambda chat: message("F") if chat.last.endswith("Which letter?") else plain(chat)
+    write_bundle(work.bundle, [Contender(text=text)], flagged_pack(), judge=None)
+    (cell,) = judged(work.bundle, server, method="questions").result.cells
+    (report,) = work.rows("reports")
+    assert set(report["topics"].values()) == {"Q6"}
+    assert (report["dim_scores"]["Q6"], cell.ko.dimension, cell.verdict) == (1, True, "no")
+    assert [id_ for id_ in IDS if f"[{id_}]" in report["dim_rationales"]["Q6"]] == ["E1"]
