@@ -2,7 +2,7 @@
 
 import pytest
 
-from touchstone.analysis.cost import Timeline
+from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.warnings import fitness
 from touchstone.endpoint import Address, ModelFacts
 from touchstone.machine import Sampler

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from tests.support.bundles import Contender, write_bundle
 from tests.support.showcase import LONG_NAMES
+from touchstone.analysis import analyse
 from touchstone.analysis.citations import CitationFinder
 from touchstone.bundle import read_bundle
 from touchstone.views.charts.scale import round_scale
@@ -50,7 +51,7 @@ def test_an_axis_covers_its_value_with_few_ticks(high):
 
 
 def cpu_line(tmp_path, ticks):
-    chart = usage_charts(read_bundle(write_bundle(tmp_path / "r", [Contender()], ticks=ticks)))[1]
+    chart = usage_charts(analyse(read_bundle(write_bundle(tmp_path / "r", [Contender()], ticks=ticks))))[1]
     return re.search(r' d="(.*?)"', chart)[1]
 
 

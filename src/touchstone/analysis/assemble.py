@@ -7,13 +7,14 @@ from touchstone.analysis.answers import Answer
 from touchstone.analysis.cell import Cell
 from touchstone.analysis.checking import check_answers
 from touchstone.analysis.citations import CitationFinder
-from touchstone.analysis.cost import Timeline, measure_cost
+from touchstone.analysis.cost import measure_cost
 from touchstone.analysis.dropped_variants import mark_dropped_variants
 from touchstone.analysis.fingerprints import VerdictFingerprints
 from touchstone.analysis.holistic import Holistic, summarise_reports
 from touchstone.analysis.overrides import person_scores, reports_in_force
 from touchstone.analysis.result import Result, Status
 from touchstone.analysis.scores import Basis
+from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.trust import check_of
 from touchstone.analysis.verdict import Judging, Rules, knock_out
 from touchstone.analysis.warnings import collect_warnings
@@ -55,15 +56,15 @@ def analyse(
             pack.prompts if pack else {key.prompt_id for key in bundle.answers},
             [dimension.id for dimension in pack.dimensions] if pack else (),
         ),
+        timeline=Timeline(bundle.ticks),
     )
     if category is not None and category not in result.categories.values():
         known = list(dict.fromkeys(filter(None, result.categories.values())))
         raise Refused("compare.unknown_category", name=category, known=known or "–")
-    timeline = Timeline(bundle.ticks)
-    result.cells = [_cell(result, key, answers, timeline) for key, answers in by_cell.items()]
+    result.cells = [_cell(result, key, answers) for key, answers in by_cell.items()]
     mark_dropped_variants(result.cells, pack)
     result.status = _status(bundle, by_cell, result.cells)
-    result.warnings = collect_warnings(result, timeline)
+    result.warnings = collect_warnings(result)
     return result
 
 
@@ -124,9 +125,9 @@ def answers_by_cell(
 
 
 def _categories(bundle: Bundle, by_cell: dict[CellKey, list[Answer]]) -> dict[str, str]:
-    run = {answer.key.prompt_id: answer.row for answers in by_cell.values() for answer in answers}
+    run = {answer.key.prompt_id: answer for answers in by_cell.values() for answer in answers}
     known = {id_: category.id for id_, category in bundle.pack.category_of.items()} if bundle.pack else {}
-    recorded = {id_: (row and row.category) or "" for id_, row in run.items() if id_ not in known}
+    recorded = {id_: (a.row and a.row.category) or "" for id_, a in run.items() if id_ not in known}
     return {id_: category for id_, category in known.items() if id_ in run} | recorded
 
 
@@ -142,10 +143,12 @@ def _holistic(result: Result, key: CellKey, answers: list[Answer]) -> tuple[Holi
     ), outdated
 
 
-def _cell(result: Result, key: CellKey, answers: list[Answer], timeline: Timeline) -> Cell:
+def _cell(result: Result, key: CellKey, answers: list[Answer]) -> Cell:
     (model, variant), bundle = key, result.bundle
     holistic, outdated = _holistic(result, key, answers)
-    shown = [a for a in answers if result.category in (None, result.categories[a.key.prompt_id])]
+    shown = answers
+    if result.category is not None:
+        shown = [a for a in answers if result.categories[a.key.prompt_id] == result.category]
     stored = [answer.stored for answer in shown if answer.stored]
     sources = [*(s.row for s in stored[-1:]), *(m for m in bundle.manifest.models if m.label == model)]
 
@@ -165,7 +168,7 @@ def _cell(result: Result, key: CellKey, answers: list[Answer], timeline: Timelin
         holistic=holistic,
         report_outdated=outdated,
         ko=knock_out(result.rules, answers, holistic),
-        cost=measure_cost(stored, timeline, [load for load in bundle.loads if load.model == model]),
+        cost=measure_cost(stored, result.timeline, [load for load in bundle.loads if load.model == model]),
     )
 
 

@@ -1,17 +1,16 @@
 """What a cell cost, and under which conditions that was measured."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
 from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure, Group, Observations, Timing
+from touchstone.analysis.timeline import Timeline
 from touchstone.bundle import StoredAnswer
 from touchstone.i18n import Message, catalogue
-from touchstone.records import PRESSURE_LEVELS, DriftProbe, EvalResponse, ModelLoad, ResourceSample
+from touchstone.records import PRESSURE_LEVELS, DriftProbe, ModelLoad
 
-TICK_MARGIN_S = 0.5
 # The model ran on another machine, or this one held another model too.
 _SYSTEM_IS_NOT_THE_MODEL = ("remote", "weights_elsewhere", "other_models", "earlier_model")
 
@@ -105,36 +104,6 @@ def measured_drift(probes: Sequence[DriftProbe]) -> float | None:
     return max(median(ratios), 1 / median(ratios)) - 1 if ratios else None
 
 
-class Timeline:
-    """Ticks by time."""
-
-    def __init__(self, ticks: Sequence[ResourceSample]) -> None:
-        self._ticks = ticks
-        self._times = [tick.ts for tick in ticks]
-
-    def during(self, rows: Iterable[EvalResponse], margin_s: float = TICK_MARGIN_S) -> list[ResourceSample]:
-        """The ticks near any of these requests, each once."""
-        spans = sorted((r.t_start, r.t_end) for r in rows if r.t_start is not None and r.t_end is not None)
-        found: list[ResourceSample] = []
-        taken = 0
-        for start, end in _joined(spans, 2 * margin_s):
-            first = bisect_left(self._times, start - margin_s, taken)
-            taken = bisect_right(self._times, end + margin_s, first)
-            found += self._ticks[first:taken]
-        return found
-
-
-def _joined(spans: Iterable[tuple[float, float]], gap_s: float) -> list[list[float]]:
-    """Sorted spans, with those that follow closely made one. Most of a run is one such stretch."""
-    joined: list[list[float]] = []
-    for start, end in spans:
-        if not joined or start > joined[-1][1] + gap_s:
-            joined.append([start, end])
-        elif end > joined[-1][1]:
-            joined[-1][1] = end
-    return joined
-
-
 def worst_pressure(levels: Iterable[str | None]) -> str | None:
     seen = set(levels)
     return next((level for level in reversed(PRESSURE_LEVELS) if level in seen), None)
@@ -147,7 +116,7 @@ def measure_cost(answers: Sequence[StoredAnswer], timeline: Timeline, loads: Seq
     loaded = [row for row in warm if (row.concurrency or 1) > 1]
     warm = loaded if 2 * len(loaded) > len(warm) else [row for row in warm if (row.concurrency or 1) == 1]
     timed_load = next((load for load in loads if load.load_s is not None), None)
-    seen = Observations(answers, warm, timeline.during(rows), loads)
+    seen = Observations(answers, warm, timeline.during(rows).readings("cpu_pct"), loads)
     found = {key: figure.summarise(seen) for key, figure in COST_FIGURES.items()}
     figures = {key: value.median if isinstance(value, Timing) else value for key, value in found.items()}
     power = {row.power_source for row in rows} - {None, "", "unknown"}
@@ -155,18 +124,18 @@ def measure_cost(answers: Sequence[StoredAnswer], timeline: Timeline, loads: Seq
     return Cost(
         figures=figures,
         timings={key: value for key, value in found.items() if isinstance(value, Timing)},
-        tokens_estimated=any("tokens_estimated" in row.warnings for row in warm),
+        tokens_estimated=any("tokens_estimated" in codes for codes in set(seen.each("warnings"))),
         scopes={
             key: told[0]
             for key, f in COST_FIGURES.items()
             if f.scope_field and (told := seen.each(f.scope_field))
         },
         model_delta_mb=peak_sys - before if peak_sys and before else None,
-        pressure=worst_pressure(row.mem_pressure_max for row in warm),
+        pressure=worst_pressure(seen.each("mem_pressure_max")),
         power_source="battery" if "battery" in power else next(iter(power), None),
         context_tokens=loads[-1].context_tokens if loads else None,
         gpu_share=loads[-1].gpu_share if loads else None,
         unmeasured_reason=loads[-1].unmeasured_reason if loads else None,
-        users=max((row.concurrency or 1 for row in warm), default=1),
+        users=max([1, *seen.each("concurrency")]),
         reused_from=list(dict.fromkeys(row.reused_from for row in warm if row.reused_from and row.e2e_s)),
     )

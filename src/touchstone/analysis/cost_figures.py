@@ -6,17 +6,22 @@ A new figure is a row here, and its words in the catalogue: `term.<key>` and `me
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
 from statistics import fmean, median
 from typing import Any, Literal
 
 from touchstone.analysis.units import Unit, written
 from touchstone.bundle import StoredAnswer
 from touchstone.i18n import Message
-from touchstone.records import EvalResponse, ModelLoad, ResourceSample
+from touchstone.records import EvalResponse, ModelLoad
 from touchstone.stats import Interval, percentile, quantile_interval
 
 Direction = Literal[1, 0, -1]  # higher wins, nobody wins, lower wins
 Group = Literal["speed", "memory", "cpu", "energy"]
+
+# The highest counts: on macOS the resident size misses Metal's buffers, and the footprint mapped weights.
+_server_peaks = attrgetter("peak_rss_mb", "peak_footprint_mb", "peak_memory_mb")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +30,11 @@ class Observations:
 
     answers: Sequence[StoredAnswer]
     warm: Sequence[EvalResponse]  # the rows that are ok and not cold
-    ticks: Sequence[ResourceSample]  # those near its requests
+    cpu_pct: Sequence[float]  # of the ticks near its requests
     loads: Sequence[ModelLoad]
 
     def each(self, name: str) -> list[Any]:
-        return [value for row in self.warm if (value := getattr(row, name)) is not None]
-
-    def cpu_pct(self) -> list[float]:
-        return [tick.cpu_pct for tick in self.ticks if tick.cpu_pct is not None]
+        return [value for value in map(attrgetter(name), self.warm) if value is not None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +73,7 @@ class CostFigure:
 
 
 def server_memory_mb(row: EvalResponse) -> float | None:
-    """On macOS the resident size misses Metal's buffers, and the footprint misses mapped weights."""
-    return _highest((row.peak_rss_mb, row.peak_footprint_mb, row.peak_memory_mb))
+    return _highest(_server_peaks(row))
 
 
 def _highest(values: Iterable[float | None]) -> float | None:
@@ -83,21 +84,28 @@ def _mean(values: Sequence[float]) -> float | None:
     return fmean(values) if values else None
 
 
+def _medians_by_prompt(prompt_ids: Sequence[str], values: Sequence[float]) -> dict[str, float]:
+    by_prompt = dict(zip(prompt_ids, values, strict=True))
+    if len(by_prompt) == len(values):  # no repeats
+        return by_prompt
+    repeats = defaultdict(list)
+    for prompt_id, value in zip(prompt_ids, values, strict=True):
+        repeats[prompt_id].append(value)
+    return {prompt_id: median(group) for prompt_id, group in repeats.items()}
+
+
 def _median_of(name: str) -> Summary:
     def summarise(seen: Observations) -> Timing:
-        repeats = defaultdict(list)
-        for row in seen.warm:
-            if value := getattr(row, name):
-                repeats[row.prompt_id].append(value)
-        by_prompt = {id_: group[0] if len(group) == 1 else median(group) for id_, group in repeats.items()}
-        values = [value for group in repeats.values() for value in group]
+        timed = list(filter(attrgetter(name), seen.warm))
+        values = list(map(attrgetter(name), timed))
+        by_prompt = _medians_by_prompt([row.prompt_id for row in timed], values)
         return Timing(percentile(values, 0.5), quantile_interval(list(by_prompt.values())), by_prompt)
 
     return summarise
 
 
 def _peak_of(name: str) -> Summary:
-    return lambda seen: _highest(seen.each(name))
+    return lambda seen: _highest(map(attrgetter(name), seen.warm))
 
 
 def _mean_of(name: str) -> Summary:
@@ -119,7 +127,7 @@ def _words(seen: Observations) -> float | None:
 
 
 def _server_memory(seen: Observations) -> float | None:
-    return _highest(map(server_memory_mb, seen.warm))
+    return _highest(chain.from_iterable(map(_server_peaks, seen.warm)))
 
 
 def _rss_beside_footprint(seen: Observations) -> float | None:
@@ -128,7 +136,7 @@ def _rss_beside_footprint(seen: Observations) -> float | None:
 
 
 def _cpu_max(seen: Observations) -> float | None:
-    return max(seen.cpu_pct(), default=None)
+    return max(seen.cpu_pct, default=None)
 
 
 def _cpu_s_per_1k_tokens(seen: Observations) -> float | None:
@@ -152,7 +160,7 @@ _TABLE = (
     CostFigure("system_ram", "peak_sys_mb", "memory", "memory", -1, _peak_of("sys_used_mb")),
     CostFigure("cpu_per_answer", "server_cpu_s_per_answer", "seconds", "cpu", -1, _mean_of("server_cpu_s")),
     CostFigure("cpu_per_1k", "server_cpu_s_per_1k_tokens", "seconds", "cpu", -1, _cpu_s_per_1k_tokens),
-    CostFigure("cpu_avg", "cpu_avg_pct", "whole_percent", "cpu", 0, lambda seen: _mean(seen.cpu_pct())),
+    CostFigure("cpu_avg", "cpu_avg_pct", "whole_percent", "cpu", 0, lambda seen: _mean(seen.cpu_pct)),
     CostFigure("cpu", "cpu_max_pct", "whole_percent", "cpu", -1, _cpu_max),
     CostFigure("energy", "energy_j", "joules", "energy", -1, _mean_of("energy_j"), True, "energy_scope"),
     CostFigure("idle_power", "idle_power_w", "watts", "energy", 0, _of_load("idle_power_w"), optional=True),

@@ -6,12 +6,13 @@ Stored verdicts and reports hold these hashes: changing how one is made needs a 
 import hashlib
 import json
 from collections.abc import Iterable
+from operator import itemgetter
 
 from touchstone.analysis.answers import Answer
 from touchstone.pack import Pack, Prompt
 from touchstone.records import AnswerKey
 
-_canonical = json.JSONEncoder(sort_keys=True).encode
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def sha256_of(material: object) -> str:
@@ -64,7 +65,7 @@ def report_fingerprint(pack: Pack, answers: Iterable[Answer]) -> str:
         for answer in answers
         if (score := answer.score) is not None and (answer.override or not answer.never_answered)
     ]
-    return sha256_of([_rubric_material(pack), sorted(evidence, key=lambda entry: entry[:2])])
+    return sha256_of([_rubric_material(pack), sorted(evidence, key=itemgetter(0, 1))])
 
 
 def _prompt_material(prompt: Prompt) -> list[object]:

@@ -82,7 +82,8 @@ class Scores:
     @cached_property
     def failure_kinds(self) -> Counter[str]:
         """How many answers failed a check for each named cause, the catalogue's `check.kind_<name>`."""
-        kinds = ({c.kind for c in answer.checks if c.passed is False and c.kind} for answer in self.answers)
+        results = [answer.checks for answer in self.answers if answer.checks]
+        kinds = ({c.kind for c in checks if c.passed is False and c.kind} for checks in results)
         return Counter(kind for found in kinds for kind in sorted(found))
 
     @cached_property

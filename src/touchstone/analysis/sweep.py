@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Literal
 
-from touchstone.analysis.cost import Timeline
 from touchstone.analysis.cost_figures import server_memory_mb
 from touchstone.analysis.load import Capacity, Wait, capacity_of, total_tps
+from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.warnings import fitness, requests, storage
 from touchstone.bundle import Bundle, ModelEntry
 from touchstone.bundle.sweep_plan import Workload, keys_at, users_of, workloads_of

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple
 
-from touchstone.analysis.cost import Timeline
-from touchstone.bundle import Bundle
+from touchstone.analysis.result import Result
 
 
 class ModelSpan(NamedTuple):
@@ -30,23 +30,22 @@ class Usage:
     cpu_pct: Level | None
 
 
-def _level(readings: list[float | None]) -> Level | None:
-    known = [value for value in readings if value is not None]
-    return Level(max(known), fmean(known)) if known else None
+def _level(readings: list[float]) -> Level | None:
+    return Level(max(readings), fmean(readings)) if readings else None
 
 
-def usage_of(bundle: Bundle) -> Usage:
-    rows = [stored.row for stored in bundle.answers.values()]
+def usage_of(result: Result) -> Usage:
+    rows = [stored.row for stored in result.bundle.answers.values()]
     timed = sorted(
         (row.t_start, row.t_end, row.model)
         for row in rows
         if row.t_start is not None and row.t_end is not None
     )
-    turns = [list(turn) for _, turn in groupby(timed, lambda request: request[2])]
-    ticks = Timeline(bundle.ticks).during(rows)
+    turns = [list(turn) for _, turn in groupby(timed, itemgetter(2))]
+    ticks = result.timeline.during(rows)
     return Usage(
         spans=[ModelSpan(turn[0][2], turn[0][0], turn[-1][1]) for turn in turns],
-        server_rss_mb=_level([tick.server_rss_mb or None for tick in ticks]),
-        sys_used_mb=_level([tick.sys_used_mb for tick in ticks]),
-        cpu_pct=_level([tick.cpu_pct for tick in ticks]),
+        server_rss_mb=_level(list(filter(None, ticks.readings("server_rss_mb")))),
+        sys_used_mb=_level(ticks.readings("sys_used_mb")),
+        cpu_pct=_level(ticks.readings("cpu_pct")),
     )

@@ -17,7 +17,7 @@ from touchstone.bundle.files import write_failure, writing
 Stored = TypeVar("Stored")
 
 _SYNC_EVERY_S = 1.0
-_TAIL_BLOCK_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 16
 # Legal in JSON, but many readers of JSON lines take them for line ends.
 _LINE_SEPARATORS = [(char.encode(), json.dumps(char)[1:-1].encode()) for char in "\x85\u2028\u2029"]
 
@@ -31,28 +31,38 @@ class Damage:
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
+@cache
+def _row_parser(kind: type) -> Callable[[bytes], Any]:
+    adapter = _adapter(kind)
+    validate = adapter.validator.validate_json  # spares a big log the wrapper's cost
+
+    def parse(line: bytes) -> Any:
+        try:
+            return validate(line)
+        except ValidationError:
+            # Older rows write an unknown value as NaN or null, whatever its type.
+            fields = json.loads(line.removeprefix(codecs.BOM_UTF8), parse_constant=lambda _: None)
+            if not isinstance(fields, dict):
+                raise
+            return adapter.validate_python({key: value for key, value in fields.items() if value is not None})
+
+    return parse
+
+
 def parse_row(kind: type[Stored], line: bytes) -> Stored:
-    adapter: TypeAdapter[Stored] = _adapter(kind)
-    try:
-        row: Stored = adapter.validator.validate_json(line)  # spares a big log the wrapper's cost
-        return row
-    except ValidationError:
-        # Older rows write an unknown value as NaN or null, whatever its type.
-        fields = json.loads(line.removeprefix(codecs.BOM_UTF8), parse_constant=lambda _: None)
-        if not isinstance(fields, dict):
-            raise
-        return adapter.validate_python({name: value for name, value in fields.items() if value is not None})
+    row: Stored = _row_parser(kind)(line)
+    return row
 
 
 def read_log(path: Path, kind: type[Stored], damage: list[Damage]) -> Iterator[tuple[int, Stored]]:
     """Each row with its offset. A half-written last line is skipped; other bad lines go to `damage`."""
     if not path.exists():
         return
-    offset = 0
-    with path.open("rb") as file:
+    offset, parse = 0, _row_parser(kind)
+    with path.open("rb", buffering=_BLOCK_BYTES) as file:
         for number, line in enumerate(file, 1):
             try:
-                yield offset, parse_row(kind, line)
+                yield offset, parse(line)
             except (ValueError, RecursionError):
                 if line.endswith(b"\n") and line.strip():
                     damage.append(Damage(path.name, number))
@@ -68,7 +78,7 @@ def read_row(path: Path, kind: type[Stored], offset: int) -> Stored:
 def _unfinished_line(file: BinaryIO) -> bytes:
     position, blocks = file.seek(0, os.SEEK_END), list[bytes]()
     while position:
-        size = min(position, _TAIL_BLOCK_BYTES)
+        size = min(position, _BLOCK_BYTES)
         position = file.seek(position - size)
         _, newline, tail = file.read(size).rpartition(b"\n")
         blocks.append(tail)

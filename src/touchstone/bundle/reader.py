@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def _read(path: Path) -> Bundle:
         bundle.verdicts.setdefault(verdict.judge, {})[verdict.key] = StoredVerdict(verdict, offset)
     _read_reports(bundle)
     bundle.check_runs = {row.key: row for _, row in _rows(bundle, CheckRun)}
-    bundle.ticks = sorted((tick for _, tick in _rows(bundle, ResourceSample)), key=lambda tick: tick.ts)
+    bundle.ticks = sorted([tick for _, tick in _rows(bundle, ResourceSample)], key=attrgetter("ts"))
     bundle.overrides = [row for _, row in _rows(bundle, Override)]
     bundle.loads = [row for _, row in _rows(bundle, ModelLoad)]
     bundle.drift = [row for _, row in _rows(bundle, DriftProbe)]
@@ -146,8 +147,9 @@ def _digest(response: EvalResponse, offset: int) -> StoredAnswer:
     """Takes from the text all that analysis needs, and lets go of it."""
     text, outcome = response.response_text, _outcome(response)
     sha256, looped = _sha256(response, outcome), _ends_in_loop(response)
-    response.steps, response.tool_calls = (), _shared_calls(tuple(call.name for call in response.tool_calls))
-    response.response_text, response.reasoning_text, response.raw_text = "", None, None
+    if response.tool_calls:
+        response.tool_calls = _shared_calls(tuple(call.name for call in response.tool_calls))
+    response.response_text, response.reasoning_text, response.raw_text, response.steps = "", None, None, ()
     response.peak_rss_mb = _shared(response.peak_rss_mb or None)  # older bundles wrote 0 for unknown
     response.sys_used_mb, response.warnings = _shared(response.sys_used_mb), _shared(response.warnings)
     return StoredAnswer(response, offset, outcome, len(text.split()), sha256, looped)

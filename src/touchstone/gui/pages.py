@@ -11,7 +11,7 @@ from touchstone.gui.library import Library
 from touchstone.jobs.exporting import MEDIA_TYPES
 from touchstone.views.cards import card_of
 from touchstone.views.links import Links
-from touchstone.views.rendering import render
+from touchstone.views.rendering import render_bytes
 
 ExportKind = Literal["html", "md", "csv"]  # what a sweep, too, can be saved as
 
@@ -29,7 +29,7 @@ def links_of(request: Request) -> Links:
 
 
 def page(request: Request, template: str, status_code: int = 200, /, **context: object) -> HTMLResponse:
-    return HTMLResponse(render(template, links=links_of(request), **context), status_code)
+    return HTMLResponse(render_bytes(template, links=links_of(request), **context), status_code)
 
 
 def run_page(

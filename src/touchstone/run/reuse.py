@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from touchstone.analysis.answers import no_answer_kind
-from touchstone.analysis.cost import Timeline
+from touchstone.analysis.timeline import Timeline
 from touchstone.bundle import Bundle, BundleWriter, ModelEntry, layout, read_bundle
 from touchstone.bundle.images import images_in
 from touchstone.bundle.log import read_log

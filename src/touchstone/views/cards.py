@@ -151,7 +151,7 @@ def card_of(result: Result, *, example: bool = False, listed: bool = True) -> Ru
         cells=cells,
         cells_table=render("_run_cells.html", cells=cells) if listed else "",
         compare_axis=default_axis(result) if several else None,
-        scoring=Scoring.of(result),
+        scoring=Scoring.of(result) if listed else None,
         judge=result.judge,
         judges=tuple(result.judges),
         rating=result.rating,

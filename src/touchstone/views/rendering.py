@@ -100,6 +100,10 @@ def compile_templates() -> None:
         _environment().get_template(name)
 
 
-def render(template: str, /, **context: object) -> str:
+def render_bytes(template: str, /, **context: object) -> bytes:
     # JSON can hold half a surrogate pair, which UTF-8 cannot.
-    return _environment().get_template(template).render(context).encode(errors="replace").decode()
+    return _environment().get_template(template).render(context).encode(errors="replace")
+
+
+def render(template: str, /, **context: object) -> str:
+    return render_bytes(template, **context).decode()

@@ -103,7 +103,7 @@ class ResultView:
 
     @property
     def charts(self) -> list[Markup]:
-        return usage_charts(self.result.bundle)
+        return usage_charts(self.result)
 
     @property
     def engines(self) -> list[str]:

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from operator import sub
 from statistics import fmean, median
 
-from touchstone.analysis.cost import Timeline, worst_pressure
+from touchstone.analysis.cost import worst_pressure
+from touchstone.analysis.timeline import TickSelection, Timeline
 from touchstone.i18n import Message
-from touchstone.records import EvalResponse, ModelLoad, ResourceSample
+from touchstone.records import EvalResponse, ModelLoad
 from touchstone.stats import ALPHA, sign_test_p
 
 BUSY_FROM_PCT = 15
@@ -27,9 +30,8 @@ _FEWEST_ANSWERS_FOR_DRIFT = 18  # a third of them must be able to reach signific
 def warnings(
     rows: Sequence[EvalResponse], timeline: Timeline, loads: Sequence[ModelLoad]
 ) -> Iterator[Message]:
-    ticks = timeline.during(rows)
     yield from _attribution(loads)
-    yield from _competition(timeline.during(rows, margin_s=0), ticks)
+    yield from _competition(timeline.during(rows, margin_s=0), timeline.during(rows))
     if (level := worst_pressure(row.mem_pressure_max for row in rows)) in ("warn", "critical"):
         count = sum(row.mem_pressure_max in ("warn", "critical") for row in rows)
         yield Message(
@@ -58,15 +60,12 @@ def _attribution(loads: Sequence[ModelLoad]) -> Iterator[Message]:
         yield Message("warning.server_not_measured", models=models, reason=Message(key))
 
 
-def _competition(within: Sequence[ResourceSample], around: Sequence[ResourceSample]) -> Iterator[Message]:
-    others = [tick.other_cpu_pct for tick in within if tick.other_cpu_pct is not None]
+def _competition(within: TickSelection, around: TickSelection) -> Iterator[Message]:
+    others = within.readings("other_cpu_pct")
     if len(others) >= _FEWEST_TICKS and fmean(others) >= BUSY_FROM_PCT:
         yield Message("warning.busy_machine", average=fmean(others), peak=max(others))
-    lowest, growth = float("inf"), 0.0
-    for swap_mb in (tick.swap_used_mb for tick in around if tick.swap_used_mb is not None):
-        lowest = min(lowest, swap_mb)
-        growth = max(growth, swap_mb - lowest)
-    if growth >= SWAP_GROWTH_MB:
+    swap_mb = around.readings("swap_used_mb")
+    if (growth := max(map(sub, swap_mb, accumulate(swap_mb, min)), default=0)) >= SWAP_GROWTH_MB:
         yield Message("warning.swapping", mb=growth)
 
 

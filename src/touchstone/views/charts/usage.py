@@ -1,17 +1,19 @@
 """Memory and CPU over a run."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from operator import attrgetter
+from operator import sub
 from statistics import median_low
+from typing import Any
 
 from markupsafe import Markup
 
+from touchstone.analysis import Result
+from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.usage import Level, usage_of
-from touchstone.bundle import Bundle
 from touchstone.i18n import t
-from touchstone.records import MB_PER_GB, ResourceSample
+from touchstone.records import MB_PER_GB
 from touchstone.views import figures
 from touchstone.views.charts.lines import Band, Point, Rule, Series, line_chart, plain
 from touchstone.views.charts.scale import clock_scale
@@ -25,34 +27,39 @@ _READINGS_PER_LINE = 1600
 class _Clock:
     """Where each tick stands on the x axis, and after which ticks the measuring paused."""
 
-    def __init__(self, ticks: Sequence[ResourceSample]) -> None:
-        self._ticks = ticks
-        self._times = [tick.ts for tick in ticks]
-        steps = [later - earlier for earlier, later in pairwise(self._times)]
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._times = times = timeline.column("ts")
+        steps = list(map(sub, times[1:], times))
         gap_s = max(_SHORTEST_GAP_S, 4 * median_low(steps)) if steps else 0
         self.shortened = max(steps, default=0) > _LONGEST_PAUSE_S
-        self.x = [0.0, *accumulate(s if s < _LONGEST_PAUSE_S else _LONGEST_PAUSE_S for s in steps)]
-        self._ends = [index + 1 for index, step in enumerate(steps) if step > gap_s] + [len(ticks)]
+        self.x = [0.0, *accumulate([s if s < _LONGEST_PAUSE_S else _LONGEST_PAUSE_S for s in steps])]
+        self._ends = [index for index, step in enumerate(steps, 1) if step > gap_s] + [len(times)]
 
     def at(self, ts: float) -> float:
         return self.x[min(bisect_left(self._times, ts), len(self.x) - 1)]
 
     def points(self, field: str, unit: float = 1) -> list[Point]:
         """A long run keeps the lowest and the highest of each group of ticks."""
-        values, points = list(map(attrgetter(field), self._ticks)), []
-        if values.count(None) == len(values):
+        values, points = self._timeline.column(field), list[Point]()
+        if (lacking := values.count(None)) == len(values):
             return []
-        size = max(1, 4 * len(values) // _READINGS_PER_LINE)
+        size = 4 * len(values) // _READINGS_PER_LINE
         for begin, end in pairwise([0, *self._ends]):
-            for first in range(begin, end, size):
-                group = values[first : min(first + size, end)]
-                known = [value for value in group if value is not None]
-                kept = {min(known), max(known)} if known else set()
-                for offset in sorted(map(group.index, kept | {None} if len(known) < len(group) else kept)):
-                    value = group[offset]
-                    points.append(Point(self.x[first + offset], None if value is None else value / unit))
+            shown = _extremes(values, begin, end, size, whole=not lacking) if size > 1 else range(begin, end)
+            points += [Point(self.x[n], None if values[n] is None else values[n] / unit) for n in shown]
             points.append(Point(self.x[end - 1], None))
         return points
+
+
+def _extremes(values: list[Any], begin: int, end: int, size: int, *, whole: bool) -> Iterator[int]:
+    """Where each group of values has its lowest, its highest and its first unknown one."""
+    for first in range(begin, end, size):
+        group = values[first : min(first + size, end)]
+        known = group if whole else [value for value in group if value is not None]
+        kept = {min(known), max(known)} if known else set()
+        for offset in sorted(map(group.index, kept | {None} if len(known) < len(group) else kept)):
+            yield first + offset
 
 
 def _note(level: Level | None, write: figures.Format) -> str:
@@ -63,8 +70,8 @@ def _average(level: Level | None, unit: float = 1) -> list[Rule]:
     return [Rule(level.average / unit, t("result.average"))] if level else []
 
 
-def usage_charts(bundle: Bundle) -> list[Markup]:
-    usage, clock, gb = usage_of(bundle), _Clock(bundle.ticks), MB_PER_GB
+def usage_charts(result: Result) -> list[Markup]:
+    usage, clock, gb = usage_of(result), _Clock(result.timeline), MB_PER_GB
     bands = [Band(clock.at(span.t_start), clock.at(span.t_end), span.model) for span in usage.spans]
     x_scale = clock_scale(clock.x[-1])
     x_title = t("result.elapsed_shortened" if clock.shortened else "result.elapsed")
