@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from touchstone.bundle.files import replace_file
-from touchstone.bundle.log import AppendLog, Damage, read_log, read_row
+from touchstone.bundle.log import AppendLog, Damage, read_log, rows_at
 from touchstone.errors import WorkFailed
 from touchstone.records import EvalResponse
 
@@ -52,9 +52,8 @@ def test_any_text_is_one_line_of_strict_json_for_any_reader(path, texts):
     path.unlink(missing_ok=True)
     write(path, *texts)
     assert [json.loads(line)["response_text"] for line in path.read_text("utf-8").splitlines()] == texts
-    assert [
-        read_row(path, EvalResponse, at).response_text for at, _ in read_log(path, EvalResponse, [])
-    ] == texts
+    offsets = [at for at, _ in read_log(path, EvalResponse, [])]
+    assert [row.response_text for row in rows_at(path, EvalResponse, offsets[::-1])] == texts[::-1]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 # Not inside a word, and not the decimals of a number.
@@ -25,12 +26,16 @@ class CitationFinder:
         self._ids = set(prompt_ids)
         self._dimension_ids = set(dimension_ids)
         self._lengths = sorted({len(prompt_id) for prompt_id in self._ids}, reverse=True)
-        self._shapes = {_shape(prompt_id) for prompt_id in self._ids}
+        self._initials = {prompt_id[:1] for prompt_id in self._ids}
+
+    @cached_property
+    def _shapes(self) -> set[str]:
+        return {_shape(prompt_id) for prompt_id in self._ids}
 
     def find(self, text: str) -> Iterator[Citation]:
         """Whole ids only, the longest first: `A1` is not in `A10`."""
         end = 0
-        for start in (match.start() for match in _START.finditer(text)):
+        for start in [match.start() for match in _START.finditer(text) if match[0] in self._initials]:
             for length in self._lengths if start >= end else ():
                 word = text[start : start + length]
                 if len(word) == length and word in self._ids and _END.match(text, start + length):
@@ -47,5 +52,5 @@ class CitationFinder:
         return [
             word
             for word in words
-            if _shape(word) in self._shapes and word not in self._ids and word not in self._dimension_ids
+            if word not in self._ids and word not in self._dimension_ids and _shape(word) in self._shapes
         ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from touchstone.bundle import layout
-from touchstone.bundle.log import Damage, parse_row, read_row
+from touchstone.bundle.log import Damage, Stored, rows_at
 from touchstone.bundle.manifest import Manifest
 from touchstone.exchange import ToolCall
 from touchstone.pack import Pack
@@ -77,27 +77,32 @@ class Bundle:
     def name(self) -> str:
         return self.path.name
 
+    def full_responses(self, keys: Collection[AnswerKey]) -> dict[AnswerKey, EvalResponse]:
+        """Those that are stored, with the answer and the reasoning."""
+        offsets = {key: stored.offset for key in keys if (stored := self.answers.get(key))}
+        return dict(self._rows_at(EvalResponse, EvalResponse, offsets))
+
     def full_response(self, key: AnswerKey) -> EvalResponse | None:
-        """With the answer and the reasoning."""
-        if (stored := self.answers.get(key)) is None:
-            return None
-        return read_row(self.path / layout.LOGS[EvalResponse], EvalResponse, stored.offset)
+        return self.full_responses([key]).get(key)
 
     def contents_of(self, keys: Collection[AnswerKey]) -> Iterator[tuple[AnswerKey, AnswerContent]]:
         """For many stored answers, one at a time."""
-        if not keys:
-            return
-        with (self.path / layout.LOGS[EvalResponse]).open("rb") as file:
-            for key in keys:
-                file.seek(self.answers[key].offset)
-                yield key, parse_row(AnswerContent, file.readline())
+        return self._rows_at(EvalResponse, AnswerContent, {key: self.answers[key].offset for key in keys})
 
     def answer_text(self, key: AnswerKey) -> str:
         response = self.full_response(key)
         return response.response_text if response else ""
 
+    def full_verdicts(self, judge: str, keys: Collection[AnswerKey]) -> dict[AnswerKey, Verdict]:
+        """Those that are stored, with the judge's request and raw reply."""
+        verdicts = self.verdicts.get(judge, {})
+        offsets = {key: stored.offset for key in keys if (stored := verdicts.get(key))}
+        return dict(self._rows_at(Verdict, Verdict, offsets))
+
     def full_verdict(self, judge: str, key: AnswerKey) -> Verdict | None:
-        """With the judge's request and raw reply."""
-        if (stored := self.verdicts.get(judge, {}).get(key)) is None:
-            return None
-        return read_row(self.path / layout.LOGS[Verdict], Verdict, stored.offset)
+        return self.full_verdicts(judge, [key]).get(key)
+
+    def _rows_at(
+        self, log: type[Record], kind: type[Stored], offsets: dict[AnswerKey, int]
+    ) -> Iterator[tuple[AnswerKey, Stored]]:
+        return zip(offsets, rows_at(self.path / layout.LOGS[log], kind, offsets.values()), strict=True)

@@ -4,7 +4,7 @@ import codecs
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -69,10 +69,13 @@ def read_log(path: Path, kind: type[Stored], damage: list[Damage]) -> Iterator[t
             offset += len(line)
 
 
-def read_row(path: Path, kind: type[Stored], offset: int) -> Stored:
+def rows_at(path: Path, kind: type[Stored], offsets: Collection[int]) -> Iterator[Stored]:
+    if not offsets:
+        return
     with path.open("rb") as file:
-        file.seek(offset)
-        return parse_row(kind, file.readline())
+        for offset in offsets:
+            file.seek(offset)
+            yield parse_row(kind, file.readline())
 
 
 def _unfinished_line(file: BinaryIO) -> bytes:

@@ -22,7 +22,7 @@ CATALOGUE_DIR = Path(__file__).parent
 
 _chosen: ContextVar[str | None] = ContextVar("language", default=None)
 _GERMAN_SEPARATORS = str.maketrans(".,", ",.")
-_FIXED_POINT = re.compile(r"\.(\d)([ft])$")
+_FIXED_POINT = re.compile(r"\.(\d)[ft]$")
 
 
 def language() -> str:
@@ -51,14 +51,19 @@ def rounded(value: float, digits: int) -> float:
     return math.copysign(math.floor(scaled + 0.5) / 10.0**digits, value) + 0.0
 
 
+@cache
+def _decimals(spec: str) -> int | None:
+    return int(fixed[1]) if (fixed := _FIXED_POINT.search(spec)) else None
+
+
 def number(value: float, spec: str) -> str:
     """`format(value, spec)` with the separators of the language in force, and halves rounded up.
 
     The type `t` is `f` without trailing zeros: ".1t" gives 87.5 and 90.
     """
-    if fixed := _FIXED_POINT.search(spec):
-        text = format(rounded(value, int(fixed[1])), spec[:-1] + "f")
-        text = text.rstrip("0").rstrip(".") if fixed[2] == "t" and "." in text else text
+    if (digits := _decimals(spec)) is not None:
+        text = format(rounded(value, digits), spec[:-1] + "f")
+        text = text.rstrip("0").rstrip(".") if spec[-1] == "t" and "." in text else text
     else:
         text = format(value, spec)
     return text.translate(_GERMAN_SEPARATORS) if language() == "de" else text
@@ -81,10 +86,16 @@ def catalogue(area: str) -> dict[str, Any]:
     return tomllib.loads((CATALOGUE_DIR / f"{area}.toml").read_text(encoding="utf-8"))
 
 
+@cache
+def _template(key: str, lang: str) -> str | list[str]:
+    area, _, name = key.partition(".")
+    template: str | list[str] = catalogue(area)[name][lang]
+    return template
+
+
 def t(key: str, /, **params: object) -> str:
     """The text for `key`. Numbers get local separators and lists are joined with commas."""
-    area, _, name = key.partition(".")
-    template: str | list[str] = catalogue(area)[name][language()]
+    template = _template(key, language())
     if isinstance(template, list):
         template = template[params["n"] != 1]
     return _formatter.vformat(template, (), params) if "{" in template else template

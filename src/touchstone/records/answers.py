@@ -117,8 +117,7 @@ class EvalResponse(AnswerRow):
         """What followed the prompt, as steps however many there were."""
         if self.steps:
             return self.steps
-        shared = {f.name: getattr(self, f.name) for f in fields(Step) if hasattr(self, f.name)}
-        return (Step(text=self.response_text, **shared),)
+        return (Step(text=self.response_text, **{name: getattr(self, name) for name in _ALSO_IN_A_STEP}),)
 
     def forget_timings(self) -> None:
         self.ttft_s = self.first_answer_s = self.e2e_s = self.decode_tps = self.prefill_tps = None
@@ -132,6 +131,9 @@ class EvalResponse(AnswerRow):
         for name in ("t_start", "t_end", "concurrency", *names[names.index("peak_rss_mb") :]):
             setattr(self, name, None)
         self.is_cold_start = False
+
+
+_ALSO_IN_A_STEP = [field.name for field in fields(Step) if hasattr(EvalResponse, field.name)]
 
 
 @dataclass(slots=True, kw_only=True)

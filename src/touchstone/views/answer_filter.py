@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 from touchstone.analysis import Answer, Cell, Result
@@ -10,14 +11,15 @@ Outcome = Literal["all", "failed", "passed", "no_answer", "missing", "flagged", 
 # They say nearly the same as `failed` and `missing`, so only an address asks for them.
 _NOT_OFFERED = ("low", "unscored")
 LOW_SCORE = 2
-_HAS: dict[Outcome, Callable[[Answer], bool]] = {
-    "all": lambda _: True,
-    "failed": lambda answer: answer.failed,
+_prompt_id = attrgetter("key.prompt_id")
+_HAS: dict[Outcome, Callable[[Answer], object]] = {
+    "all": bool,
+    "failed": attrgetter("failed"),
     "passed": lambda a: not (a.failed or a.missing) and (a.judge_counts or a.checks_passed is True),
-    "no_answer": lambda answer: answer.no_answer is not None,
-    "missing": lambda answer: answer.missing is not None,
-    "flagged": lambda answer: answer.red_flag,
-    "cut_off": lambda answer: answer.cut_off,
+    "no_answer": attrgetter("no_answer"),
+    "missing": attrgetter("missing"),
+    "flagged": attrgetter("red_flag"),
+    "cut_off": attrgetter("cut_off"),
     "low": lambda answer: (answer.score or 5) <= LOW_SCORE or answer.checks_passed is False,
     "unscored": lambda answer: answer.score is None,
 }
@@ -51,7 +53,7 @@ class AnswerFilter:
             answers = [a for a in answers if result.categories[a.key.prompt_id] == self.category]
         answers = self._with_text(result, answers)
         offered = [outcome for outcome in _HAS if outcome == self.show or outcome not in _NOT_OFFERED]
-        return {outcome: {a.key.prompt_id for a in filter(_HAS[outcome], answers)} for outcome in offered}
+        return {outcome: set(map(_prompt_id, filter(_HAS[outcome], answers))) for outcome in offered}
 
     def keeps_any(self, result: Result, answers: Sequence[Answer]) -> bool:
         return bool(self._with_text(result, list(filter(_HAS[self.show], answers))))

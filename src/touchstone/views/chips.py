@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -28,8 +28,9 @@ def tone(score: float) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _drawn(_language: str, sign: _Sign) -> Markup:
+def _drawn(_language: str, *fields: Any) -> Markup:
     """A big run has many thousands, of a few kinds."""
+    sign = _Sign(*fields)
     by_checks = "none" if sign.passed is None else "high" if sign.passed else "low"
     shade = "low" if sign.no_answer and not sign.by_person else tone(sign.score) if sign.score else by_checks
     return Markup(render("_chip.html", tone=shade, **sign._asdict()).strip())
@@ -37,9 +38,7 @@ def _drawn(_language: str, sign: _Sign) -> Markup:
 
 def chip(answer: Answer) -> Markup:
     marks = (answer.red_flag, answer.cut_off, answer.override is not None)
-    return _drawn(
-        language(), _Sign(answer.score, answer.checks_passed, *marks, answer.no_answer, answer.missing)
-    )
+    return _drawn(language(), answer.score, answer.checks_passed, *marks, answer.no_answer, answer.missing)
 
 
 def chip_of_repeats(answers: Sequence[Answer], mean: float | None) -> Markup:
@@ -54,4 +53,4 @@ def chip_of_repeats(answers: Sequence[Answer], mean: float | None) -> Markup:
         missing=answers[0].missing if all(answer.missing for answer in answers) else None,
         repeats=len(answers),
     )
-    return _drawn(language(), sign)
+    return _drawn(language(), *sign)

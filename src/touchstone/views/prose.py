@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -27,6 +28,8 @@ _BARE_CODE = re.compile(
     r"^(?:(?:async|class|def|for|func|function|if|try|while|with)\b.*[:{]|[{\[])[ \t]*\n[ \t]+\S",
     re.MULTILINE,
 )
+_INLINE_MARK = re.compile(r"[*`~\[<]")  # what the enabled inline rules begin with
+_HEADING_START, _HEADING_END = re.compile("<h[1-6]>"), re.compile("</h[1-6]>")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -48,8 +51,17 @@ def _stars_around_words(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _inline_where_marked(state: StateCore) -> None:
+    """Most paragraphs hold no mark, and need no parser."""
+    for token in state.tokens:
+        if token.type == "inline" and _INLINE_MARK.search(token.content):
+            token.children = state.md.inline.parse(token.content, state.md, state.env, [])
+        elif token.type == "inline":
+            token.children = [Token("text", "", 0, content=token.content)]
+
+
 def _text(_: object, tokens: Sequence[Token], n: int, *__: object) -> str:
-    return str(escape(tokens[n].content)).replace("\n", "<br>")
+    return str.replace(escape(tokens[n].content), "\n", "<br>")
 
 
 def _list_item(_: object, tokens: Sequence[Token], n: int, *__: object) -> str:
@@ -64,8 +76,9 @@ def _indented_block(_: object, tokens: Sequence[Token], n: int, *__: object) -> 
 def _parser() -> MarkdownIt:
     parser = _Markdown("js-default", {"maxNesting": 20})
     parser.disable(["image", "reference", "escape", "entity", "newline", "lheading"])
-    # These are off by the preset already, but would still be tried at every position.
-    parser.disable(["html_block", "html_inline", "linkify", "replacements", "smartquotes"])
+    # These have nothing to do under this preset, but would still be tried everywhere.
+    parser.disable(["html_block", "html_inline", "linkify", "replacements", "smartquotes", "text_join"])
+    parser.core.ruler.at("inline", _inline_where_marked)
     parser.inline.ruler.at("emphasis", _stars_around_words)
     for token, rule in {"text": _text, "list_item_open": _list_item, "code_block": _indented_block}.items():
         parser.add_render_rule(token, rule)
@@ -87,7 +100,7 @@ def _formatted(text: str) -> Markup:
     # What scrolls sideways must be within the keyboard's reach.
     html = html.replace("<table>", '<table tabindex="0">').replace("<pre>", '<pre tabindex="0">')
     # An answer's headings are no part of the page's outline.
-    return Markup(re.sub(r"</h[1-6]>", "</p>", re.sub(r"<h[1-6]>", '<p class="heading">', html)))
+    return Markup(_HEADING_END.sub("</p>", _HEADING_START.sub('<p class="heading">', html)))
 
 
 _formatted_and_kept = lru_cache(maxsize=1024)(_formatted)

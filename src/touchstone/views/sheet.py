@@ -1,15 +1,16 @@
 """Answers as a matrix of prompts and cells, each row opening to all that stands behind its scores."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 
 from markupsafe import Markup
 
 from touchstone.analysis import Answer, Result
 from touchstone.pack import Prompt
-from touchstone.records import Verdict
+from touchstone.records import AnswerKey, EvalResponse, Verdict
 from touchstone.views.answer_filter import AnswerFilter, outcomes_of
 from touchstone.views.chips import chip, chip_of_repeats
 from touchstone.views.columns import Column
@@ -28,6 +29,8 @@ class Sheet:
     links: Links
     editable: bool = False
     wanted: AnswerFilter = field(default_factory=AnswerFilter)
+    _responses: dict[Result, dict[AnswerKey, EvalResponse]] = field(default_factory=lambda: defaultdict(dict))
+    _verdicts: dict[Result, dict[AnswerKey, Verdict]] = field(default_factory=lambda: defaultdict(dict))
 
     chip = staticmethod(chip)
     outcomes_of = staticmethod(outcomes_of)
@@ -99,12 +102,29 @@ class Sheet:
         """The form's fields, which are the same for every answer that has no override yet."""
         return Markup(render("_override_fields.html", given=None))
 
-    @staticmethod
-    def verdict(result: Result, answer: Answer) -> Verdict | None:
+    @cached_property
+    def once(self) -> Callable[..., object]:
+        """`once(f, *args)` calls `f` once a page, for a part that stands beside every answer."""
+        return cache(lambda draw, *args: draw(*args))
+
+    def read_ahead(self, prompt_ids: Collection[str]) -> None:
+        """These prompts' answers are about to be drawn, and one pass over a log is much quicker than many."""
+        for column in self.columns:
+            result, by_prompt = column.result, column.cell.answers_by_prompt
+            keys = [answer.key for id_ in prompt_ids for answer in by_prompt.get(id_, ())]
+            self._responses[result] |= result.bundle.full_responses(keys)
+            self._verdicts[result] |= result.bundle.full_verdicts(result.judge or "", keys)
+
+    def response(self, result: Result, answer: Answer) -> EvalResponse | None:
+        """With its texts, from disk."""
+        return self._responses[result].pop(answer.key, None) or result.bundle.full_response(answer.key)
+
+    def verdict(self, result: Result, answer: Answer) -> Verdict | None:
         """With the request and the raw reply, from disk."""
-        return (
-            result.bundle.full_verdict(result.judge, answer.key) if result.judge and answer.verdict else None
-        )
+        if not (result.judge and answer.verdict):
+            return None
+        read = self._verdicts[result].pop(answer.key, None)
+        return read or result.bundle.full_verdict(result.judge, answer.key)
 
     @cached_property
     def answers_page(self) -> str:

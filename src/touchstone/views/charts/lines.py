@@ -70,13 +70,11 @@ def _height(point: Point) -> float:
 
 def _path(points: Sequence[Point], x: Scale, y: Scale) -> str:
     """In a box of 1000 × 1000. The `h0` makes a lone point show."""
-    stretches = (run for known, run in groupby(points, lambda point: point.y is not None) if known)
-    return "".join(
-        "M"
-        + " ".join(f"{1000 * x.share(p.x):.1f},{1000 - 1000 * y.share(_height(p)):.0f}" for p in run)
-        + "h0"
-        for run in stretches
-    )
+    places = [
+        "" if height is None else f"{1000 * x.share(along):.1f},{1000 - 1000 * y.share(height):.0f}"
+        for along, height, _ in points
+    ]
+    return "".join(f"M{' '.join(run)}h0" for known, run in groupby(places, bool) if known)
 
 
 def line_chart(
@@ -95,7 +93,8 @@ def line_chart(
     """Without `x_scale`, x is seconds from 0. The y axis starts at 0. With no value at all it says n/a."""
     thinned = [(line, list(_extremes(line.points))) for line in series]
     drawn = [(line, points) for line, points in thinned if any(point.y is not None for point in points)]
-    tops = [max(_height(p), p.interval[1] if p.interval else 0) for _, points in drawn for p in points]
+    tops = [point.y or 0 for _, points in drawn for point in points]
+    tops += [point.interval[1] for _, points in drawn for point in points if point.interval]
     x = x_scale or clock_scale(max((line.points[-1].x for line, _ in drawn), default=0))
     y = round_scale(0, y_max or max(tops, default=1), 5)
     lines = [(line, _path(points, x, y), [p for p in points if p.y is not None]) for line, points in drawn]
