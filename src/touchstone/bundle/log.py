@@ -31,8 +31,7 @@ class Damage:
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-@cache
-def _row_parser(kind: type) -> Callable[[bytes], Any]:
+def _new_parser(kind: type) -> Callable[[bytes], Any]:
     adapter = _adapter(kind)
     validate = adapter.validator.validate_json  # spares a big log the wrapper's cost
 
@@ -47,6 +46,9 @@ def _row_parser(kind: type) -> Callable[[bytes], Any]:
             return adapter.validate_python({key: value for key, value in fields.items() if value is not None})
 
     return parse
+
+
+_row_parser: Callable[[type], Callable[[bytes], Any]] = cache(_new_parser)
 
 
 def parse_row(kind: type[Stored], line: bytes) -> Stored:

@@ -26,7 +26,7 @@ from touchstone.cli import (
 )
 from touchstone.cli.output import prepare_streams, say
 from touchstone.errors import TouchstoneError
-from touchstone.i18n import t
+from touchstone.i18n import language, speaking, t
 from touchstone.version import __version__
 
 app = typer.Typer(
@@ -79,7 +79,8 @@ def main() -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
     try:
-        app(prog_name="touchstone")
+        with speaking(language()):  # or every word would look at the environment again
+            app(prog_name="touchstone")
     except TouchstoneError as error:
         say(t("cli.error", message=error))
         sys.exit(error.exit_code)

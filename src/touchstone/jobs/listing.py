@@ -101,8 +101,8 @@ class Listing:
 
 def _cached(file: Path, version: str) -> RunCard | None:
     try:
-        stamp, _, card = file.read_text(encoding="ascii").partition("\n")
-        return _adapter().validate_python(json.loads(card)) if stamp == version else None
+        stamp, _, card = file.read_bytes().partition(b"\n")
+        return _adapter().validate_json(card) if stamp == version.encode() else None
     except (OSError, ValueError):
         return None  # never written, or cut short: the run is read again
 
