@@ -2,8 +2,8 @@
 
 import pytest
 
-from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.warnings import fitness
+from touchstone.bundle.ticks import no_ticks
 from touchstone.endpoint import Address, ModelFacts
 from touchstone.machine import Sampler
 from touchstone.records import ModelLoad
@@ -27,7 +27,7 @@ def test_a_figure_is_the_models_own_or_absent(spawn, facts, advice):
         reason = watch_server(sampler, address, facts, None)
         used = sampler.end(sampler.begin())
     load = ModelLoad(model="m", t_start=0, t_end=1, unmeasured_reason=reason)
-    said = "".join(map(str, fitness.warnings([], Timeline([]), [load])))
+    said = "".join(map(str, fitness.warnings([], no_ticks(), [load])))
     assert (
         (used.peak_rss_mb is None, advice in said) == (True, True)
         if advice

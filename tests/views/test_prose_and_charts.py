@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from tests.support.bundles import Contender, write_bundle
 from tests.support.showcase import LONG_NAMES
-from touchstone.analysis import analyse
 from touchstone.analysis.citations import CitationFinder
 from touchstone.bundle import read_bundle
 from touchstone.views.charts.scale import round_scale
@@ -37,6 +36,22 @@ def test_markdown_formats_and_keeps_headings_out_of_the_outline():
     assert markdown("# T\n**b**") == '<p class="heading">T</p>\n<p><strong>b</strong></p>\n'
 
 
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("a < b & c\nd", "a &lt; b &amp; c<br>d"),
+        ("x > y & _z_\nw", "x &gt; y &amp; _z_<br>w"),
+        ("*a*", "<em>a</em>"),
+        ("`a`", "<code>a</code>"),
+        ("~~a~~", "<s>a</s>"),
+        ("[a](https://h)", '<a rel="noopener noreferrer" href="https://h">a</a>'),
+        ("<https://h>", '<a rel="noopener noreferrer" href="https://h">https://h</a>'),
+    ],
+)
+def test_each_inline_mark_works_alone_and_plain_text_is_escaped(text, html):
+    assert markdown(text) == f"<p>{html}</p>\n"
+
+
 def test_only_whole_ids_with_an_answer_become_links():
     linked = with_citations("<A1>, A10, B2", CitationFinder(["A1", "B2"]), {"A1": "#x"}.get)
     assert linked == '&lt;<a class="cite" href="#x">A1</a>&gt;, A10, B2'
@@ -51,7 +66,7 @@ def test_an_axis_covers_its_value_with_few_ticks(high):
 
 
 def cpu_line(tmp_path, ticks):
-    chart = usage_charts(analyse(read_bundle(write_bundle(tmp_path / "r", [Contender()], ticks=ticks))))[1]
+    chart = usage_charts(read_bundle(write_bundle(tmp_path / "r", [Contender()], ticks=ticks)))[1]
     return re.search(r' d="(.*?)"', chart)[1]
 
 

@@ -14,7 +14,6 @@ from touchstone.analysis.holistic import Holistic, summarise_reports
 from touchstone.analysis.overrides import person_scores, reports_in_force
 from touchstone.analysis.result import Result, Status
 from touchstone.analysis.scores import Basis
-from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.trust import check_of
 from touchstone.analysis.verdict import Judging, Rules, knock_out
 from touchstone.analysis.warnings import collect_warnings
@@ -56,7 +55,6 @@ def analyse(
             pack.prompts if pack else {key.prompt_id for key in bundle.answers},
             [dimension.id for dimension in pack.dimensions] if pack else (),
         ),
-        timeline=Timeline(bundle.ticks),
     )
     if category is not None and category not in result.categories.values():
         known = list(dict.fromkeys(filter(None, result.categories.values())))
@@ -168,7 +166,7 @@ def _cell(result: Result, key: CellKey, answers: list[Answer]) -> Cell:
         holistic=holistic,
         report_outdated=outdated,
         ko=knock_out(result.rules, answers, holistic),
-        cost=measure_cost(stored, result.timeline, [load for load in bundle.loads if load.model == model]),
+        cost=measure_cost(stored, bundle.ticks, [load for load in bundle.loads if load.model == model]),
     )
 
 

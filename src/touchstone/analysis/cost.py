@@ -6,8 +6,9 @@ from statistics import median
 from typing import Literal
 
 from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure, Group, Observations, Timing
-from touchstone.analysis.timeline import Timeline
+from touchstone.analysis.timeline import ticks_during
 from touchstone.bundle import StoredAnswer
+from touchstone.bundle.ticks import Ticks
 from touchstone.i18n import Message, catalogue
 from touchstone.records import PRESSURE_LEVELS, DriftProbe, ModelLoad
 
@@ -109,14 +110,14 @@ def worst_pressure(levels: Iterable[str | None]) -> str | None:
     return next((level for level in reversed(PRESSURE_LEVELS) if level in seen), None)
 
 
-def measure_cost(answers: Sequence[StoredAnswer], timeline: Timeline, loads: Sequence[ModelLoad]) -> Cost:
+def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[ModelLoad]) -> Cost:
     rows = [answer.row for answer in answers]
     warm = [row for row in rows if row.ok and not row.is_cold_start]
     # Timings under load and one user's never go into one median: the commoner kind stands for the cell.
     loaded = [row for row in warm if (row.concurrency or 1) > 1]
     warm = loaded if 2 * len(loaded) > len(warm) else [row for row in warm if (row.concurrency or 1) == 1]
     timed_load = next((load for load in loads if load.load_s is not None), None)
-    seen = Observations(answers, warm, timeline.during(rows).readings("cpu_pct"), loads)
+    seen = Observations(answers, warm, ticks_during(ticks, rows).readings("cpu_pct"), loads)
     found = {key: figure.summarise(seen) for key, figure in COST_FIGURES.items()}
     figures = {key: value.median if isinstance(value, Timing) else value for key, value in found.items()}
     power = {row.power_source for row in rows} - {None, "", "unknown"}

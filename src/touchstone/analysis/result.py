@@ -10,7 +10,6 @@ from touchstone.analysis.cost import measured_drift
 from touchstone.analysis.fingerprints import content_fingerprint, prompt_fingerprint, rubric_fingerprint
 from touchstone.analysis.judge_identity import method_of, same_judge
 from touchstone.analysis.scores import Basis
-from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.trust import JudgeCheck
 from touchstone.analysis.verdict import Rules
 from touchstone.bundle import Bundle, Manifest
@@ -32,7 +31,6 @@ class Result:
     categories: dict[str, str]  # of each prompt that was run, in the pack's order; "" where nothing tells
     category: str | None  # the one that the cells are narrowed to
     citations: CitationFinder
-    timeline: Timeline
     status: Status = "evaluated"
     cells: list[Cell] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)

@@ -8,7 +8,6 @@ from typing import Literal
 
 from touchstone.analysis.cost_figures import server_memory_mb
 from touchstone.analysis.load import Capacity, Wait, capacity_of, total_tps
-from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.warnings import fitness, requests, storage
 from touchstone.bundle import Bundle, ModelEntry
 from touchstone.bundle.sweep_plan import Workload, keys_at, users_of, workloads_of
@@ -193,7 +192,7 @@ def _warnings(bundle: Bundle, curves: Sequence[Curve], unasked: int) -> Iterator
     mendable = [row for row in rows if row.ok or (row.model, row.prompt_id) not in findings]
     yield from (warning for warning in requests.warnings(mendable) if warning.code not in _EXPECTED_WARNINGS)
     # Decoding slows as prompts and load grow, which is the finding and not a drift of the machine.
-    found = fitness.warnings(rows, Timeline(bundle.ticks), bundle.loads)
+    found = fitness.warnings(rows, bundle.ticks, bundle.loads)
     yield from (warning for warning in found if warning.code != "speed_drift")
 
 

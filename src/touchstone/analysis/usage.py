@@ -6,7 +6,8 @@ from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple
 
-from touchstone.analysis.result import Result
+from touchstone.analysis.timeline import ticks_during
+from touchstone.bundle import Bundle
 
 
 class ModelSpan(NamedTuple):
@@ -34,15 +35,15 @@ def _level(readings: list[float]) -> Level | None:
     return Level(max(readings), fmean(readings)) if readings else None
 
 
-def usage_of(result: Result) -> Usage:
-    rows = [stored.row for stored in result.bundle.answers.values()]
+def usage_of(bundle: Bundle) -> Usage:
+    rows = [stored.row for stored in bundle.answers.values()]
     timed = sorted(
         (row.t_start, row.t_end, row.model)
         for row in rows
         if row.t_start is not None and row.t_end is not None
     )
     turns = [list(turn) for _, turn in groupby(timed, itemgetter(2))]
-    ticks = result.timeline.during(rows)
+    ticks = ticks_during(bundle.ticks, rows)
     return Usage(
         spans=[ModelSpan(turn[0][2], turn[0][0], turn[-1][1]) for turn in turns],
         server_rss_mb=_level(list(filter(None, ticks.readings("server_rss_mb")))),

@@ -8,6 +8,7 @@ from typing import Literal
 from touchstone.bundle import layout
 from touchstone.bundle.log import Damage, Stored, rows_at
 from touchstone.bundle.manifest import Manifest
+from touchstone.bundle.ticks import Ticks, no_ticks
 from touchstone.exchange import ToolCall
 from touchstone.pack import Pack
 from touchstone.records import (
@@ -20,7 +21,6 @@ from touchstone.records import (
     Override,
     ProbeCall,
     Record,
-    ResourceSample,
     Verdict,
 )
 from touchstone.records.checks import CheckRun
@@ -66,7 +66,7 @@ class Bundle:
     replaced_reports: list[ModelReport] = field(default_factory=list)  # oldest first; an undo may need one
     check_runs: dict[tuple[str, str], CheckRun] = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
-    ticks: list[ResourceSample] = field(default_factory=list)  # by time
+    ticks: Ticks = field(default_factory=no_ticks)
     loads: list[ModelLoad] = field(default_factory=list)
     drift: list[DriftProbe] = field(default_factory=list)
     judge_events: list[JudgeEvent] = field(default_factory=list)

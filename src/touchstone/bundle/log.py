@@ -17,7 +17,7 @@ from touchstone.bundle.files import write_failure, writing
 Stored = TypeVar("Stored")
 
 _SYNC_EVERY_S = 1.0
-_BLOCK_BYTES = 1 << 16
+BLOCK_BYTES = 1 << 16
 # Legal in JSON, but many readers of JSON lines take them for line ends.
 _LINE_SEPARATORS = [(char.encode(), json.dumps(char)[1:-1].encode()) for char in "\x85\u2028\u2029"]
 
@@ -61,7 +61,7 @@ def read_log(path: Path, kind: type[Stored], damage: list[Damage]) -> Iterator[t
     if not path.exists():
         return
     offset, parse = 0, _row_parser(kind)
-    with path.open("rb", buffering=_BLOCK_BYTES) as file:
+    with path.open("rb", buffering=BLOCK_BYTES) as file:
         for number, line in enumerate(file, 1):
             try:
                 yield offset, parse(line)
@@ -83,7 +83,7 @@ def rows_at(path: Path, kind: type[Stored], offsets: Collection[int]) -> Iterato
 def _unfinished_line(file: BinaryIO) -> bytes:
     position, blocks = file.seek(0, os.SEEK_END), list[bytes]()
     while position:
-        size = min(position, _BLOCK_BYTES)
+        size = min(position, BLOCK_BYTES)
         position = file.seek(position - size)
         _, newline, tail = file.read(size).rpartition(b"\n")
         blocks.append(tail)

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from touchstone.bundle.contents import Bundle, Outcome, StoredAnswer, StoredVerd
 from touchstone.bundle.lock import running_job
 from touchstone.bundle.log import Stored, read_log
 from touchstone.bundle.manifest import read_manifest
+from touchstone.bundle.ticks import read_ticks
 from touchstone.errors import Refused
 from touchstone.exchange import ToolCall
 from touchstone.pack import Pack, parse_pack
@@ -63,7 +63,7 @@ def _read(path: Path) -> Bundle:
         bundle.verdicts.setdefault(verdict.judge, {})[verdict.key] = StoredVerdict(verdict, offset)
     _read_reports(bundle)
     bundle.check_runs = {row.key: row for _, row in _rows(bundle, CheckRun)}
-    bundle.ticks = sorted([tick for _, tick in _rows(bundle, ResourceSample)], key=attrgetter("ts"))
+    bundle.ticks = read_ticks(path / layout.LOGS[ResourceSample], bundle.damage)
     bundle.overrides = [row for _, row in _rows(bundle, Override)]
     bundle.loads = [row for _, row in _rows(bundle, ModelLoad)]
     bundle.drift = [row for _, row in _rows(bundle, DriftProbe)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from touchstone.analysis.answers import no_answer_kind
-from touchstone.analysis.timeline import Timeline
+from touchstone.analysis.timeline import ticks_during
 from touchstone.bundle import Bundle, BundleWriter, ModelEntry, layout, read_bundle
 from touchstone.bundle.images import images_in
 from touchstone.bundle.log import read_log
@@ -137,7 +137,7 @@ class EarlierRun:
         log = layout.LOGS[ResourceSample]
         held = {tick.ts for _, tick in read_log(writer.path / log, ResourceSample, [])}
         rows: Iterable[EvalResponse] = (self.bundle.answers[old].row for old in timed.values())
-        for tick in Timeline(self.bundle.ticks).during(rows):
+        for tick in ticks_during(self.bundle.ticks, rows).rows():
             if tick.ts not in held:
                 writer.append(tick)
         if timed:

@@ -103,7 +103,7 @@ class ResultView:
 
     @property
     def charts(self) -> list[Markup]:
-        return usage_charts(self.result)
+        return usage_charts(self.result.bundle)
 
     @property
     def engines(self) -> list[str]:

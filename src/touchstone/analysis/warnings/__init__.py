@@ -12,5 +12,5 @@ def collect_warnings(result: Result) -> list[Message]:
         *judging.warnings(result),
         *requests.warnings(rows),
         *bias.warnings(result),
-        *fitness.warnings(rows, result.timeline, result.bundle.loads),
+        *fitness.warnings(rows, result.bundle.ticks, result.bundle.loads),
     ]

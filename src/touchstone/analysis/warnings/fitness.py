@@ -7,7 +7,8 @@ from operator import sub
 from statistics import fmean, median
 
 from touchstone.analysis.cost import worst_pressure
-from touchstone.analysis.timeline import TickSelection, Timeline
+from touchstone.analysis.timeline import TickSelection, ticks_during
+from touchstone.bundle.ticks import Ticks
 from touchstone.i18n import Message
 from touchstone.records import EvalResponse, ModelLoad
 from touchstone.stats import ALPHA, sign_test_p
@@ -27,11 +28,9 @@ _FEWEST_TICKS = 4
 _FEWEST_ANSWERS_FOR_DRIFT = 18  # a third of them must be able to reach significance
 
 
-def warnings(
-    rows: Sequence[EvalResponse], timeline: Timeline, loads: Sequence[ModelLoad]
-) -> Iterator[Message]:
+def warnings(rows: Sequence[EvalResponse], ticks: Ticks, loads: Sequence[ModelLoad]) -> Iterator[Message]:
     yield from _attribution(loads)
-    yield from _competition(timeline.during(rows, margin_s=0), timeline.during(rows))
+    yield from _competition(ticks_during(ticks, rows, margin_s=0), ticks_during(ticks, rows))
     if (level := worst_pressure(row.mem_pressure_max for row in rows)) in ("warn", "critical"):
         count = sum(row.mem_pressure_max in ("warn", "critical") for row in rows)
         yield Message(

@@ -9,9 +9,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from touchstone.analysis import Result
-from touchstone.analysis.timeline import Timeline
 from touchstone.analysis.usage import Level, usage_of
+from touchstone.bundle import Bundle
+from touchstone.bundle.ticks import Ticks
 from touchstone.i18n import t
 from touchstone.records import MB_PER_GB
 from touchstone.views import figures
@@ -27,9 +27,9 @@ _READINGS_PER_LINE = 1600
 class _Clock:
     """Where each tick stands on the x axis, and after which ticks the measuring paused."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
-        self._times = times = timeline.column("ts")
+    def __init__(self, ticks: Ticks) -> None:
+        self._ticks = ticks
+        self._times = times = ticks["ts"]
         steps = list(map(sub, times[1:], times))
         gap_s = max(_SHORTEST_GAP_S, 4 * median_low(steps)) if steps else 0
         self.shortened = max(steps, default=0) > _LONGEST_PAUSE_S
@@ -41,7 +41,7 @@ class _Clock:
 
     def points(self, field: str, unit: float = 1) -> list[Point]:
         """A long run keeps the lowest and the highest of each group of ticks."""
-        values, points = self._timeline.column(field), list[Point]()
+        values, points = self._ticks[field], list[Point]()
         if (lacking := values.count(None)) == len(values):
             return []
         size = 4 * len(values) // _READINGS_PER_LINE
@@ -70,8 +70,8 @@ def _average(level: Level | None, unit: float = 1) -> list[Rule]:
     return [Rule(level.average / unit, t("result.average"))] if level else []
 
 
-def usage_charts(result: Result) -> list[Markup]:
-    usage, clock, gb = usage_of(result), _Clock(result.timeline), MB_PER_GB
+def usage_charts(bundle: Bundle) -> list[Markup]:
+    usage, clock, gb = usage_of(bundle), _Clock(bundle.ticks), MB_PER_GB
     bands = [Band(clock.at(span.t_start), clock.at(span.t_end), span.model) for span in usage.spans]
     x_scale = clock_scale(clock.x[-1])
     x_title = t("result.elapsed_shortened" if clock.shortened else "result.elapsed")
