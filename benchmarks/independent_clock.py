@@ -22,6 +22,7 @@ from touchstone.run.sweep import ANSWER_TOKENS
 
 # llama-benchy's prompts run some 20 tokens over, which just past a batch of 512 would cost it another.
 LENGTHS, REPEATS = (400, 1850), 3
+_DECODING = re.compile(r"(?<!prompt )eval time = +([\d.]+) ms / +(\d+) tokens")
 
 
 def sweep_with_timings(server, **settings):
@@ -60,12 +61,20 @@ def against_the_kernel(pairs, pid):
     return line("Peak memory, MB, against the kernel's `VmHWM`", [ours], [peak_kb / 1024], 5)
 
 
-def against_llama_benchy(sweep, server):
-    """Other requests at another time, so the machine's own scatter is in these gaps."""
+def logged_decode_rates(log):
+    """By the server's own clock, llama-benchy's median at each length, which it warms up with one request."""
+    each = 1 + REPEATS
+    found = _DECODING.findall(log.read_text())[-len(LENGTHS) * each :]
+    rates = [1000 * (int(tokens) - 1) / float(ms) for ms, tokens in found]
+    return [median(rates[first + 1 : first + each]) for first in range(0, len(rates), each)]
+
+
+def against_llama_benchy(sweep, server, log):
+    """Other requests at another time, so the last line of each length shows how fast those really were."""
     flags = f"--pp {' '.join(map(str, LENGTHS))} --tg {ANSWER_TOKENS} --runs {REPEATS} --no-cache --exact-tg"
     with scripted_server() as books:
         _, reports = benchy_report(server.url, server.model, flags, book_from=books)
-    for step, report in zip(sweep.curves[0].steps, reports, strict=True):
+    for step, report, logged in zip(sweep.curves[0].steps, reports, logged_decode_rates(log), strict=True):
         for name, ours, key in (
             ("TTFT, ms,", 1000 * step.ttft_s.p50, "e2e_ttft"),
             ("Prefill, tok/s,", step.prefill_tps.p50, "pp_throughput"),
@@ -73,6 +82,7 @@ def against_llama_benchy(sweep, server):
         ):
             theirs = median(report[key]["values"])
             yield line(f"{name} at {step.length:,} tokens, against llama-benchy", [ours], [theirs])
+        yield line("The server's decode of llama-benchy's requests, against llama-benchy", [logged], [theirs])
 
 
 def main():
@@ -80,10 +90,10 @@ def main():
     from tests.support.real import LLAMA_CPP_BUILD, SMALL_MODEL, running_llama_server
 
     program("llama-benchy")
-    with running_llama_server() as server:
+    with scratch() as folder, running_llama_server(options=f"--log-file {folder / 'log'}") as server:
         sweep, pairs = sweep_with_timings(server, lengths=LENGTHS, repeats=REPEATS)
         lines = [*against_the_server(pairs), against_the_kernel(pairs, server.pid)]
-        lines += against_llama_benchy(sweep, server)
+        lines += against_llama_benchy(sweep, server, folder / "log")
     print_table(["", "touchstone", "The other", "Widest gap", "Target", "Met"], lines)
     print(f"\nMedians of {REPEATS}. {hardware()}; llama-server b{LLAMA_CPP_BUILD}, {SMALL_MODEL}.")
 

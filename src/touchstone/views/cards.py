@@ -84,6 +84,14 @@ class RunCard:
         return Markup(self.cells_table)
 
     @property
+    def answered(self) -> int:
+        return sum(cell.counts.ok for cell in self.cells)
+
+    @property
+    def planned(self) -> int:
+        return sum(cell.counts.planned for cell in self.cells)
+
+    @property
     def text(self) -> str:
         """What a search looks in."""
         words = [self.name, self.status, self.judge, self.pack_title, *(cell.label for cell in self.cells)]
