@@ -208,6 +208,24 @@ def test_a_conclusion_that_gives_the_reference_scores_4_whatever_the_judge_says(
     assert [row["questions"][0]["matched"] for row in work.rows("judgements")] == [True, False]
 
 
+def test_judging_again_follows_an_edited_answer_check(server, work):
+    def pack(*accepted):
+        prompt = {"reference": "Oslo", "checks": [{"type": "answer", "value": list(accepted)}]}
+        return make_pack(["A1"], {"A1": prompt}, ko_rule=None)
+
+    def judged_with(*accepted):
+        (work.bundle / "pack.yaml").write_text(pack(*accepted).text, encoding="utf-8")
+        cells = judged(work.bundle, server, method="questions", check=False).result.cells
+        return [cell.answers[0].judge_score for cell in cells], len(work.rows("judgements"))
+
+    contenders = [Contender("old", text="It is Christiania."), Contender("wrong", text="Bergen.")]
+    write_bundle(work.bundle, contenders, pack("Oslo"), judge=None)
+    server.verdict = lambda chat: word(-9)
+    assert judged_with("Oslo") == ([1, 1], 2)
+    assert judged_with("Oslo", "Christiania") == judged_with("Oslo", "Christiania") == ([4, 1], 3)
+    assert judged_with("Oslo") == ([1, 1], 4)
+
+
 def test_the_judge_sees_the_other_good_answers_of_a_table(server, work):
     checks = [{"type": "answer", "value": ["Oslo", "Christiania", "Kristiania", "Ánslo", "Tigerstaden"]}]
     references = {"A1": "Oslo", "A2": "It is Oslo."}

@@ -69,9 +69,9 @@ def wording(pack: Pack) -> list[str]:
     ]
 
 
-def _gives_the_reference(case: Case) -> bool:
+def gives_the_reference(prompt: Prompt, answer: str) -> bool:
     """The check's rules are right more often than a small judge, where they accept."""
-    results = [r.passed for r in case.prompt.run_checks(case.answer) if isinstance(r.check, Answer)]
+    results = [r.passed for r in prompt.run_checks(answer) if isinstance(r.check, Answer)]
     return bool(results) and all(results)
 
 
@@ -118,7 +118,7 @@ def ask_by_questions(
                 reading = Reading(asked.request, None, asked.replies, asked.reason, asked.error)
                 break
             known[key] = asked.value
-        matched = wanted.kind == "reference" and _gives_the_reference(case)
+        matched = wanted.kind == "reference" and gives_the_reference(case.prompt, case.answer)
         questions.append(replace(known[key], kind=wanted.kind, matched=matched))
     reading.request = reading.request or client.as_sent([*prefix, ChatMessage("user", shown)])
     reading.value = tuple(questions)

@@ -14,7 +14,7 @@ from touchstone.i18n import speaking, t
 from touchstone.judge.cases import Case, exchange_text
 from touchstone.judge.client import JudgeClient, Reading
 from touchstone.judge.points import may_have_faults, points_of
-from touchstone.judge.questions import ReferenceControl, ask_by_questions, rationale_of
+from touchstone.judge.questions import ReferenceControl, ask_by_questions, gives_the_reference, rationale_of
 from touchstone.judge.rubric import ask_by_rubric
 from touchstone.pack import Pack
 from touchstone.pack.rubric import catalogue_language
@@ -39,6 +39,14 @@ class Judging:
         return self.check.check_id if self.check and self.method == "questions" else None
 
 
+def _check_has_turned(judging: Judging, verdict: Verdict) -> bool:
+    """An edited check stales no verdict, but a score by questions leans on what the `answer` check found."""
+    found = [question.matched for question in verdict.questions if question.kind == "reference"]
+    if not found or (response := judging.bundle.full_response(verdict.key)) is None:
+        return False
+    return found[0] != gives_the_reference(judging.pack.prompts[verdict.prompt_id], exchange_text(response))
+
+
 def pending_answers(judging: Judging) -> list[StoredAnswer]:
     """By prompt, so that the judge's prefix cache serves each task once; earlier failures last."""
     since = redo_began(judging.bundle, judging.judge) or 0
@@ -49,6 +57,8 @@ def pending_answers(judging: Judging) -> list[StoredAnswer]:
             return True
         if verdict.read_by and judging.scale_id not in (None, verdict.check_id):
             return True  # its stored replies are put on the later check's scale
+        if _check_has_turned(judging, verdict):
+            return True
         return verdict.unscored and answer.stored is not None and answer.stored.outcome == "answered"
 
     position = {prompt_id: index for index, prompt_id in enumerate(judging.pack.prompts)}
