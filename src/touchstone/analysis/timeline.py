@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from touchstone.bundle.ticks import Ticks
 from touchstone.records import EvalResponse, ResourceSample
@@ -29,21 +30,26 @@ def ticks_during(
     ticks: Ticks, rows: Iterable[EvalResponse], margin_s: float = TICK_MARGIN_S
 ) -> TickSelection:
     """The ticks near any of these requests, each once."""
-    spans = sorted([(r.t_start, r.t_end) for r in rows if r.t_start is not None and r.t_end is not None])
+    timed = [row for row in rows if row.t_start is not None and row.t_end is not None]
+    timed.sort(key=attrgetter("t_start"))
     times, slices, taken = ticks["ts"], [], 0
-    for start, end in _joined(spans, 2 * margin_s):
+    for start, end in _joined(map(attrgetter("t_start", "t_end"), timed), 2 * margin_s):
         first = bisect_left(times, start - margin_s, taken)
         taken = bisect_right(times, end + margin_s, first)
-        slices.append(slice(first, taken))
+        if first < taken:
+            slices.append(slice(first, taken))
     return TickSelection(ticks, slices)
 
 
-def _joined(spans: Iterable[tuple[float, float]], gap_s: float) -> list[list[float]]:
-    """Sorted spans, with those that follow closely made one. Most of a run is one such stretch."""
-    joined: list[list[float]] = []
+def _joined(spans: Iterator[tuple[float, float]], gap_s: float) -> Iterator[tuple[float, float]]:
+    """Spans in order of their start, with those that follow closely made one. Most of a run is one such."""
+    if (opening := next(spans, None)) is None:
+        return
+    began, ended = opening
     for start, end in spans:
-        if not joined or start > joined[-1][1] + gap_s:
-            joined.append([start, end])
-        elif end > joined[-1][1]:
-            joined[-1][1] = end
-    return joined
+        if start > ended + gap_s:
+            yield began, ended
+            began, ended = start, end
+        elif end > ended:
+            ended = end
+    yield began, ended
