@@ -1,4 +1,4 @@
-"""The sampler's log, field by field. It is a run's longest, and is only ever read in columns."""
+"""The sampler's log, field by field. It is a run's longest, and costs and charts need only its columns."""
 
 from collections.abc import Callable
 from dataclasses import fields

@@ -13,7 +13,7 @@ from touchstone.documents import MAX_BYTES
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.views.links import Links
-from touchstone.views.rendering import render
+from touchstone.views.rendering import render_bytes
 
 _MOST_FIELDS = 20_000
 
@@ -92,7 +92,7 @@ def field_errors(refusal: Refused | None) -> dict[str, Message]:
 
 def form_page(template: str, query: Fields, status_code: int, /, **context: object) -> Response:
     """Also as the reply to a post, whose own address has no `query` for the page's links to keep."""
-    return HTMLResponse(render(template, links=Links(query.pairs), **context), status_code)
+    return HTMLResponse(render_bytes(template, links=Links(query.pairs), **context), status_code)
 
 
 async def _posted(request: Request) -> Fields:

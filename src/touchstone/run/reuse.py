@@ -8,7 +8,7 @@ from touchstone.analysis.answers import no_answer_kind
 from touchstone.analysis.timeline import ticks_during
 from touchstone.bundle import Bundle, BundleWriter, ModelEntry, layout, read_bundle
 from touchstone.bundle.images import images_in
-from touchstone.bundle.log import read_log
+from touchstone.bundle.ticks import read_ticks
 from touchstone.endpoint import Address
 from touchstone.errors import Refused
 from touchstone.i18n import Message
@@ -135,7 +135,7 @@ class EarlierRun:
                 if load.model == old_label:
                     writer.append(replace(load, model=label))
         log = layout.LOGS[ResourceSample]
-        held = {tick.ts for _, tick in read_log(writer.path / log, ResourceSample, [])}
+        held = set(read_ticks(writer.path / log, [])["ts"])
         rows: Iterable[EvalResponse] = (self.bundle.answers[old].row for old in timed.values())
         for tick in ticks_during(self.bundle.ticks, rows).rows():
             if tick.ts not in held:

@@ -93,7 +93,7 @@ def line_chart(
     """Without `x_scale`, x is seconds from 0. The y axis starts at 0. With no value at all it says n/a."""
     thinned = [(line, list(_extremes(line.points))) for line in series]
     drawn = [(line, points) for line, points in thinned if any(point.y is not None for point in points)]
-    tops = [point.y or 0 for _, points in drawn for point in points]
+    tops = [_height(point) for _, points in drawn for point in points]
     tops += [point.interval[1] for _, points in drawn for point in points if point.interval]
     x = x_scale or clock_scale(max((line.points[-1].x for line, _ in drawn), default=0))
     y = round_scale(0, y_max or max(tops, default=1), 5)
