@@ -96,6 +96,8 @@ class ChatRequest:
     response_format: Mapping[str, Any] | None = None  # as sent
     follow_ups: tuple[str, ...] = ()  # the user's later turns, each after an answer
     max_steps: int = MAX_STEPS  # requests for each of the user's turns
+    thinking: bool | None = None  # switched on or off, by whichever fields the server takes
+    has_examples: bool = False  # they begin every request alike, and are meant to be cached
 
     @property
     def sha256(self) -> str:
@@ -107,6 +109,7 @@ class ChatRequest:
             "response_format": self.response_format,
             "follow_ups": self.follow_ups,
             "max_steps": any(tool.script is not None for tool in self.tools) and self.max_steps,
+            "thinking": {True: "on", False: "off", None: None}[self.thinking],
         }
         used = {name: value for name, value in material.items() if value}
         used["sampling"] = json.dumps(used.get("sampling"), sort_keys=True)  # a schema's order does matter

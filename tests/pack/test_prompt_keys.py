@@ -4,6 +4,7 @@ import pytest
 
 from touchstone.errors import Refused
 from touchstone.pack import images, load_pack, parse_pack
+from touchstone.pack.prompts import meets_format
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -37,7 +38,9 @@ def test_a_pass_mark_may_have_its_percent_sign(written):
 def test_a_response_format_is_json_or_a_schema(written, read):
     prompt = prompt_with(f"response_format: {written}")
     assert prompt.response_format == read
-    meets = [prompt.meets_format(text) for text in ('{"a": 1}', "{}", '```json\n{"a": 1}\n```')]
+    meets = [
+        meets_format(prompt.response_format, text) for text in ('{"a": 1}', "{}", '```json\n{"a": 1}\n```')
+    ]
     assert meets == [True, read == "json", False]
 
 

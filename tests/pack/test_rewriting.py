@@ -7,7 +7,7 @@ import yaml
 
 from touchstone.pack import builtin_packs, parse_pack
 from touchstone.pack.rewriting import Bare, rewrite, values_of
-from touchstone.pack.system_prompts import with_system_prompts
+from touchstone.pack.variants import with_system_prompts
 
 AWKWARD = """\
 # head

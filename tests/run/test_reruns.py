@@ -12,7 +12,7 @@ from tests.support.server import Json, ScriptedServer, error
 from touchstone.config import load_judge_config
 from touchstone.errors import Refused
 from touchstone.pack import parse_pack
-from touchstone.pack.system_prompts import read_system_prompts, with_system_prompts
+from touchstone.pack.variants import read_system_prompts, with_system_prompts
 from touchstone.progress import Progress
 
 FOUR = ("One", "Two", "Three", "Four")

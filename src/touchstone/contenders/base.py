@@ -1,5 +1,6 @@
 """The `Contender`, which is all that a run knows of whatever answers its prompts."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -23,6 +24,7 @@ from touchstone.records import AnswerKey, EvalResponse, ModelLoad
 Closing = Literal["make_room", "done", "broken_off"]
 
 _MOST_TRIES = 3
+_LEAST_TIMEOUT_S = 1
 _RESOURCE_FIELDS = [field.name for field in fields(RequestResources) if field.name != "suspended"]
 
 
@@ -60,6 +62,12 @@ class Bench:
     pack: Pack | None  # a sweep has none
     sampler: Sampler
     machine: str | None  # the manifest's, unless the run is resumed on other hardware
+    ends_at: float = math.inf  # on the monotonic clock, where the job has only so much time
+
+    @property
+    def timeout_s(self) -> float:
+        """How long the next request may take."""
+        return min(self.manifest.request_timeout_s, max(_LEAST_TIMEOUT_S, self.ends_at - time.monotonic()))
 
 
 class Measured(NamedTuple):
@@ -80,6 +88,8 @@ class Contender(ABC):
     answers_keep: ClassVar[bool] = True
     # The kinds of error that are one prompt's own, and so are no reason to give up on the next.
     prompt_errors: ClassVar[tuple[str, ...]] = ("context",)
+    # Whether a search may give it examples, constrain its reply and switch its thinking.
+    takes_recipes: ClassVar[bool] = False
 
     bench: Bench  # set by `open`
 
@@ -140,6 +150,10 @@ class Contender(ABC):
     @property
     def address(self) -> Address | None:
         """Its server, with the key. A judge is looked for there first."""
+        return None
+
+    def weights_mb(self) -> float | None:
+        """About how large its weights are, if that is known before it is prepared."""
         return None
 
     def is_known_blind(self) -> bool:

@@ -6,6 +6,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from touchstone.bundle import ModelEntry
 from touchstone.contenders.base import Bench, Closing, Contender, Measured
@@ -49,6 +50,7 @@ class ChatModel(Contender):
     """The kinds of chat model differ only in how they come by their server."""
 
     prompt_errors = ("context", *_UNSENDABLE)
+    takes_recipes = True
 
     server: Server
     name: str  # as the server knows it
@@ -152,7 +154,7 @@ class ChatModel(Contender):
                 self._unsendable[part] = _UNSENDABLE[part][0]
 
     def _measure(self, key: AnswerKey, request: ChatRequest) -> Measured:
-        may_be_cached = self._seen.add(request) and not self.server.without_cache()
+        may_be_cached = self._seen.add(request) and not self._against_cache(request)
         # Someone else's request may have pushed the model out since our last.
         cold = not self._warm or self.server.is_loaded(self.name) is False
         row, conversation, _ = measured = super()._measure(key, request)
@@ -176,7 +178,9 @@ class ChatModel(Contender):
         doubts = {
             "prompt_cut": cut,
             "context_full": not cut and context and used > context,
-            "prompt_cache": may_be_cached and first.reply.cached_tokens is None,
+            "prompt_cache": may_be_cached
+            and first.reply.cached_tokens is None
+            and not first.request.has_examples,
         }
         return tuple(code for code, applies in doubts.items() if applies)
 
@@ -211,9 +215,15 @@ class ChatModel(Contender):
         """A request holds `extra_body` as it is stored; its keys are filled in only here."""
         manifest = self.bench.manifest
         extra = {k: v for k, v in self.entry.sent_extra_body.items() if k not in manifest.sampling_flags}
-        sampling = {**self.server.without_cache(), **request.sampling, **extra, **forced}
+        sampling = {**self._against_cache(request), **request.sampling, **extra, **forced}
+        if request.thinking is not None:
+            sampling = self.server.switching_thinking(sampling, on=request.thinking)
         body = replace(request, sampling=sampling).body(self.name)
-        return self.server.chat(body, manifest.request_timeout_s)
+        return self.server.chat(body, self.bench.timeout_s)
+
+    def _against_cache(self, request: ChatRequest) -> dict[str, Any]:
+        """Examples are timed as they will be used: read once, and then served from the cache."""
+        return {} if request.has_examples else self.server.without_cache()
 
     def _watch_server(self) -> str | None:
         match = self.bench.manifest.server_process_match if self.entry.base_url else None

@@ -1,5 +1,6 @@
 """What a model is sent: prompts in categories, under a variant's system prompt."""
 
+import re
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_
 from touchstone.checks import AnyCheck, Attempt, CheckResult
 from touchstone.checks.json_answers import compiled, strict_json
 from touchstone.checks.labels import label_key
+from touchstone.checks.matching import fold
 from touchstone.documents import Id, Invalid, Items, JsonObject, Plain, Section, Text, as_list
 from touchstone.exchange import MAX_STEPS
 from touchstone.i18n import speaking
@@ -17,8 +19,14 @@ from touchstone.pack.tools import ScriptedTool, ToolList
 
 MAX_REPEATS = 1000
 MOST_STEPS = 100
+_PUNCTUATION = re.compile(r"""[.,;:!?…'"]+(?!\d)""")
 
 Texts = Annotated[Items[Text], BeforeValidator(as_list)]
+
+
+def wording_key(text: str) -> str:
+    """Texts with the same key differ only in letter case, spaces or a sentence's punctuation."""
+    return " ".join(_PUNCTUATION.sub(" ", fold(text)).split())
 
 
 def _distinct(labels: list[str]) -> list[str]:
@@ -32,11 +40,72 @@ Labels = _LabelList | dict[str, _LabelList]
 LIKE_LABELS = ("label",)
 
 
+def _json_or_a_schema(value: Any) -> Any:
+    """A `response_format` may also be written as OpenAI's API takes it."""
+    if isinstance(value, dict) and value.get("type") == "json_object":
+        return "json"
+    if isinstance(value, dict) and value.get("type") == "json_schema":
+        wrapper = value.get("json_schema", value)
+        value = wrapper.get("schema", "") if isinstance(wrapper, dict) else ""
+    if isinstance(value, str) and value.lower() in ("json", "json_object"):
+        return "json"
+    if not isinstance(value, dict | None):
+        raise Invalid("pack.bad_response_format")
+    return "json" if value == {} else value
+
+
+ResponseFormat = Annotated[
+    JsonObject | Literal["json"] | None,
+    BeforeValidator(_json_or_a_schema, json_schema_input_type=JsonObject | Literal["json"]),
+]
+
+
+def _require_compiling(wanted: ResponseFormat) -> None:
+    if isinstance(wanted, dict):
+        compiled(wanted, "response_format")
+
+
+def meets_format(wanted: ResponseFormat, text: str) -> bool | None:
+    """Tells whether a server that enforces this `response_format` could have sent the text, or else None."""
+    try:
+        value = strict_json(text)
+        return not (isinstance(wanted, dict) and compiled(wanted, "response_format").fault(value))
+    except ValueError:
+        return False
+    except TimeoutError:
+        return None
+
+
+class Example(Section):
+    """A task with its answer, which the model is shown as two turns of the chat."""
+
+    prompt: Text
+    answer: Text
+
+
 class Variant(Section):
-    """A system prompt, or null for none."""
+    """A way of asking: a system prompt or none, and what else a recipe sets."""
+
+    foreign_keys = ("example",)
 
     id: Id
     system_prompt: str | None = None
+    examples: Items[Example] = Field(default_factory=list)
+    response_format: ResponseFormat = None  # for prompts that have none of their own
+    thinking: bool | None = None  # None leaves it to the model
+
+    @model_validator(mode="after")
+    def _format_compiles(self) -> Self:
+        _require_compiling(self.response_format)
+        return self
+
+    def examples_for(self, prompt: "Prompt") -> list[Example]:
+        """No prompt is its own example, or its answer would be given away."""
+        own = wording_key(prompt.task) if self.examples else None
+        return [example for example in self.examples if wording_key(example.prompt) != own]
+
+    def format_for(self, prompt: "Prompt") -> ResponseFormat:
+        return prompt.response_format or self.response_format
 
     @field_validator("system_prompt", mode="before")
     @classmethod
@@ -68,7 +137,7 @@ class Prompt(Section):
     own_labels: Labels | None = Field(default=None, alias="labels")
     max_steps: int = Field(default=MAX_STEPS, ge=1, le=MOST_STEPS)
     ordered_calls: bool = False
-    response_format: JsonObject | Literal["json"] | None = None
+    response_format: ResponseFormat = None
     tests: str = ""
     green_flags: Texts = Field(default_factory=list)
     red_flags: Texts = Field(default_factory=list)
@@ -90,25 +159,9 @@ class Prompt(Section):
             raise Invalid("pack.too_many_choices", limit=len(ascii_uppercase))
         return choices
 
-    @field_validator("response_format", mode="before", json_schema_input_type=JsonObject | Literal["json"])
-    @classmethod
-    def _json_or_a_schema(cls, value: Any) -> Any:
-        """A `response_format` may also be written as OpenAI's API takes it."""
-        if isinstance(value, dict) and value.get("type") == "json_object":
-            return "json"
-        if isinstance(value, dict) and value.get("type") == "json_schema":
-            wrapper = value.get("json_schema", value)
-            value = wrapper.get("schema", "") if isinstance(wrapper, dict) else ""
-        if isinstance(value, str) and value.lower() in ("json", "json_object"):
-            return "json"
-        if not isinstance(value, dict | None):
-            raise Invalid("pack.bad_response_format")
-        return "json" if value == {} else value
-
     @model_validator(mode="after")
     def _format_compiles(self) -> Self:
-        if isinstance(self.response_format, dict):
-            compiled(self.response_format, "response_format")
+        _require_compiling(self.response_format)
         return self
 
     @model_validator(mode="after")
@@ -173,17 +226,6 @@ class Prompt(Section):
             return text
         options = (f"{letter}. {choice.strip()}" for letter, choice in self.lettered_choices.items())
         return "\n".join([text.rstrip(), "", *options])
-
-    def meets_format(self, text: str) -> bool | None:
-        """Tells whether a server that enforces `response_format` could have sent this, or else None."""
-        try:
-            value = strict_json(text)
-            schema = self.response_format
-            return not (isinstance(schema, dict) and compiled(schema, "response_format").fault(value))
-        except ValueError:
-            return False
-        except TimeoutError:
-            return None
 
     def run_checks(self, text: str) -> list[CheckResult]:
         """Returns the results of the checks that execute no code."""

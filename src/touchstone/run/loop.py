@@ -12,6 +12,7 @@ from touchstone.endpoint.in_flight import side_by_side
 from touchstone.errors import WorkFailed
 from touchstone.exchange import ChatRequest
 from touchstone.i18n import Message
+from touchstone.pack.prompts import meets_format
 from touchstone.progress import Progress
 from touchstone.records import AnswerKey, DriftProbe, EvalResponse
 from touchstone.run.lineup import Turns
@@ -90,7 +91,8 @@ class EvalLoop:
         pack = self._requests.pack
         row.category, prompt = pack.category_of[row.prompt_id].id, pack.prompts[row.prompt_id]
         is_whole = row.ending == "answer" and row.finish_reason != "length" and not row.content_empty
-        if prompt.response_format and is_whole and prompt.meets_format(row.response_text) is False:
+        wanted = pack.variants[row.variant].format_for(prompt)
+        if wanted and is_whole and meets_format(wanted, row.response_text) is False:
             row.warnings += ("format_unenforced",)
         self._writer.append(row)
         self._stored[row.key] = row.ok

@@ -137,7 +137,7 @@ def _system_prompts(spec: EvalSpec, earlier: EarlierRun | None, progress: Progre
         prompts = {id_: one.system_prompt or "" for id_, one in earlier.pack.variants.items() if id_ in kept}
     prompts |= spec.system_prompts
     if spec.system_prompt_files:
-        from touchstone.pack.system_prompts import read_system_prompts  # a plain eval stays small without it
+        from touchstone.pack.variants import read_system_prompts  # a plain eval stays small without it
 
         prompts |= read_system_prompts(spec.system_prompt_files, progress)
     return prompts
@@ -146,7 +146,7 @@ def _system_prompts(spec: EvalSpec, earlier: EarlierRun | None, progress: Progre
 def _with_variants(pack: Pack, system_prompts: Mapping[str, str]) -> Pack:
     if not system_prompts:
         return pack
-    from touchstone.pack.system_prompts import with_system_prompts
+    from touchstone.pack.variants import with_system_prompts
 
     return with_system_prompts(pack, system_prompts)
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, cast
 
 from touchstone.bundle import Manifest, planned_keys
 from touchstone.exchange import ChatMessage, ChatRequest, Image, Role
-from touchstone.pack import Pack, Prompt
+from touchstone.pack import Pack
+from touchstone.pack.prompts import ResponseFormat
 from touchstone.records import AnswerKey
+
+_EXAMPLE_ROLES: tuple[Role, Role] = ("user", "assistant")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,22 +31,31 @@ class Requests:
 
     def of(self, key: AnswerKey) -> ChatRequest:
         prompt = self.pack.prompts[key.prompt_id]
-        system_prompt = self.pack.variants[key.variant].system_prompt
-        *earlier, task = prompt.as_sent(system_prompt)
-        messages = [ChatMessage("system", system_prompt)] if system_prompt else []
+        variant = self.pack.variants[key.variant]
+        *earlier, task = prompt.as_sent(variant.system_prompt)
+        messages = [ChatMessage("system", variant.system_prompt)] if variant.system_prompt else []
         messages += [ChatMessage(cast(Role, turn["role"]), turn["content"]) for turn in earlier]
+        shown = [
+            ChatMessage(role, text)
+            for example in variant.examples_for(prompt)
+            for role, text in zip(_EXAMPLE_ROLES, (example.prompt, example.answer), strict=True)
+        ]
+        after_system = len(list(takewhile(lambda message: message.role == "system", messages)))
+        messages[after_system:after_system] = shown
         messages.append(ChatMessage("user", task["content"], tuple(self.images[i] for i in prompt.images)))
         return ChatRequest(
             tuple(messages),
             self.manifest.sampling_for(self.manifest.model(key.model), prompt, key.repeat),
             tools=tuple(prompt.tools),
-            response_format=_response_format(prompt),
+            response_format=_as_sent(variant.format_for(prompt)),
             follow_ups=tuple(prompt.follow_ups),
             max_steps=prompt.max_steps,
+            thinking=variant.thinking,
+            has_examples=bool(shown),
         )
 
 
-def _response_format(prompt: Prompt) -> dict[str, Any] | None:
-    if isinstance(schema := prompt.response_format, dict):
-        return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
-    return {"type": "json_object"} if prompt.response_format else None
+def _as_sent(wanted: ResponseFormat) -> dict[str, Any] | None:
+    if isinstance(wanted, dict):
+        return {"type": "json_schema", "json_schema": {"name": "answer", "schema": wanted}}
+    return {"type": "json_object"} if wanted else None

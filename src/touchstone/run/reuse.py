@@ -55,7 +55,9 @@ class EarlierRun:
             return None
         if prompt.tools or prompt.images or prompt.choices or prompt.follow_ups or prompt.response_format:
             return None
-        return Requests(manifest, self.pack, {}).of(key).sha256
+        request = Requests(manifest, self.pack, {}).of(key)
+        is_plain = not (request.has_examples or request.response_format) and request.thinking is None
+        return request.sha256 if is_plain else None
 
     def _same_contender(self, entry: ModelEntry) -> ModelEntry | None:
         """This run's entry with the same identity: the one of that label, or else one at that address."""

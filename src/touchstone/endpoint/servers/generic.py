@@ -1,7 +1,7 @@
 """Any OpenAI-compatible server. Adapters add what theirs can tell and do."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any, ClassVar, Literal
@@ -64,6 +64,18 @@ class Server:
         "reasoning_effort": "none",
         "chat_template_kwargs": {"enable_thinking": False},
     }
+
+    @classmethod
+    def switching_thinking(cls, fields: Mapping[str, Any], *, on: bool) -> dict[str, Any]:
+        """Returns a request's fields with this server's switches for thinking set."""
+        switched = dict(fields)
+        for name, off in cls.without_thinking.items():
+            if isinstance(off, dict):
+                others = fields[name] if isinstance(fields.get(name), dict) else {}
+                switched[name] = others | dict.fromkeys(off, on)
+            else:
+                switched[name] = "medium" if on else off
+        return switched
 
     def __init__(self, address: Address, listing: JsonReply) -> None:
         self.address = address
