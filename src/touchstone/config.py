@@ -26,6 +26,7 @@ _HEADER_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _SECRET_IN_URL = re.compile(
     r"@|[?&]([^=&]*(key|token|secret|pass|pwd|auth|sig|credential)[^=&]*=|code=|[^=&]+(&|$))", re.IGNORECASE
 )
+OWN_SERVER = "self"  # as `server`: the app holds its model itself
 _MAX_TIMEOUT_S = 1_000_000  # sockets overflow on much longer ones
 
 
@@ -124,6 +125,14 @@ class ModelConfig(Section):
     # Only the keys in its `model_fields_set` replace the pack's.
     sampling: Sampling = Field(default_factory=Sampling)
     reasoning_headroom_tokens: int = Field(default=0, ge=0)
+    server: Text | None = None  # the model server behind an app, whose memory and CPU are measured
+
+    @field_validator("server")
+    @classmethod
+    def _holds_no_secret(cls, url: str | None) -> str | None:
+        if url and holds_secret(url):
+            raise Invalid("config.bad_server")
+        return url
 
 
 class _ConfigFile(Section):

@@ -140,6 +140,10 @@ class EvalResponse(AnswerRow):
 _ALSO_IN_A_STEP = [field.name for field in fields(Step) if hasattr(EvalResponse, field.name)]
 
 
+TURNS_UNSENT = "turns_unsent"  # a row's warning: only the last user turn reached the contender
+APP_ALONE = "app_alone"  # a load's `unmeasured_reason`: an app is measured without the model that it may call
+
+
 @dataclass(slots=True, kw_only=True)
 class DriftProbe(AnswerRow):
     """The speed of an answer that was asked again at the end of a job. It is never scored."""

@@ -17,6 +17,7 @@ from touchstone.analysis.warnings.scoring import warnings_of
 from touchstone.bundle import Bundle
 from touchstone.errors import Refused
 from touchstone.pack import Pack
+from touchstone.records import TURNS_UNSENT
 
 # A template's own default system prompt can match a shorter one in length by chance.
 LONGER_THAN_ANY_DEFAULT_WORDS = 60
@@ -151,9 +152,12 @@ def _sent_alike(cell: Cell, other: Cell, extra_words: int) -> bool:
 
 
 def _mark_dropped_variants(cells: Sequence[Cell], pack: Pack | None) -> None:
-    """Finds system prompts that a chat template dropped: the server then counts no tokens for them."""
+    """Finds system prompts that never arrived: an app got none, or the server counts no tokens for them."""
     words = {id_: len((v.system_prompt or "").split()) for id_, v in pack.variants.items()} if pack else {}
     for cell, other in permutations([cell for cell in cells if cell.variant in words], 2):
         extra_words = words[cell.variant] - words[other.variant]
-        if cell.model == other.model and extra_words > 0 and _sent_alike(cell, other, extra_words):
+        if cell.model != other.model or not words[cell.variant]:
+            continue
+        unsent = any(answer.row and TURNS_UNSENT in answer.row.warnings for answer in cell.answers)
+        if unsent or (extra_words > 0 and _sent_alike(cell, other, extra_words)):
             cell.drop_variant()

@@ -11,11 +11,12 @@ from touchstone.analysis.timeline import ticks_during
 from touchstone.bundle import StoredAnswer
 from touchstone.bundle.contents import Ticks
 from touchstone.i18n import Message, catalogue
-from touchstone.records import PRESSURE_LEVELS, DriftProbe, EvalResponse, ModelLoad
+from touchstone.records import APP_ALONE, PRESSURE_LEVELS, DriftProbe, EvalResponse, ModelLoad
 from touchstone.stats import ALPHA, sign_test_p
 
 # The model ran on another machine, or this one held another model too.
-_SYSTEM_IS_NOT_THE_MODEL = ("remote", "weights_elsewhere", "other_models", "earlier_model")
+_SYSTEM_IS_NOT_THE_MODEL = ("remote", "weights_elsewhere", "other_models", "earlier_model", "no_model_loaded")
+_OF_PROCESSES = ("server_ram", "rss", "footprint", "gpu", "cpu_per_answer")
 
 SHIFT_FROM_SHARE = 0.15
 _FEWEST_ANSWERS_FOR_SHIFT = 18  # a third of them must be able to reach significance
@@ -55,7 +56,9 @@ class Cost:
 
     @property
     def memory_mb(self) -> dict[MemoryKind, float | None]:
-        """What may stand for the model's memory."""
+        """What may stand for the model's memory. An app's own does not, since its model may be elsewhere."""
+        if self.unmeasured_reason == APP_ALONE:
+            return {"server": None, "system": None}
         return {
             "server": self.peak_server_mb,
             "system": None if self.unmeasured_reason in _SYSTEM_IS_NOT_THE_MODEL else self.peak_sys_mb,
@@ -73,7 +76,9 @@ class Cost:
         notes = []
         if key == "decode" and self.tokens_estimated:
             notes.append(Message("term.estimated"))
-        if scope := self.scopes.get(key):
+        if (scope := self.scopes.get(key)) == APP_ALONE:
+            notes.append(Message("term.app_alone"))
+        elif scope:
             words = f"{key}_{scope.replace('+', '_')}"
             notes.append(
                 Message(f"term.{words}")
@@ -145,6 +150,7 @@ def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[
     figures = {key: value.median if isinstance(value, Timing) else value for key, value in found.items()}
     power = {row.power_source for row in rows} - {None, "", "unknown"}
     peak_sys, before = figures["system_ram"], timed_load and timed_load.sys_used_before_mb
+    reason = loads[-1].unmeasured_reason if loads else None
     return Cost(
         figures=figures,
         timings={key: value for key, value in found.items() if isinstance(value, Timing)},
@@ -153,13 +159,14 @@ def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[
             key: told[0]
             for key, f in COST_FIGURES.items()
             if f.scope_field and (told := seen.each(f.scope_field))
-        },
+        }
+        | {key: APP_ALONE for key in _OF_PROCESSES if reason == APP_ALONE and figures[key] is not None},
         model_delta_mb=peak_sys - before if peak_sys and before else None,
         pressure=worst_pressure(seen.each("mem_pressure_max")),
         power_source="battery" if "battery" in power else next(iter(power), None),
         context_tokens=loads[-1].context_tokens if loads else None,
         gpu_share=loads[-1].gpu_share if loads else None,
-        unmeasured_reason=loads[-1].unmeasured_reason if loads else None,
+        unmeasured_reason=reason,
         users=max([1, *seen.each("concurrency")]),
         reused_from=list(dict.fromkeys(row.reused_from for row in warm if row.reused_from and row.e2e_s)),
     )

@@ -10,12 +10,13 @@ from touchstone.analysis.grades import (
     Answer,
     Grade,
     Grader,
+    combine,
 )
 from touchstone.analysis.judge_grader import JudgeGrader
 from touchstone.analysis.judge_identity import judges_by_age
 from touchstone.analysis.person_grader import PersonGrader, with_marks
 from touchstone.bundle import Bundle, StoredAnswer
-from touchstone.records import AnswerKey
+from touchstone.records import TURNS_UNSENT, AnswerKey
 
 CellKey = tuple[str, str]  # model and variant
 
@@ -40,6 +41,8 @@ def answers_by_cell(
         grades = [grade for grader in graders if (grade := grader.grade(key, stored))]
         if key.prompt_id in judge.only_correctness:
             grades = _settled_by_checks(grades, scored=judge.judging == "usable")
+        if stored and TURNS_UNSENT in stored.row.warnings:
+            grades += _excuse_a_miss(grades)
         cells[key[:2]].append(Answer(key, stored, tuple(grades)))
     for report in bundle.reports:
         cells.setdefault((report.model, report.variant), [])
@@ -76,6 +79,12 @@ def _settled_by_checks(grades: list[Grade], *, scored: bool) -> list[Grade]:
     score = HIGHEST_SCORE if sure.outcome == "right" else LOWEST_SCORE
     kept = [grade for grade in grades if grade.by != "judge" or grade.score]
     return [*kept, replace(sure, score=score)] if scored else kept
+
+
+def _excuse_a_miss(grades: list[Grade]) -> list[Grade]:
+    """What got only a part of its prompt may have failed for that reason, so a person has to decide."""
+    failed = combine([grade for grade in grades if grade.by != "person"]).outcome == "wrong"
+    return [Grade("unsure", cause=TURNS_UNSENT, red_flag=False, overrules=True)] if failed else []
 
 
 class ReplyGrader:

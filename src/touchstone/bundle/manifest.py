@@ -26,7 +26,7 @@ from touchstone.redaction import without_secrets
 
 FORMAT = 1
 
-_LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body"}
+_LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body", "server"}
 
 
 class _Stored(BaseModel):
@@ -62,6 +62,7 @@ class ModelEntry(_Stored):
     quant_detected: bool = False  # else it is the user's word, which no server overrules
     base_url: str | None = None  # None on the built-in engine
     api_key_env: str | None = None  # the variable's name, never its value
+    server: str | None = None  # the model server that the user names behind an app, or "self"
     extra_body: dict[str, Any] = Field(default_factory=dict)
     sampling: dict[str, Any] = Field(default_factory=dict)  # what it overrides of the pack's
     reasoning_headroom_tokens: int = 0

@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -62,6 +62,7 @@ class Bench:
     pack: Pack | None  # a sweep has none
     sampler: Sampler
     machine: str | None  # the manifest's, unless the run is resumed on other hardware
+    store_load: Callable[[ModelLoad], None]  # for what a contender learns only once it has answered
     ends_at: float = math.inf  # on the monotonic clock, where the job has only so much time
 
     @property
@@ -87,7 +88,7 @@ class Contender(ABC):
     # False where a change cannot be seen from outside, so that a new run must ask everything again.
     answers_keep: ClassVar[bool] = True
     # The kinds of error that are one prompt's own, and so are no reason to give up on the next.
-    prompt_errors: ClassVar[tuple[str, ...]] = ("context",)
+    prompt_errors: tuple[str, ...] = ("context",)
     # Whether a search may give it examples, constrain its reply and switch its thinking.
     takes_recipes: ClassVar[bool] = False
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from touchstone.bundle import ModelEntry
 from touchstone.config import ModelConfig
+from touchstone.contenders.app import App
 from touchstone.contenders.base import Contender, Identity
 from touchstone.contenders.chat import ChatModel
 from touchstone.contenders.servers import Search, Servers, bare_model, stored_address, stored_choice
@@ -128,9 +129,12 @@ def contender_named(model: ModelConfig, search: Search) -> Contender:
 
     With an endpoint of its own it is a chat model, whatever its id looks like: a server chose that id.
     """
-    return next(
-        filter(None, (kind.named(model, search) for kind in (_CHAT_KINDS if model.endpoint else KINDS)))
-    )
+    kinds = _CHAT_KINDS if model.endpoint else KINDS
+    if model.server:
+        kinds = [kind for kind in kinds if issubclass(kind, App)]
+    if contender := next(filter(None, (kind.named(model, search) for kind in kinds)), None):
+        return contender
+    raise Refused("config.server_of_no_app", model=model.label)
 
 
 def chat_model_named(name: str, search: Search) -> ChatModel:

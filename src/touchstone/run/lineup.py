@@ -184,7 +184,7 @@ class Turns:
         self, lineup: Lineup, writer: BundleWriter, progress: Progress, pack: Pack | None, last: Closing
     ) -> None:
         self._lineup, self._writer, self._progress, self._last = lineup, writer, progress, last
-        self._bench = Bench(lineup.manifest, pack, Sampler(writer.append), lineup.machine)
+        self._bench = Bench(lineup.manifest, pack, Sampler(writer.append), lineup.machine, writer.append)
         self._open: Contender | None = None
         self._sampling = ExitStack()
 

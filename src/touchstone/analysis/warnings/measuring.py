@@ -12,7 +12,7 @@ from touchstone.analysis.verdict import some
 from touchstone.bundle import Bundle
 from touchstone.bundle.contents import Ticks
 from touchstone.i18n import Message
-from touchstone.records import EvalResponse, ModelLoad
+from touchstone.records import APP_ALONE, EvalResponse, ModelLoad
 
 
 def damaged_logs(bundle: Bundle) -> Iterator[Message]:
@@ -33,10 +33,11 @@ _APPLIES: dict[str, Callable[[EvalResponse], bool] | None] = {
     "request.tools_uncounted": None,
     "request.no_vision": lambda row: row.error_kind == "no_vision",
     "request.system_role": lambda row: row.error_kind == "system_role",
+    "request.turns_unsent": None,
     "request.format_unenforced": None,
     "warning.reasoning_only": lambda row: row.ok and row.content_empty and row.reasoning_chars > 0,
     "warning.cut_off": lambda row: row.finish_reason == "length",
-    "warning.cold_start": lambda row: row.is_cold_start,
+    "warning.cold_start": lambda row: row.is_cold_start and "first_call" not in row.warnings,
     "request.under_load": lambda row: row.concurrency is not None,
     "request.reused_untimed": lambda row: row.reused_from is not None and row.t_start is None,
     "warning.prompt_cut": None,
@@ -83,6 +84,7 @@ _REASON_KEYS = {
     "proxy": "term.server_proxy",
     "other_models": "server.other_models",
     "earlier_model": "server.earlier_model",
+    "no_model_loaded": "server.no_model_loaded",
     "weights_elsewhere": "server.weights_elsewhere",
 }
 _FEWEST_TICKS = 4
@@ -115,6 +117,8 @@ def _attribution(loads: Sequence[ModelLoad]) -> Iterator[Message]:
             yield Message("warning.other_model_loaded", model=load.model, others=load.other_models)
         if load.gpu_share and load.gpu_share < WHOLLY_ON_GPU_SHARE:
             yield Message("warning.partly_on_gpu", model=load.model, pct=100 * load.gpu_share)
+    if apps := unmeasured.pop(APP_ALONE, None):
+        yield Message("warning.app_alone", models=apps)
     for reason, models in unmeasured.items():
         key = _REASON_KEYS.get(reason, "term.server_not_found")
         yield Message("warning.server_not_measured", models=models, reason=Message(key))

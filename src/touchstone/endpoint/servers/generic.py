@@ -44,7 +44,9 @@ class ModelFacts:
     adapter: str | None = None  # a fine-tune on top of the weights
     takes_seed: bool | None = None
     # Why the memory of the server's processes is not, or may not be, this model's.
-    memory_doubt: Literal["other_models", "earlier_model", "may_be_elsewhere"] | None = None
+    memory_doubt: Literal["other_models", "earlier_model", "no_model_loaded", "may_be_elsewhere"] | None = (
+        None
+    )
 
     @property
     def weights(self) -> dict[str, str]:
@@ -115,6 +117,11 @@ class Server:
     def loaded_models(self) -> list[str] | None:
         """Returns None where the server does not tell."""
         return None
+
+    def last_uses(self) -> dict[str, str | None] | None:
+        """Returns the loaded models, each with a mark that any request to it changes, if there is one."""
+        loaded = self.loaded_models()
+        return None if loaded is None else dict.fromkeys(loaded)
 
     def is_loaded(self, model: str) -> bool | None:
         loaded = self.loaded_models()

@@ -50,6 +50,10 @@ class Ollama(Server):
         running = self._running()
         return None if running is None else list(running)
 
+    def last_uses(self) -> dict[str, str | None] | None:
+        running = self._running()
+        return None if running is None else {name: text_in(m, "expires_at") for name, m in running.items()}
+
     def load(self, model: str, timeout_s: float) -> bool:
         return self._ask("/api/generate", {"model": model, "stream": False}, timeout_s) is not None
 
