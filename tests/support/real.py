@@ -11,9 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from touchstone.children import child_process
 from touchstone.engine import PrivateOllama
 from touchstone.engine.provision import provide
-from touchstone.engine.server import HOST, START_TIMEOUT_S, child_process, free_port
+from touchstone.engine.server import HOST, START_TIMEOUT_S, free_port
 from touchstone.engine.source import parse_source
 from touchstone.engine.store import Store
 from touchstone.errors import TouchstoneError
@@ -77,7 +78,7 @@ def running_llama_server(model=SMALL_MODEL, context_tokens=4096, slots=1, option
         f" --host {HOST} --port {port} --alias {LLAMA_SERVER_MODEL} -c {context_tokens} --parallel {slots}"
     )
     command = [str(llama_server_program()), "--model", str(gguf_of(model)), *options.split()]
-    with tempfile.TemporaryFile() as log, child_process(command, os.environ, log) as process:
+    with tempfile.TemporaryFile() as log, child_process(command, stdout=log, stderr=log) as process:
         deadline = time.monotonic() + START_TIMEOUT_S
         while not _healthy(port):
             if process.poll() is not None or time.monotonic() > deadline:

@@ -1,0 +1,103 @@
+"""What the user's code is started with, and what a call of it comes to."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any, Literal
+
+from touchstone.i18n import Message
+from touchstone.own_code.worker import LONGEST_TEXT
+from touchstone.redaction import blanked, secrets_in, worth_hiding
+
+FailureKind = Literal["crash", "hang", "exit", "wrong_type", "too_long"]
+
+_LONGEST_CAUSE = 600
+_KEPT_BYTES = 16_384
+_LAST_LINES = 3
+_DRAIN_S = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: FailureKind
+    cause: Message
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """A value and the time that it took, or else a failure."""
+
+    value: Any = None
+    seconds: float | None = None
+    failure: Failure | None = None
+
+
+def failed(kind: FailureKind, key: str, **params: object) -> Called:
+    return Called(failure=Failure(kind, Message(key, **params)))
+
+
+def hung(timeout_s: float) -> Called:
+    return failed("hang", "own_code.hung", seconds=timeout_s)
+
+
+def too_long() -> Called:
+    return failed("too_long", "own_code.too_long", most=LONGEST_TEXT)
+
+
+def ended(status: int, last_words: str) -> Called:
+    how = Message("own_code.status", status=status)
+    if status < 0:
+        how = Message("own_code.signal", name=signal.strsignal(-status) or str(-status))
+    return failed(
+        "exit", "own_code.ended_saying" if last_words else "own_code.ended", how=how, said=last_words
+    )
+
+
+def called(outcome: Mapping[str, Any], returns: tuple[type, ...]) -> Called:
+    """Reads what `worker.outcome_of` gave."""
+    if "raised" in outcome:
+        return failed("crash", "own_code.raised", cause=storable(outcome["raised"])[:_LONGEST_CAUSE])
+    if "too_long" in outcome:
+        return too_long()
+    if not isinstance(value := outcome["value"], returns):
+        wanted = " | ".join(kind.__name__ for kind in returns)
+        return failed("wrong_type", "own_code.wrong_type", got=outcome["type"], wanted=wanted)
+    return Called(storable(value) if isinstance(value, str) else value, outcome["seconds"])
+
+
+def storable(text: str, secrets: Iterable[str] = ()) -> str:
+    """Text from the user's code, without the keys that it was given and without half characters."""
+    known = worth_hiding([*secrets, *secrets_in(dict(os.environ))])
+    return str(blanked(text.encode(errors="replace").decode(), known))
+
+
+def environment() -> dict[str, str]:
+    """The user's environment without touchstone's own keys, which are meant for other servers."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith("TOUCHSTONE_") and ("KEY" in name or "TOKEN" in name))
+    }
+
+
+class LastWords:
+    """Drains a process's error stream, so that it never blocks, and keeps only the end."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._kept = b""
+        self._reader = threading.Thread(target=self._drain, args=(stream,), daemon=True)
+        self._reader.start()
+
+    def _drain(self, stream: IO[bytes]) -> None:
+        with stream, suppress(BrokenPipeError):
+            while chunk := os.read(stream.fileno(), _KEPT_BYTES):
+                self._kept = (self._kept + chunk)[-_KEPT_BYTES:]
+
+    def text(self, secrets: Iterable[str] = ()) -> str:
+        """The last lines of a process that has ended."""
+        self._reader.join(_DRAIN_S)
+        lines = storable(self._kept.decode(errors="replace"), secrets).splitlines()
+        return " | ".join([line.strip() for line in lines if line.strip()][-_LAST_LINES:])[-_LONGEST_CAUSE:]

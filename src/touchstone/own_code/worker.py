@@ -1,0 +1,183 @@
+"""The process that holds one function of the user's. It reads arguments a line, and answers with a line.
+
+It runs on the user's interpreter, which may be older than ours and has only the standard library for sure.
+"""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import sys
+import time
+import traceback
+import types
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+MARK = b"touchstone:"  # sets replies apart from what the interpreter printed while it started
+LONGEST_TEXT = 4_000_000
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_WAIT_FOR_WATCHER_S = 10
+
+
+class _TooLong(Exception):
+    pass
+
+
+class _Text:
+    """The text that a generator yields, piece by piece."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._length = 0
+
+    def add(self, piece: object) -> None:
+        if piece is None:  # the OpenAI client's streams begin and end so
+            return
+        if not isinstance(piece, str):
+            raise TypeError(f"it yielded {type(piece).__name__}, not text")
+        self.pieces.append(piece)
+        self._length += len(piece)
+        if self._length > LONGEST_TEXT:
+            raise _TooLong
+
+
+async def _awaited(value: Any) -> Any:
+    while inspect.isawaitable(value):
+        value = await value
+    if not isinstance(value, AsyncIterator):
+        return value
+    text = _Text()
+    async for piece in value:
+        text.add(piece)
+    return "".join(text.pieces)
+
+
+def _settled(value: Any, run: Callable[[Any], Any]) -> Any:
+    if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
+        value = run(_awaited(value))
+    if isinstance(value, Iterator):
+        text = _Text()
+        for piece in value:
+            text.add(piece)
+        return "".join(text.pieces)
+    if getattr(value, "shape", None) == () and hasattr(value, "item"):  # a scalar of NumPy or PyTorch
+        return value.item()
+    return value
+
+
+def cause_of(error: BaseException) -> str:
+    """The error, and the innermost line of the user's own files that led to it."""
+    if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
+        return f"{Path(error.filename).name}, line {error.lineno}: {type(error).__name__}: {error.msg}"
+    ours = (str(Path(os.__file__).parent), str(Path(__file__).parent), "<frozen")
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)]
+    own = [f for f in frames if _LIBRARY_FOLDERS.isdisjoint(Path(f.filename).parts)] or frames
+    said = "".join(traceback.format_exception_only(type(error), error)).strip()
+    return f"{Path(own[-1].filename).name}, line {own[-1].lineno}: {said}" if own else said
+
+
+def outcome_of(
+    function: Callable[..., Any], arguments: list[Any], run: Callable[[Any], Any]
+) -> dict[str, Any]:
+    """One timed call, as JSON data. `run` carries a coroutine to its end."""
+    began = time.perf_counter()
+    try:
+        value = _settled(function(*arguments), run)
+    except _TooLong:
+        return {"too_long": True}
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # noqa: BLE001 (whatever the user's code raises is that call's outcome)
+        return {"raised": cause_of(error)}
+    seconds = time.perf_counter() - began
+    if isinstance(value, str) and len(value) > LONGEST_TEXT:
+        return {"too_long": True}
+    plain = value if isinstance(value, (str, bool, int, float)) else None
+    return {"value": plain, "type": "None" if value is None else type(value).__name__, "seconds": seconds}
+
+
+def arguments_taken(function: Callable[..., Any], offered: int) -> int:
+    """How many of the offered arguments a function takes; 0 if it takes none, or needs more."""
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):  # one that is written in C may not tell
+        return offered
+    for count in range(offered, 0, -1):
+        try:
+            signature.bind(*range(count))
+        except TypeError:
+            continue
+        return count
+    return 0
+
+
+@lru_cache(maxsize=1)
+def _loop() -> Any:
+    """One loop serves all calls, since a client that the user keeps is bound to its first."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop
+
+
+def _module_of(file: Path) -> types.ModuleType:
+    """Loads the file under its own name, from its source: cached bytecode misses an edit within a second."""
+    packages: list[str] = []
+    root = file.parent
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        packages.insert(0, root.name)
+        root = root.parent
+    sys.path[:] = [str(file.parent), *(p for p in sys.path if p != str(Path(__file__).parent))]
+    sys.path += [str(root), str(Path.cwd())]
+    sys.argv = [str(file)]
+    name = ".".join([*packages, file.stem])
+    module = types.ModuleType(name if name not in sys.modules else "own_" + file.stem)
+    module.__file__, module.__package__ = str(file), ".".join(packages)
+    sys.modules[module.__name__] = module
+    exec(compile(file.read_bytes(), str(file), "exec", dont_inherit=True), module.__dict__)
+    return module
+
+
+def _load(file: Path, name: str, offered: int) -> tuple[Any, dict[str, Any]]:
+    try:
+        module = _module_of(file)
+    except BaseException as error:  # noqa: BLE001 (the refusal shows it)
+        return None, {"raised": cause_of(error), "lacks_module": isinstance(error, ModuleNotFoundError)}
+    function: Any = module
+    for part in name.split("."):
+        function = getattr(function, part, None)
+    if not callable(function):
+        own = [
+            n for n, v in vars(module).items() if inspect.isfunction(v) and v.__module__ == module.__name__
+        ]
+        return None, {"functions": own}
+    return function, {"takes": arguments_taken(function, offered)}
+
+
+def serve(file: str, name: str, offered: str) -> None:
+    # The user's code finds its input empty, and what it prints joins its errors.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def send(reply: dict[str, Any]) -> None:
+        replies.write(b"\n" + MARK + json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+    function, loaded = _load(Path(file), name, int(offered))
+    send(loaded)
+    for line in requests:
+        if (arguments := json.loads(line)) is None:
+            return
+        send(outcome_of(function, arguments[: loaded["takes"]], lambda job: _loop().run_until_complete(job)))
+    # touchstone was killed. Its watcher finds this process's children only while this process lives.
+    time.sleep(_WAIT_FOR_WATCHER_S)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
