@@ -213,3 +213,20 @@ def test_a_reference_that_is_no_label_is_not_saved_beside_the_old_check(gui, tmp
         "technical" in field_errors(save(gui, opened(gui, "A1"), {"reference": "tecnical"}))["checks-0-value"]
     )
     assert path.read_text() == text
+
+
+def test_shared_checks_are_edited_where_they_are_written_and_shown_on_each_prompt(gui, file):
+    save(gui, opened(gui), {"checks-0-type": "max_words", "checks-0-value": "80"})
+    assert "/edit/category?file=mine.yaml&amp;category_id=A" in gui.get("/packs/mine.yaml").text
+    form = Form(gui.get("/edit/category", params={"file": "mine.yaml", "category_id": "A"}))
+    unfit = gui.post("/edit/category", data=form.changed({"checks-0-type": "label", "checks-0-value": "x"}))
+    assert "“A1”" in field_errors(unfit)["checks-0-value"]
+    typed = form.changed({"checks-0-type": "not_contains", "checks-0-value": "sorry"})
+    assert "Saved in mine.yaml" in text_of(gui.post("/edit/category", data=typed, follow_redirects=True))
+    page = text_of(save(gui, opened(gui, "B1"), {"title": "Calling"}))
+    assert "Checks for every prompt at most 80 words Checks for all of “A”" in page
+    saved = yaml.safe_load(file.read_bytes())
+    assert saved["checks"] == [{"type": "max_words", "value": 80}]
+    assert saved["categories"][0]["checks"] == [{"type": "not_contains", "value": "sorry"}]
+    assert [check["type"] for check in saved["categories"][0]["prompts"][1]["checks"]] == ["json"]
+    assert gui.get("/edit/category", params={"file": "mine.yaml", "category_id": "Z"}).status_code == 404

@@ -10,6 +10,7 @@ from touchstone.analysis import analyse
 from touchstone.analysis.fingerprints import JudgementFingerprints, report_fingerprint
 from touchstone.bundle import FORMAT, BundleWriter, Manifest, planned_keys, read_bundle
 from touchstone.pack import parse_pack
+from touchstone.pack.earlier import EDITION
 from touchstone.records import EvalResponse, JudgeEvent, Judgement, ModelReport, ProbeCall, ResourceSample
 
 DEMO_RUN = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -64,6 +65,7 @@ def write_bundle(path, cells, pack=None, *, judge="judge-1", rating=None, ticks=
         "pack_id": pack.id,
         "pack_version": pack.version,
         "pack_sha256": pack.sha256,
+        "pack_edition": EDITION,
         "models": list(dict.fromkeys(cell.model for cell in cells)),
         "variants": list(dict.fromkeys(cell.variant for cell in cells)),
         "sampling": {"temperature": 0.0, "seed": 42},

@@ -109,8 +109,7 @@ class CheckGrader:
         if not all(result.passed for result in results):
             cause, flags = "other_words" if failed else "not_checked", any(r.check.red_flag for r in failed)
             return Grade("unsure", "check", cause=cause, read=results, flags_if_wrong=flags)
-        about_content = (prompt.reference or prompt.green_flags) and not prompt.format_strict
-        if about_content and all(result.check.only_form for result in results):
+        if not prompt.has_check_of_content:
             return Grade("ungraded", "check", cause="only_form", read=results)
         deciding = [result.check for result in results if result.check.decides]
         # Code that passed its tests, or the right call, is no matter of opinion. Only flags ask for more.

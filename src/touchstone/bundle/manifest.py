@@ -145,6 +145,7 @@ class Manifest(_Stored):
     pack_version: int | str | None = None
     pack_path: str | None = None
     pack_sha256: str | None = None
+    pack_edition: int = 1  # says which of the pack's keys had a meaning; see `pack/earlier.py`
     models: list[ModelEntry] = Field(default_factory=list)
     variants: list[str] = Field(default_factory=list)
     sampling: dict[str, Any] = Field(default_factory=dict)

@@ -7,9 +7,10 @@ from pathlib import Path
 from touchstone.bundle import layout
 from touchstone.bundle.contents import Bundle
 from touchstone.bundle.log import Damage
+from touchstone.documents import read_text
 from touchstone.errors import Refused
 from touchstone.pack import builtin_packs, load_pack
-from touchstone.pack.earlier import first_version
+from touchstone.pack.earlier import first_version, parse_as_run
 from touchstone.records import UNNAMED_JUDGE, ModelReport
 
 
@@ -17,7 +18,7 @@ def find_pack(bundle: Bundle) -> None:
     """Gives a bundle that holds no pack the file that it names, or else a built-in one as its rubric."""
     for path in _pack_paths(bundle):
         try:
-            pack = load_pack(path)
+            pack = parse_as_run(read_text(path), str(path), bundle.manifest.pack_edition)
         except Refused:
             continue  # the result warns that its pack is missing or substituted
         if bundle.manifest.pack_id in (None, pack.id):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -24,8 +23,8 @@ from touchstone.bundle.manifest import Manifest, Sample, planned_keys, read_mani
 from touchstone.bundle.unfinished import fault_in
 from touchstone.errors import Refused
 from touchstone.exchange import ToolCall
-from touchstone.pack import Pack, parse_pack
-from touchstone.pack.earlier import parse_with_first_keys
+from touchstone.pack import Pack
+from touchstone.pack.earlier import parse_as_run
 from touchstone.records import (
     CheckRun,
     DriftProbe,
@@ -55,7 +54,7 @@ def _read(path: Path) -> Bundle:
     bundle.running = job is not None and job.bundle == path.name
     if (path / layout.PACK).exists():
         text = (path / layout.PACK).read_bytes().decode(errors="replace")
-        bundle.pack = bundle.rubric = _stored_pack(text, path)
+        bundle.pack = bundle.rubric = _stored_pack(text, path, manifest)
     else:
         older.find_pack(bundle)
     bundle.sample = _sample(manifest, bundle.pack) if bundle.pack else None
@@ -113,22 +112,17 @@ def _rows(bundle: Bundle, kind: type[Stored]) -> Iterator[tuple[int, Stored]]:
     return read_log(bundle.path / layout.LOGS[kind], kind, bundle.damage)
 
 
-def _stored_pack(text: str, bundle_dir: Path) -> Pack:
+def _stored_pack(text: str, bundle_dir: Path, manifest: Manifest) -> Pack:
     try:
-        return _parse_shared(text)
+        return _parse_shared(text, manifest.pack_edition)
     except Refused as error:
         raise Refused("bundle.damaged_pack", path=bundle_dir, cause=error.message) from error
 
 
 @lru_cache(maxsize=8)
-def _parse_shared(text: str) -> Pack:
+def _parse_shared(text: str, edition: int) -> Pack:
     """Many runs hold the same pack."""
-    try:
-        return parse_pack(text, layout.PACK, stored=True)
-    except Refused:
-        with suppress(Refused):
-            return parse_with_first_keys(text, layout.PACK)
-        raise
+    return parse_as_run(text, layout.PACK, edition)
 
 
 @lru_cache(maxsize=64)

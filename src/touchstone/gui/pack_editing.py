@@ -188,9 +188,10 @@ PROMPT = Layout(
 SETTINGS = Layout(
     {"title": _LINE, "description": _TEXT, "pass_mark": NumberField()},
     blamed=OTHER,
-    rows={"prompt_variants": VARIANT},
+    rows={"prompt_variants": VARIANT, "checks": CHECK},
     hidden=("categories",),
 )
+CATEGORY = Layout({}, blamed=OTHER, rows={"checks": CHECK}, hidden=("id", "name", "prompts"))
 
 
 # Hold it from reading a file to saving it.
@@ -246,6 +247,10 @@ class PackDraft:
             texts = texts | {"prompt_variants": SETTINGS.show(self.values)["prompt_variants"]}
         SETTINGS.apply(self.values, texts)
         return self._save(SETTINGS, texts, ())
+
+    def save_category(self, index: int, texts: Texts) -> PackFile:
+        CATEGORY.apply(self.values["categories"][index], texts)
+        return self._save(CATEGORY, texts, ("categories", index))
 
     def new_prompt(self, category_name: str) -> tuple[int, int]:
         """Adds an empty prompt at the end of that category, which is made if need be."""

@@ -41,11 +41,18 @@ def _pass_mark(pack: Pack) -> Iterator[Message]:
         return
     if 0 < pack.pass_mark <= 1:
         yield Message("pack.pass_mark_as_share", mark=pack.pass_mark, meant=pack.pass_mark * 100)
-    unchecked = [prompt.id for prompt in pack.prompts.values() if not prompt.checks]
-    if len(unchecked) == len(pack.prompts):
+    unchecked = [prompt.id for prompt in pack.prompts.values() if not prompt.has_check_of_content]
+    if not any(prompt.checks for prompt in pack.prompts.values()):
         yield Message("pack.idle_pass_mark")
     else:
         yield from _about("pack.fatal_unchecked", [name for name in unchecked if name in pack.fatal_prompts])
+
+
+def _form(pack: Pack) -> Iterator[Message]:
+    prompts = pack.prompts.values()
+    yield from _about(
+        "pack.only_form", [p.id for p in prompts if p.shared_checks and not p.has_check_of_content]
+    )
 
 
 def _references(pack: Pack, progress: Progress | None) -> Iterator[Message]:
@@ -83,9 +90,9 @@ def _wording(pack: Pack) -> Iterator[Message]:
     yield from _about(
         "pack.repeated_prompts", [p.id for p in prompts if first_with.setdefault(_request(p), p.id) != p.id]
     )
+    without_criteria = (p for p in prompts if not (p.reference or p.tests or p.green_flags or p.red_flags))
     yield from _about(
-        "pack.nothing_to_judge_by",
-        [p.id for p in prompts if not (p.reference or p.tests or p.green_flags or p.red_flags or p.checks)],
+        "pack.nothing_to_judge_by", [p.id for p in without_criteria if not p.has_check_of_content]
     )
     if pack.sampling.temperature == 0:
         yield from _about("pack.idle_repeats", [p.id for p in prompts if p.repeats > 1])
@@ -93,4 +100,11 @@ def _wording(pack: Pack) -> Iterator[Message]:
 
 def advise(pack: Pack, progress: Progress | None = None) -> list[Message]:
     """Only a caller that shows `progress` is made to wait for the sandbox to be built."""
-    return [*_size(pack), *_safety(pack), *_pass_mark(pack), *_references(pack, progress), *_wording(pack)]
+    return [
+        *_size(pack),
+        *_safety(pack),
+        *_pass_mark(pack),
+        *_form(pack),
+        *_references(pack, progress),
+        *_wording(pack),
+    ]

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
+from touchstone.checks import AnyCheck, Check
 from touchstone.config import Sampling
-from touchstone.documents import Id, Invalid, Items, Section, Text, near_miss, refuse_repeats
+from touchstone.documents import Id, Invalid, Items, Section, Steps, Text, near_miss, refuse_repeats
 from touchstone.exchange import Image
 from touchstone.i18n import Message
 from touchstone.pack.images import load_image
@@ -54,6 +55,7 @@ class Pack(Section):
     sampling: Sampling = Field(default_factory=Sampling)
     tools: ToolList | None = None
     labels: Labels | None = None
+    checks: Items[AnyCheck] = Field(default_factory=list)
     categories: Items[Category] = Field(min_length=1)
 
     _text: str = PrivateAttr(default="")
@@ -116,13 +118,19 @@ class Pack(Section):
         of_pack = offered((), self.tools)
         for c, category in enumerate(self.categories):
             of_category = offered(of_pack, category.tools)
+            shared: dict[Steps, Check] = {
+                ("checks", i): check for i, check in enumerate(self.checks) if check not in category.checks
+            }
+            shared |= {("categories", c, "checks", i): check for i, check in enumerate(category.checks)}
             for p, prompt in enumerate(category.prompts):
+                at = ("categories", c, "prompts", p)
                 try:
                     own = prompt.own_tools
                     tools = of_category if own is None else offered(of_category, own)
-                    prompt.inherit(tools, category.labels or self.labels, self.language)
                 except Invalid as fault:
-                    raise fault.below("categories", c, "prompts", p) from None
+                    raise fault.below(*at) from None
+                prompt.inherit(tools, category.labels or self.labels, self.language)
+                prompt.share(shared, at)
 
     def _check_ko_rule(self, rule: KoRule) -> None:
         dimensions = [dimension.id for dimension in self.dimensions]

@@ -1,16 +1,17 @@
 """What a model is sent: prompts in categories, under a variant's system prompt."""
 
 import re
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
-from touchstone.checks import AnyCheck, Attempt, CheckResult
-from touchstone.checks.json_answers import compiled, strict_json
+from touchstone.checks import AnyCheck, Attempt, Check, CheckResult
+from touchstone.checks.json_answers import Json, compiled, strict_json
 from touchstone.checks.labels import label_key
 from touchstone.checks.matching import fold
-from touchstone.documents import Id, Invalid, Items, JsonObject, Plain, Section, Text, as_list
+from touchstone.documents import Id, Invalid, Items, JsonObject, Plain, Section, Steps, Text, as_list
 from touchstone.exchange import MAX_STEPS
 from touchstone.i18n import speaking
 from touchstone.pack.images import ImageName
@@ -142,7 +143,7 @@ class Prompt(Section):
     green_flags: Texts = Field(default_factory=list)
     red_flags: Texts = Field(default_factory=list)
     reference: str | None = None
-    checks: Items[AnyCheck] = Field(default_factory=list)
+    checks: Items[AnyCheck] = Field(default_factory=list)  # `share` puts the pack's and the category's first
     safety_critical: bool = False
     format_strict: bool = False
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
@@ -151,6 +152,7 @@ class Prompt(Section):
     _tools: tuple[ScriptedTool, ...] = PrivateAttr(default=())
     _labels: Labels | None = PrivateAttr(default=None)
     _language: str = PrivateAttr(default="en")
+    _shared_count: int = PrivateAttr(default=0)
 
     @field_validator("choices")
     @classmethod
@@ -174,13 +176,45 @@ class Prompt(Section):
         return self
 
     def inherit(self, tools: tuple[ScriptedTool, ...], labels: Labels | None, language: str) -> None:
-        """Takes what the pack hands down, and then holds each check to this prompt."""
         self._tools, self._labels, self._language = tools, labels, language
-        for index, check in enumerate(self.checks):
+
+    def share(self, shared: Mapping[Steps, Check], at: Steps) -> None:
+        """Takes the checks of the pack and the category, and then holds every check to this prompt.
+
+        The steps lead from the pack to where each is written, and `at` to the prompt. A check that is
+        written again further in holds once.
+        """
+        own = {(*at, "checks", index): check for index, check in enumerate(self.checks)}
+        if taken := {steps: check for steps, check in shared.items() if check not in self.checks}:
+            self.checks[:0], self._shared_count = taken.values(), len(taken)
+        for steps, check in (taken | own).items():
             try:
                 check.fit(self)
             except Invalid as fault:
-                raise fault.below("checks", index) from None
+                if steps in own:
+                    raise fault.below(*steps) from None
+                problem = fault.about("value")
+                raise Invalid("pack.unfit_check", (*steps, *fault.at), name=self.id, why=problem) from None
+
+    @property
+    def shared_checks(self) -> Sequence[Check]:
+        """Those of its checks that the pack or the category holds."""
+        return self.checks[: self._shared_count]
+
+    @property
+    def has_check_of_content(self) -> bool:
+        """Whether passing its checks makes an answer right. Otherwise they can only show it to be wrong.
+
+        A shared check is the same for every prompt, so it knows nothing of this one's reference, and one of
+        mere form is no sign that the form is all that matters.
+        """
+        shared = self.shared_checks
+        own = self.checks[len(shared) :]
+        if self.format_strict:
+            return bool(self.checks)
+        if self.reference or self.green_flags:
+            return any(not check.only_form for check in own) or any(check.decides for check in shared)
+        return bool(own) or any(not (check.only_form or isinstance(check, Json)) for check in shared)
 
     @property
     def tools(self) -> tuple[ScriptedTool, ...]:
@@ -242,4 +276,5 @@ class Category(Section):
     name: str = Field(default_factory=lambda fields: fields.get("id", ""))
     tools: ToolList | None = None
     labels: Labels | None = None
+    checks: Items[AnyCheck] = Field(default_factory=list)
     prompts: Items[Prompt] = Field(min_length=1)

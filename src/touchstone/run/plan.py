@@ -14,6 +14,7 @@ from touchstone.contenders.servers import Search, Servers, bare_model
 from touchstone.errors import Refused
 from touchstone.exchange import Image
 from touchstone.pack import Pack
+from touchstone.pack.earlier import EDITION, in_this_edition
 from touchstone.pack.images import load_image
 from touchstone.progress import Progress
 from touchstone.records import AnswerKey
@@ -95,7 +96,7 @@ def _wanted(spec: EvalSpec, earlier: EarlierRun | None, progress: Progress) -> R
     """All that the spec asks, without the models."""
     bundle = earlier.bundle if earlier else None
     spec = with_rows_for_its_limit(spec, bundle)
-    written = spec.pack or (earlier and earlier.pack)
+    written = spec.pack or (earlier and in_this_edition(earlier.pack))
     if not written:
         raise Refused("run.name_a_pack")
     added = _system_prompts(spec, earlier, progress)
@@ -117,6 +118,7 @@ def _wanted(spec: EvalSpec, earlier: EarlierRun | None, progress: Progress) -> R
         pack_version=pack.version,
         pack_path=earlier.manifest.pack_path if earlier and not spec.pack else pack.source,
         pack_sha256=pack.sha256,
+        pack_edition=EDITION,
         sampling=pack.sampling.model_dump() | flags,
         sampling_flags=flags,
         added_variants=list(added),

@@ -13,7 +13,17 @@ from touchstone.errors import Refused
 from touchstone.gui.forms import Fields, Posted, Queried, field_errors, form_page
 from touchstone.gui.library import NotFound
 from touchstone.gui.own_files import near
-from touchstone.gui.pack_editing import PROMPT, SAVING, SETTINGS, Conflict, Layout, PackDraft, Texts, merge
+from touchstone.gui.pack_editing import (
+    CATEGORY,
+    PROMPT,
+    SAVING,
+    SETTINGS,
+    Conflict,
+    Layout,
+    PackDraft,
+    Texts,
+    merge,
+)
 from touchstone.gui.pack_files import PackFile, own_copy_of, own_copy_path, working_pack_of
 from touchstone.gui.pages import Runs
 from touchstone.gui.routes.packs import existing_pack, pack_address
@@ -22,7 +32,12 @@ from touchstone.supervisor.records import new_token
 
 router = APIRouter()
 
-_PLACE = ("file", "prompt_id", "run")  # which part is edited, and the run that the user came from
+# Which part is edited, and the run that the user came from.
+_PLACE = ("file", "prompt_id", "category_id", "run")
+
+
+def _page_of(layout: Layout) -> str:
+    return "prompt" if layout is PROMPT else "category" if layout is CATEGORY else "pack"
 
 
 def _check_types() -> list[tuple[str, str]]:
@@ -43,7 +58,7 @@ def _form(draft: PackDraft, layout: Layout, fields: Fields, refusal: Refused | N
     """`fields` hold the place, the texts, and under `seen` those that the form began with."""
     theirs = refusal.theirs if isinstance(refusal, Conflict) else {}
     return form_page(
-        "edit_prompt.html" if layout is PROMPT else "edit_pack.html",
+        f"edit_{_page_of(layout)}.html",
         fields.only(*_PLACE),
         409 if theirs else 422 if refusal else 200,
         **{"fields": fields, "errors": field_errors(refusal), "theirs": theirs, "once": new_token()},
@@ -75,11 +90,10 @@ def _save(
         return _form(draft, layout, _filled(fields, layout, conflict.merged, conflict.current), conflict)
     except Refused as refusal:
         return _form(draft, layout, fields, refusal)
-    place = Fields().plus(
-        file=file.named, prompt_id=texts["id"] if layout is PROMPT else "", run=fields.one("run")
-    )
+    place = Fields().plus(file=file.named, prompt_id=texts["id"] if layout is PROMPT else "")
+    place = place.plus(category_id=fields.one("category_id"), run=fields.one("run"))
     query = Fields((*place.only(*_PLACE).pairs, ("saved", "1"), *(("note", note) for note in draft.notes)))
-    return RedirectResponse(query.address("/edit/prompt" if layout is PROMPT else "/edit/pack"), 303)
+    return RedirectResponse(query.address(f"/edit/{_page_of(layout)}"), 303)
 
 
 def _draft(fields: Fields, runs_dir: Path) -> PackDraft:
@@ -99,6 +113,28 @@ def save_settings(runs: Runs, fields: Posted) -> Response:
     with SAVING:
         draft = _draft(fields, runs.runs_dir)
         return _save(draft, SETTINGS, fields, draft.settings, draft.save_settings)
+
+
+def _category(draft: PackDraft, fields: Fields) -> tuple[int, Texts]:
+    ids, wanted = [category.id for category in draft.pack.categories], fields.one("category_id")
+    if wanted not in ids:
+        raise NotFound("editor.no_such_category", name=wanted, file=draft.file.named)
+    return ids.index(wanted), CATEGORY.show(draft.values["categories"][ids.index(wanted)])
+
+
+@router.get("/edit/category")
+def edit_category(runs: Runs, fields: Queried) -> Response:
+    draft = _draft(fields, runs.runs_dir)
+    _, texts = _category(draft, fields)
+    return _form(draft, CATEGORY, _filled(fields, CATEGORY, texts, texts))
+
+
+@router.post("/edit/category")
+def save_category(runs: Runs, fields: Posted) -> Response:
+    with SAVING:
+        draft = _draft(fields, runs.runs_dir)
+        index, current = _category(draft, fields)
+        return _save(draft, CATEGORY, fields, current, lambda texts: draft.save_category(index, texts))
 
 
 @router.get("/edit/prompt")
