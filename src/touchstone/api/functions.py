@@ -24,7 +24,7 @@ from touchstone.config import load_config
 from touchstone.contenders.servers import ModelChoice
 from touchstone.errors import Refused, WorkFailed
 from touchstone.jobs.evaluate import EvalJob
-from touchstone.jobs.exporting import MEDIA_TYPES, export_run, exported_bytes, save_export
+from touchstone.jobs.exporting import export_run
 from touchstone.jobs.judges import judge_config_from
 from touchstone.jobs.judging import judge_job
 from touchstone.jobs.results import FinishedJob, open_result
@@ -278,10 +278,10 @@ def diff(
 
 
 @_checked
-def export(bundle: RunOrFile, out: File) -> None:
-    """Writes a run as one file, in the format that `out` ends in. A `Run` goes out as it was opened."""
-    file = Path(out)
-    if isinstance(bundle, Run) and (kind := file.suffix.lower()[1:]) in MEDIA_TYPES:
-        save_export(file, exported_bytes(bundle._standings, kind))
-    else:
-        export_run(_folder(bundle), file)
+def export(bundle: RunOrFile, out: File, *, model: str | None = None, variant: str | None = None) -> None:
+    """Writes a run, or its pick, in the format that the name `out` has. A `Run` goes out as it was opened."""
+
+    def opened() -> Standings:
+        return bundle._standings if isinstance(bundle, Run) else Standings([_result(bundle)])
+
+    export_run(_folder(bundle), Path(out), opened, model, variant)

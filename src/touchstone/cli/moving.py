@@ -32,9 +32,22 @@ def export(
     bundle: flags.BundleArgument,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help=t("cli.export_out"))] = None,
     judge: flags.ShownJudge = None,
+    model: Annotated[str | None, typer.Option(metavar="ID", help=t("take_away.help_model"))] = None,
+    variant: Annotated[str | None, typer.Option(metavar="ID", help=t("take_away.help_variant"))] = None,
+    max_memory: flags.MaxMemory = None,
+    min_speed: flags.MinSpeed = None,
+    prefer: flags.Prefer = None,
+    pass_mark: flags.PassMark = None,
+    category: flags.Category = None,
 ) -> None:
+    from touchstone.analysis import Standings
+    from touchstone.analysis.limits import parse_limits, parse_pass_mark
     from touchstone.jobs.exporting import export_run
+    from touchstone.jobs.results import open_result
 
+    limits, mark = parse_limits(max_memory, min_speed, prefer), parse_pass_mark(pass_mark)
     out = out or Path(f"{bundle.resolve().name}.html")
-    export_run(bundle, out, judge)
-    print_lines([t("cli.wrote", path=out)])
+    usage = export_run(
+        bundle, out, lambda: Standings([open_result(bundle, judge, mark, category)], limits), model, variant
+    )
+    print_lines([t("cli.wrote", path=out), *usage])

@@ -216,9 +216,7 @@ class ChatModel(Contender):
         manifest = self.bench.manifest
         extra = {k: v for k, v in self.entry.sent_extra_body.items() if k not in manifest.sampling_flags}
         sampling = {**self._against_cache(request), **request.sampling, **extra, **forced}
-        if request.thinking is not None:
-            sampling = self.server.switching_thinking(sampling, on=request.thinking)
-        body = replace(request, sampling=sampling).body(self.name)
+        body = chat_body(replace(request, sampling=sampling), type(self.server), self.name)
         return self.server.chat(body, self.bench.timeout_s)
 
     def _against_cache(self, request: ChatRequest) -> dict[str, Any]:
@@ -228,6 +226,13 @@ class ChatModel(Contender):
     def _watch_server(self) -> str | None:
         match = self.bench.manifest.server_process_match if self.entry.base_url else None
         return watch_server(self.bench.sampler, self.server.address, self._facts, match)
+
+
+def chat_body(request: ChatRequest, server: type[Server], name: str) -> dict[str, Any]:
+    """The request for the model of that name, with this kind of server's own switches for thinking."""
+    if request.thinking is not None:
+        request = replace(request, sampling=server.switching_thinking(request.sampling, on=request.thinking))
+    return request.body(name)
 
 
 def _parts_of(request: ChatRequest) -> list[str]:

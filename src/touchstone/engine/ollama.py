@@ -18,6 +18,8 @@ from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
 from touchstone.progress import Progress
 
+PASS_THROUGH_ENDING = "-jinja"
+
 _DISK_FULL = re.compile("no space left|not enough space|quota exceeded")
 _NO_TEMPLATE = "{{ .Prompt }}"
 # Passes a rendered prompt on as it is. The rest tells Ollama to take tools, and how a call begins.
@@ -70,9 +72,9 @@ class PrivateOllama:
 
     def pass_through(self, model: str, name: str, template: ChatTemplate) -> str:
         """Gives imported weights a second name, which takes a prompt that `template` has rendered."""
-        alias = f"{name}-jinja"
+        alias = name + PASS_THROUGH_ENDING
         if self._store.weights(alias) != self._store.weights(name):
-            stop = [token for token in dict.fromkeys((template.eos_token, template.end_of_turn)) if token]
+            stop = template.stop_tokens
             request = {"model": alias, "from": name, "template": _PASS_THROUGH, "parameters": {"stop": stop}}
             with self._store.locked(self._progress):
                 self._call(model, "/api/create", request | {"stream": False})

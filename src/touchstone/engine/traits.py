@@ -87,6 +87,10 @@ class ChatTemplate:
         return found[1] if found else None
 
     @property
+    def stop_tokens(self) -> list[str]:
+        return [token for token in dict.fromkeys((self.eos_token, self.end_of_turn)) if token]
+
+    @property
     def calls_tools_in_json(self) -> bool:
         """Whether a call is a JSON object in a <tool_call> tag, the one form that we have Ollama parse."""
         in_xml = "<function=" in self.source or "<arg_key>" in self.source

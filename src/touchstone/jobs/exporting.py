@@ -1,14 +1,17 @@
-"""A run as one file."""
+"""A run, or one of its cells, as one file."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from touchstone.analysis import Standings
 from touchstone.bundle import layout, read_manifest
 from touchstone.bundle.files import replacing, writing
 from touchstone.errors import Refused, WorkFailed, recast
-from touchstone.jobs.results import open_result
 from touchstone.views.csv_files import scores_csv
+
+if TYPE_CHECKING:
+    from touchstone.views.take_away import FileKind
 
 # By extension. A sweep has the first three.
 MEDIA_TYPES = {
@@ -50,8 +53,10 @@ def _encoded(text: Iterable[str]) -> bytes:
 
 
 def save_export(path: Path, content: bytes | Iterable[str]) -> None:
-    if path.name in (layout.SCORES, layout.OLDER_SCORES) and (path.parent / layout.MANIFEST).exists():
-        raise Refused("cli.export_into_bundle", path=path)  # an older bundle's scores live nowhere else
+    # An older bundle's scores live nowhere else.
+    stored = (layout.MANIFEST, layout.SCORES, layout.OLDER_SCORES)
+    if path.name.lower() in stored and (path.parent / layout.MANIFEST).exists():
+        raise Refused("cli.export_into_bundle", path=path)
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,11 +66,36 @@ def save_export(path: Path, content: bytes | Iterable[str]) -> None:
         raise recast(failure, Refused) from failure
 
 
-def export_run(bundle_dir: Path, out: Path, judge: str | None = None) -> None:
-    """The extension picks the format."""
+def _kind_for_a_cell(out: Path) -> "FileKind | None":
+    """The extension of a whole run's format goes first, as in Modelfile.md."""
+    if (suffix := out.suffix.lower()) in _FORMATS:
+        return None
+    return (
+        "recipe" if suffix == ".json" else "modelfile" if "modelfile" in out.name.lower().split(".") else None
+    )
+
+
+def export_run(
+    bundle_dir: Path,
+    out: Path,
+    opened: Callable[[], Standings],
+    model: str | None = None,
+    variant: str | None = None,
+) -> list[str]:
+    """The file's name picks the format. Returns the lines that say how to use the file, if it needs any."""
     suffix, is_sweep = out.suffix.lower(), read_manifest(bundle_dir).kind == "sweep"
+    if not is_sweep and (kind := _kind_for_a_cell(out)):
+        from touchstone.views.take_away import TakeAway, written_lines
+
+        taken = TakeAway.of(opened(), model, variant)
+        save_export(out, taken.text(kind, out.name))
+        return list(written_lines(taken, kind, out))
     if suffix not in (known := _SWEEP_FORMATS if is_sweep else _FORMATS):
-        raise Refused("cli.unknown_format", path=out, known=known)
+        raise Refused(
+            "cli.unknown_format", path=out, known=known if is_sweep else (*known, ".json", "Modelfile")
+        )
+    if model or variant:
+        raise Refused("take_away.only_for_a_cell", path=out)
     if suffix == ".zip":
         from touchstone.bundle.archive import save_zip
 
@@ -75,4 +105,5 @@ def export_run(bundle_dir: Path, out: Path, judge: str | None = None) -> None:
 
         save_export(out, export_sweep(bundle_dir, suffix))
     else:
-        save_export(out, exported_bytes(Standings([open_result(bundle_dir, judge)]), suffix[1:]))
+        save_export(out, exported_bytes(opened(), suffix[1:]))
+    return []

@@ -23,6 +23,7 @@ from touchstone.views.links import Links
 from touchstone.views.prose import with_citations
 from touchstone.views.ranking_view import RankingView
 from touchstone.views.rendering import render
+from touchstone.views.take_away import TakeAway, pick_to_take
 
 _MOST_BEHIND_KNOCK_OUT = 3
 
@@ -51,6 +52,14 @@ class ResultView:
     def ranking(self) -> RankingView:
         read_only = [] if self.editable or self.links.offline else [self.result]
         return RankingView(self.standings, self.links, self.faults, read_only)
+
+    @property
+    def take_away(self) -> TakeAway | Refused | None:
+        return pick_to_take(self.standings, shared=self.links.offline)
+
+    @property
+    def was_searched(self) -> bool:
+        return getattr(self.result.manifest, "search", None) is not None
 
     def tone(self, score: Estimate) -> str:
         """The colour of a category's score. Green starts at the pass mark."""

@@ -26,19 +26,23 @@ class BuiltinOllama(Ollama):
         return replace(super().facts(model), takes_tools=takes_tools, takes_images=False)
 
     def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
-        """Thinking is switched in either way: llama-server's `chat_template_kwargs`, or Ollama's effort."""
-        body, variables = dict(body), {}
-        if effort := body.pop("reasoning_effort", None):
-            variables = {"enable_thinking": effort != "none", "reasoning_effort": effort}
-        if tools := body.get("tools"):
-            variables["tools"] = tools
+        body = dict(body)
+        variables = {"tools": body["tools"]} if body.get("tools") else {}
         try:
-            variables |= body.pop("chat_template_kwargs", None) or {}
+            variables |= template_variables(body)
             prompt = self._template.render([_for_template(each) for each in body["messages"]], **variables)
         except (TemplateRefusal, TypeError, ValueError) as refusal:
             fault = Fault.from_reply(f"the model's chat template refuses this request: {refusal}", 400)
             return Reply(t_start=time.time(), t_end=time.time(), fault=fault)
         return super().chat(body | {"messages": [{"role": "user", "content": prompt}]}, deadline_s)
+
+
+def template_variables(body: dict[str, Any]) -> dict[str, Any]:
+    """Takes out of a request what is for the template: llama-server's arguments, and Ollama's effort."""
+    variables = {}
+    if effort := body.pop("reasoning_effort", None):
+        variables = {"enable_thinking": effort != "none", "reasoning_effort": effort}
+    return variables | (body.pop("chat_template_kwargs", None) or {})
 
 
 def _for_template(message: dict[str, Any]) -> dict[str, Any]:

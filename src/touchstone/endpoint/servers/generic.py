@@ -79,6 +79,11 @@ class Server:
                 switched[name] = "medium" if on else off
         return switched
 
+    @classmethod
+    def adapted(cls, body: dict[str, Any]) -> dict[str, Any]:
+        """Returns a request as this server must get it, to do what the others do."""
+        return body
+
     def __init__(self, address: Address, listing: JsonReply) -> None:
         self.address = address
         self.version: str | None = None

@@ -72,11 +72,15 @@ class LmStudio(Server):
         ]
         return None not in replies
 
-    def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
+    @classmethod
+    def adapted(cls, body: dict[str, Any]) -> dict[str, Any]:
         if dig(body, "response_format", "type") == "json_object":  # it takes only a schema
             any_object = {"name": "answer", "schema": {"type": "object"}}
             body = body | {"response_format": {"type": "json_schema", "json_schema": any_object}}
-        return super().chat(body, deadline_s)
+        return body
+
+    def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
+        return super().chat(self.adapted(body), deadline_s)
 
     def facts(self, model: str) -> ModelFacts:
         entry, instances = self._find(model)

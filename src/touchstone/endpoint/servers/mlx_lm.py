@@ -55,10 +55,12 @@ class MlxLm(Server):
 
     def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
         self._answered.add(self._path_of(body["model"]))
-        capped = (
-            body.get("max_tokens") or body.get("max_completion_tokens") or "--max-tokens" in self._options
-        )
-        return super().chat(body if capped else body | {"max_tokens": UNCAPPED_TOKENS}, deadline_s)
+        return super().chat(body if "--max-tokens" in self._options else self.adapted(body), deadline_s)
+
+    @classmethod
+    def adapted(cls, body: dict[str, Any]) -> dict[str, Any]:
+        capped = body.get("max_tokens") or body.get("max_completion_tokens")
+        return body if capped else body | {"max_tokens": UNCAPPED_TOKENS}
 
     def _path_of(self, model: str) -> str:
         return self._options.get("--model", model) if model == DEFAULT_MODEL else model

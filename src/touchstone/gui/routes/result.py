@@ -12,11 +12,12 @@ from touchstone.bundle.images import images_in
 from touchstone.errors import Refused
 from touchstone.gui.criteria import Asked
 from touchstone.gui.library import NotFound
-from touchstone.gui.pages import Runs, exported, links_of, run_page
+from touchstone.gui.pages import Runs, exported, links_of, run_page, saved_as
 from touchstone.jobs.exporting import MEDIA_TYPES, exported_bytes
 from touchstone.views.answer_sheet import AnswerFilter
 from touchstone.views.as_json import result_json
 from touchstone.views.result_view import ResultView
+from touchstone.views.take_away import FILE_NAMES, FileKind, TakeAway
 
 router = APIRouter()
 
@@ -50,6 +51,20 @@ def download(runs: Runs, name: str, kind: str, asked: Asked, judge: str = "") ->
     asked.refuse_faults()
     standings = Standings([asked.applied_to(runs.result(name, judge))], asked.limits)
     return exported(exported_bytes(standings, kind), name, kind)
+
+
+@router.get("/result/{name}/recipe.json")
+@router.get("/result/{name}/Modelfile")
+def download_pick(
+    request: Request, runs: Runs, name: str, asked: Asked, judge: str = "", model: str = "", variant: str = ""
+) -> Response:
+    asked.refuse_faults()
+    standings = Standings([asked.applied_to(runs.result(name, judge))], asked.limits)
+    kind: FileKind = "recipe" if request.url.path.endswith(".json") else "modelfile"
+    text = TakeAway.of(standings, model or None, variant or None).text(kind)
+    # A browser would add .txt to the name of a plain text.
+    media_type = "application/json" if kind == "recipe" else "application/octet-stream"
+    return Response(text.encode(errors="replace"), 200, saved_as(FILE_NAMES[kind]), media_type)
 
 
 @router.get("/result/{name}/images/{sha256}")
