@@ -1,11 +1,14 @@
 """config.yaml and judge.yaml: which servers and models to use, and how."""
 
+import json
 import os
 import re
+from collections.abc import Callable, Iterator
+from copy import copy
 from pathlib import Path
-from typing import Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from touchstone.documents import (
     Invalid,
@@ -18,10 +21,17 @@ from touchstone.documents import (
     read_text,
     refuse_repeats,
 )
+from touchstone.documents.fields import as_json
 from touchstone.errors import Refused
 from touchstone.i18n import Message
+from touchstone.redaction import secrets_in, worth_hiding
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_PROMPT, _MESSAGES = (re.compile(rf"\{{\{{ *{name} *\}}\}}") for name in ("prompt", "messages"))
+_PROMPT_OR_VARIABLE = re.compile(f"{_PROMPT.pattern}|{_VARIABLE.pattern}")
+# A name after a dot or a slash, or in brackets an index or a quoted name.
+_PATH_STEP = re.compile(r"""(?:^|[./])([^./\[\]]+)|\.?\[(?:(-?\d+)|"([^"]*)"|'([^']*)')\]""")
+_LONGEST_PLAIN_WORD = 11
 _HEADER_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _SECRET_IN_URL = re.compile(
     r"@|[?&]([^=&]*(key|token|secret|pass|pwd|auth|sig|credential)[^=&]*=|code=|[^=&]+(&|$))", re.IGNORECASE
@@ -54,25 +64,28 @@ class Sampling(Section):
     max_tokens: int | None = Field(default=None, ge=1)
 
 
-class Endpoint(Section):
-    """An OpenAI-compatible server. Its key is text, "${VARIABLE}" or a file; a header may hold a variable."""
+class Keyed(Section):
+    """An address that may want a key: text, "${VARIABLE}" or a file. A header may hold a variable."""
 
-    shorthand = "base_url"
+    url_key: ClassVar[str]
 
-    base_url: Text
     api_key: str | None = Field(default=None, repr=False, exclude=True)
     api_key_file: Path | None = Field(default=None, repr=False)  # a key may be typed here by mistake
     headers: dict[str, str] = Field(default_factory=dict, repr=False, exclude=True)
 
     _folder: Path = PrivateAttr(default=Path())
 
+    @property
+    def _url(self) -> str:
+        return str(getattr(self, self.url_key))
+
     @model_validator(mode="after")
     def _as_written_in_a_file(self, info: ValidationInfo) -> Self:
         if isinstance(info.context, SourceFile):
             self._folder = info.context.folder
             # The address is stored and shown, so a password must not hide in it.
-            if re.search(r"\s", self.base_url) or holds_secret(self.base_url):
-                raise Invalid("config.bad_url", at=("base_url",))
+            if re.search(r"\s", self._url) or holds_secret(self._url):
+                raise Invalid("config.bad_url", at=(self.url_key,), name=self.url_key)
             if self.api_key and self.api_key_file:
                 raise Invalid("config.two_keys", at=("api_key_file",))
             if not all(map(_HEADER_NAME.fullmatch, self.headers)):
@@ -92,14 +105,14 @@ class Endpoint(Section):
     def _sendable(self, text: str) -> str:
         text = text.strip()
         if not (text.isascii() and text.isprintable()):
-            raise Refused("config.bad_key", url=self.base_url)
+            raise Refused("config.bad_key", url=self._url)
         return text
 
     def _key_from(self, file: Path) -> str:
         path = self._folder / os.path.expanduser(file)  # noqa: PTH111 (pathlib's raises on an unknown user)
         # What names no file may be the key itself, so the refusal does not quote it.
         if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on a long name, and quotes it)
-            raise Refused("config.no_key_file", url=self.base_url, folder=self._folder.absolute())
+            raise Refused("config.no_key_file", url=self._url, folder=self._folder.absolute())
         if key := read_text(path).removeprefix("\ufeff").strip():
             return key
         raise Refused("config.empty_key_file", file=path)
@@ -109,6 +122,109 @@ def _value_of(variable: re.Match[str]) -> str:
     if value := os.environ.get(variable[1], "").strip():
         return value
     raise Refused("config.unset_variable", name=variable[1])
+
+
+class Endpoint(Keyed):
+    """An OpenAI-compatible server. Its key is text, "${VARIABLE}" or a file; a header may hold a variable."""
+
+    shorthand = url_key = "base_url"
+
+    base_url: Text
+
+
+def _as_body(written: Any) -> Any:
+    """A body may be pasted as JSON in quotes. It is parsed before any prompt goes into it."""
+    if not (isinstance(written, str) and re.match(r'\s*(\[|\{\s*")', written)):
+        return as_json(written)
+    try:
+        return json.loads(written)
+    except (ValueError, RecursionError):
+        raise Invalid("config.body_no_json") from None
+
+
+def _texts_in(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _texts_in(item)
+
+
+def _with_texts(data: Any, change: Callable[[str, str], Any], name: str = "") -> Any:
+    """JSON data in which each text has been changed. `change` also gets the name of the text's field."""
+    if isinstance(data, dict):
+        return {inner: _with_texts(item, change, inner) for inner, item in data.items()}
+    if isinstance(data, list):
+        return [_with_texts(item, change, name) for item in data]
+    return change(data, name) if isinstance(data, str) else data
+
+
+class HttpApp(Keyed):
+    """An app that is sent `body` as JSON. In its texts, {{prompt}} stands for the last user turn, and a text
+    that is only {{messages}} for the whole conversation. `answer` is the path of the reply's text."""
+
+    url_key = "url"
+
+    url: Text
+    body: Annotated[Any, BeforeValidator(_as_body)] = Field(repr=False)
+    answer: Text | None = None
+
+    @model_validator(mode="after")
+    def _can_be_asked(self) -> Self:
+        texts = list(_texts_in(self.body))
+        if "{" in self.url:
+            raise Invalid("config.template_in_url", at=("url",))
+        if any(_MESSAGES.search(text) and not _MESSAGES.fullmatch(text.strip()) for text in texts):
+            raise Invalid("config.messages_in_text", at=("body",))
+        if not (self.takes_messages or any(map(_PROMPT.search, texts))):
+            raise Invalid("config.no_prompt_in_body", at=("body",))
+        if _PATH_STEP.sub("", self._path):
+            raise Invalid("config.bad_answer_path", at=("answer",))
+        return self
+
+    @property
+    def _path(self) -> str:
+        return re.sub(r"^\$(?=[.\[]|$)|^\.$", "", (self.answer or "").strip())
+
+    @property
+    def answer_steps(self) -> list[str] | None:
+        """The names and indexes that lead to the answer. `$` has none, and stands for the whole reply."""
+        return ["".join(step) for step in _PATH_STEP.findall(self._path)] if self.answer else None
+
+    @property
+    def takes_messages(self) -> bool:
+        return any(map(_MESSAGES.search, _texts_in(self.body)))
+
+    def body_for(self, prompt: str, messages: list[dict[str, Any]]) -> Any:
+        """Each text is filled in one pass, so that nothing in a prompt is ever read as a placeholder."""
+
+        def filled(text: str, _: str) -> object:
+            if _MESSAGES.search(text):
+                return messages
+            return _PROMPT_OR_VARIABLE.sub(lambda found: _value_of(found) if found[1] else prompt, text)
+
+        return _with_texts(self.body, filled)
+
+    def body_hiding(self, hide: Callable[[str], object]) -> Any:
+        """The body with `hide` applied to every variable, and to every key that is written out in it."""
+        known = worth_hiding(self._keys_in_the_head())
+        pattern = re.compile("|".join([_VARIABLE.pattern, *map(re.escape, known)]))
+
+        def hidden(text: str, name: str) -> object:
+            if any(secrets_in(text, name)) and not (_PROMPT.search(text) or _MESSAGES.search(text)):
+                return hide(text)
+            return pattern.sub(lambda found: str(hide(found[0])), text)
+
+        return _with_texts(self.body, hidden)
+
+    def secrets(self) -> list[str]:
+        """All that the app must not echo into a run. A variable that holds a plain word is a setting."""
+        variables = (found for text in _texts_in(self.body) for found in _VARIABLE.finditer(text))
+        values = {found[1]: _value_of(found) for found in variables}
+        odd = (value for value in values.values() if not value.isalpha() or len(value) > _LONGEST_PLAIN_WORD)
+        return [*self._keys_in_the_head(), *secrets_in([values, self.body_for("", [])]), *odd]
+
+    def _keys_in_the_head(self) -> list[str]:
+        return list(secrets_in({"api_key": self.secret(), "headers": self.header_values()}))
 
 
 class ModelConfig(Section):
@@ -125,7 +241,22 @@ class ModelConfig(Section):
     # Only the keys in its `model_fields_set` replace the pack's.
     sampling: Sampling = Field(default_factory=Sampling)
     reasoning_headroom_tokens: int = Field(default=0, ge=0)
+    http: HttpApp | None = None
     server: Text | None = None  # the model server behind an app, whose memory and CPU are measured
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_app_needs_no_id(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("http") and not data.get("id"):
+            data = copy(data)  # which keeps the lines of a file's mapping
+            data["id"] = data.get("label") or "app"
+        return data
+
+    @model_validator(mode="after")
+    def _in_one_place(self) -> Self:
+        if self.http and self.endpoint:
+            raise Invalid("config.app_with_endpoint", at=("endpoint",))
+        return self
 
     @field_validator("server")
     @classmethod

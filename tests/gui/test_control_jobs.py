@@ -8,7 +8,7 @@ import pytest
 from tests.support.commands import eventually
 from tests.support.control import Gate, form, gui_process, kill_job, name_in, runs, settle, states  # noqa: F401
 from tests.support.gui import gui, text_of  # noqa: F401
-from tests.support.server import DONE, ScriptedServer, delta, error, finish
+from tests.support.server import DONE, Json, ScriptedServer, delta, error, finish
 from touchstone.bundle import list_runs
 from touchstone.bundle.lock import running_job
 
@@ -134,6 +134,24 @@ def test_a_configs_key_is_in_no_page_argument_or_export(work, runs, gui, server)
     seen += [path.read_text("utf-8") for path in runs.rglob("*") if path.is_file()]
     assert "6 requests" in gui.get("/config?config_path=c.yaml&pack_path=pack.yaml").text
     assert not any("very-secret" in text for text in seen)
+
+
+def test_a_configs_app_runs_from_the_form_and_its_keys_stay_off_the_disk(work, runs, gui, server):
+    server.api_key, on_disk = "sk-very-secret", []
+
+    def answer(body):
+        on_disk.extend(path.read_bytes() for path in runs.rglob("*.*") if path.is_file())
+        return Json({"text": f"{body['q']} {body['token']}"})
+
+    server.routes["/ask"], body = answer, {"q": "{{prompt}}", "token": "also-very-secret"}
+    http = {"url": f"{server.url}/ask", "body": body, "answer": "text", "api_key": server.api_key}
+    work.write("c.yaml", {"models": [{"label": "my-app", "http": http}]})
+    assert "<li>my-app</li>" in gui.get("/config?config_path=c.yaml&pack_path=pack.yaml").text
+    name = name_in(gui.post("/runs/eval", data={"pack_path": "pack.yaml", "config_path": "c.yaml"}))
+    settle(runs)
+    assert [body["token"] for _, body in server.log] == ["also-very-secret"] * 6
+    assert "my-app" in gui.get(f"/result/{name}").text
+    assert not any(b"very-secret" in content for content in on_disk)
 
 
 def test_the_check_of_a_judge_has_a_live_page_and_can_be_stopped(work, runs, gui, server):

@@ -5,7 +5,7 @@ import json
 from pydantic.json_schema import GenerateJsonSchema
 
 from touchstone.checks import CHECK_CLASSES, Check
-from touchstone.config import Config, JudgeConfig
+from touchstone.config import Config, JudgeConfig, ModelConfig
 from touchstone.pack import Category, Pack
 from touchstone.pack.tools import SCHEMA_KEYS, ToolEntry
 from touchstone.pack.writing import schema_path
@@ -38,6 +38,8 @@ class AsPeopleWriteIt(GenerateJsonSchema):
             properties[key]["type"] = ["array", "string"]
         if model.shorthand:
             result["type"] = ["object", "string"]
+        if model is ModelConfig:
+            result["anyOf"] = [{"required": result.pop("required")}, {"required": ["http"]}]
         if model is Category:
             result["required"].remove("id")
         return result

@@ -19,6 +19,7 @@ _SYSTEM_IS_NOT_THE_MODEL = ("remote", "weights_elsewhere", "other_models", "earl
 _OF_PROCESSES = ("server_ram", "rss", "footprint", "gpu", "cpu_per_answer")
 
 SHIFT_FROM_SHARE = 0.15
+_UNSEEN_DRIFT_SHARE = 0.25
 _FEWEST_ANSWERS_FOR_SHIFT = 18  # a third of them must be able to reach significance
 
 MemoryKind = Literal["server", "system"]
@@ -45,6 +46,11 @@ class Cost:
     @property
     def decode_tps(self) -> Timing:
         return self.timings["decode"]
+
+    @property
+    def unseen_drift(self) -> float:
+        """The drift to allow for where whole answers were timed, and no rate could have shown any."""
+        return _UNSEEN_DRIFT_SHARE if self["e2e"] and not (self["decode"] or self["ttft"]) else 0
 
     @property
     def peak_server_mb(self) -> float | None:

@@ -397,10 +397,11 @@ class Standings:
 
     def drift(self, a: Cell, b: Cell) -> float:
         """The share by which the machine's own speed may have moved between timing these two."""
+        least = max(a.cost.unseen_drift, b.cost.unseen_drift)
         if a.result is not b.result:
-            return max(a.result.speed_drift or 0, b.result.speed_drift or 0, self._drift_between_runs)
+            return max(a.result.speed_drift or 0, b.result.speed_drift or 0, self._drift_between_runs, least)
         # A model's variants take turns prompt by prompt, so drift hits them alike.
-        return 0 if a.model == b.model else a.result.speed_drift or 0
+        return 0 if a.model == b.model else max(a.result.speed_drift or 0, least)
 
     @cached_property
     def _drift_between_runs(self) -> float:

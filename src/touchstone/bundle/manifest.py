@@ -26,7 +26,7 @@ from touchstone.redaction import without_secrets
 
 FORMAT = 1
 
-_LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body", "server"}
+_LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body", "server", "http"}
 
 
 class _Stored(BaseModel):
@@ -62,6 +62,7 @@ class ModelEntry(_Stored):
     quant_detected: bool = False  # else it is the user's word, which no server overrules
     base_url: str | None = None  # None on the built-in engine
     api_key_env: str | None = None  # the variable's name, never its value
+    http: dict[str, Any] | None = None  # an app's `url`, `answer`, and `body` with its keys blank
     server: str | None = None  # the model server that the user names behind an app, or "self"
     extra_body: dict[str, Any] = Field(default_factory=dict)
     sampling: dict[str, Any] = Field(default_factory=dict)  # what it overrides of the pack's
@@ -87,6 +88,11 @@ class ModelEntry(_Stored):
     def fill_in(self, fields: dict[str, Any]) -> None:
         """Takes the values to send for fields that are stored blank."""
         self._keys |= fields
+
+    @property
+    def url(self) -> str | None:
+        """Where it is asked, unless touchstone starts it."""
+        return self.base_url or (str(self.http.get("url")) if self.http else None)
 
     @property
     def sent_extra_body(self) -> dict[str, Any]:

@@ -14,9 +14,13 @@ from touchstone.contenders.servers import Search
 from touchstone.endpoint import Address, ModelFacts, Server, find_servers
 from touchstone.endpoint.servers.generic import DEFAULT_MODEL
 from touchstone.endpoint.servers.mlx_lm import MlxLm
+from touchstone.errors import Refused
 from touchstone.exchange import ChatRequest
 from touchstone.machine import ServerProcess, Unmeasured
 from touchstone.records import APP_ALONE, TURNS_UNSENT, AnswerKey, EvalResponse, ModelLoad
+
+_ONLY_FOR_MODELS = {"sampling", "extra_body", "reasoning_headroom_tokens", "context_tokens"}
+_LEAST_GAIN_OF_A_CACHE_S = 0.05
 
 
 class App(Contender):
@@ -33,9 +37,12 @@ class App(Contender):
         super().__init__(entry)
         self._behind: _ServerBehind | None = None
         self._warm = False
+        self._first_times_s: dict[int, float] = {}  # by the hash of what it was sent
 
     @classmethod
     def stated_by(cls, model: ModelConfig) -> dict[str, Any]:
+        if unused := sorted(model.model_fields_set & _ONLY_FOR_MODELS):
+            raise Refused("config.not_for_an_app", model=model.label, names=unused)
         if model.server not in (None, OWN_SERVER):
             Address.parse(model.server or "")  # refuses what is no address
         return super().stated_by(model) | {"server": model.server}
@@ -90,11 +97,23 @@ class App(Contender):
         row = super().answer(key, request, concurrency)
         if not self.takes_conversation and (len(request.messages) > 1 or request.follow_ups):
             row.warnings += (TURNS_UNSENT,)
+        if self._came_from_a_cache(request, row):
+            row.forget_timings()
+            row.server_cpu_s = row.energy_j = row.energy_scope = None
+            row.warnings += ("app_cache",)
         return row
 
     def close(self, why: Closing) -> None:
         if self._behind and why != "broken_off":
             self._behind.unload()
+
+    def _came_from_a_cache(self, request: ChatRequest, row: EvalResponse) -> bool:
+        """Repeats and variants send an app the same again, and its cache would then pass for speed."""
+        if row.e2e_s is None or row.is_cold_start:
+            return False
+        sent = request.messages if self.takes_conversation else request.messages[-1:]
+        first_s = self._first_times_s.setdefault(hash(repr((sent, request.follow_ups))), row.e2e_s)
+        return row.e2e_s < min(first_s / 2, first_s - _LEAST_GAIN_OF_A_CACHE_S)
 
     def _unsendable(self, request: ChatRequest) -> str | None:
         if request.tools:

@@ -10,6 +10,7 @@ from touchstone.contenders.app import App
 from touchstone.contenders.base import Contender, Identity
 from touchstone.contenders.chat import ChatModel
 from touchstone.contenders.servers import Search, Servers, bare_model, stored_address, stored_choice
+from touchstone.contenders.web_app import WebApp
 from touchstone.endpoint import Address, Server, find_servers
 from touchstone.endpoint.servers.ollama import Ollama
 from touchstone.engine import plan_imports
@@ -121,7 +122,7 @@ def _read_extra_keys_again(entry: ModelEntry, search: Search) -> None:
 
 _CHAT_KINDS: tuple[type[ChatModel], ...] = (BuiltinModel, ServedModel)
 # The first kind that takes a model has it. The chat kinds take everything, so any other goes before them.
-KINDS: list[type[Contender]] = [*_CHAT_KINDS]
+KINDS: list[type[Contender]] = [WebApp, *_CHAT_KINDS]
 
 
 def contender_named(model: ModelConfig, search: Search) -> Contender:

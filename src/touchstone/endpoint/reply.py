@@ -18,6 +18,7 @@ FaultKind = Literal[
     "stream_error",
     "incomplete",
     "too_large",
+    "bad_reply",
     "wrong_model",
 ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from touchstone.config import Config, Endpoint, JudgeConfig
+from touchstone.config import Config, HttpApp, JudgeConfig, Keyed
 from touchstone.contenders.chat import SHORTEST_LOAD_DEADLINE_S
 from touchstone.gui.forms import BadField, Fields, blaming
 from touchstone.gui.job_forms import (
@@ -57,13 +57,15 @@ class _Draft:
 
     def use_file(self, name: InputName, config: Config | JudgeConfig) -> None:
         copy = config.model_dump(mode="json", exclude_unset=True)
+        if config.endpoint:
+            self._hand_over_secrets(config.endpoint, copy["endpoint"])
         models = zip(config.models, copy.get("models", ()), strict=True) if isinstance(config, Config) else ()
-        for endpoint, holder in [(config.endpoint, copy), *((model.endpoint, own) for model, own in models)]:
-            if endpoint:
-                self._hand_over_secrets(endpoint, holder["endpoint"])
+        for model, own in models:
+            if place := model.http or model.endpoint:
+                self._hand_over_secrets(place, own["http" if model.http else "endpoint"])
         self.use(name, copy, config.source)
 
-    def _hand_over_secrets(self, endpoint: Endpoint, copy: dict[str, Any]) -> None:
+    def _hand_over_secrets(self, endpoint: Keyed, copy: dict[str, Any]) -> None:
         def as_variable(text: str | None) -> str | None:
             if not text or not text.strip() or "${" in text:
                 return text
@@ -75,6 +77,8 @@ class _Draft:
             endpoint.secret() if copy.pop("api_key_file", None) else endpoint.api_key
         )
         copy["headers"] = {name: as_variable(text) for name, text in endpoint.headers.items()}
+        if isinstance(endpoint, HttpApp):
+            copy["body"] = endpoint.body_hiding(as_variable)
 
     def use_models(self, models: PickedModels, run: StoredRun | None = None) -> None:
         """Models that join a `run` keep its settings, and the config where its keys are found."""

@@ -58,6 +58,10 @@ def _model_changes(model: ModelConfig, manifest: Manifest) -> Iterator[Message]:
         stated["extra_body"] = without_secrets(model.extra_body, [], entry.extra_body)
     for name, value in stated.items():
         yield from _changed(Message("run.setting_of", model=entry.label, name=name), before.get(name), value)
+    if bool(model.http) != bool(entry.http) and not manifest.imported:
+        what = Message("run.setting_of", model=entry.label, name="http")
+        yield from _changed(what, entry.http and entry.url, model.http and model.http.url)
+        return
     contender = contender_of(entry)
     # In an imported run it is the config that says which model is behind a label.
     who = contender.stated_by(model) | ({"id": entry.id} if manifest.imported else {})

@@ -37,6 +37,7 @@ class EvalLoop:
         self._stored = {key: answer.is_done for key, answer in read_bundle(writer.path).answers.items()}
         self._tried = set(copied)
         self._speeds: dict[str, dict[str, _Speed]] = defaultdict(dict)  # by contender, then prompt
+        self._timed: dict[str, set[str]] = defaultdict(set)  # the prompts of each, with or without a rate
         self._asked = 0
         self._errors: list[str | None] = []
 
@@ -99,18 +100,21 @@ class EvalLoop:
         self._asked += 1
         if not row.ok:
             self._errors.append(row.error)
-        elif row.decode_tps and not row.is_cold_start and not row.concurrency:
-            cost = (row.completion_tokens or 0) < _ENOUGH_TOKENS, row.e2e_s or 0
-            self._speeds[row.model].setdefault(row.prompt_id, _Speed(cost, row.key, row.decode_tps))
+        elif row.e2e_s and not row.is_cold_start and not row.concurrency:
+            self._timed[row.model].add(row.prompt_id)
+            if row.decode_tps:
+                cost = (row.completion_tokens or 0) < _ENOUGH_TOKENS, row.e2e_s
+                self._speeds[row.model].setdefault(row.prompt_id, _Speed(cost, row.key, row.decode_tps))
         self._progress.advance()
 
     def _measure_drift(self, turns: Turns) -> None:
-        """The first contender answers a few prompts again, where two could be told apart by speed.
+        """The first model answers a few prompts again, where two contenders could be told apart by speed.
 
         They ran one after the other, so a machine that warmed up would otherwise pass for a slower model.
+        An app has no rate and is never asked again, since that could hit its cache or have side effects.
         """
         timed = [label for label, speeds in self._speeds.items() if len(speeds) >= _DRIFT_PROMPTS]
-        if len(timed) < 2:
+        if not timed or sum(len(prompts) >= _DRIFT_PROMPTS for prompts in self._timed.values()) < 2:
             return
         self._progress.stage("answering", Message("run.drift", model=timed[0]), _DRIFT_PROMPTS)
         first = turns.take(timed[0], on_record=False)

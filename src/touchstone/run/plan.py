@@ -207,8 +207,8 @@ def _refuse_unproven_moves(spec: EvalSpec, run: EarlierRun, lineup: Lineup) -> N
             raise Refused(
                 "run.resume_elsewhere",
                 model=before.label,
-                old=before.base_url,
-                new=now.entry.base_url,
+                old=before.url,
+                new=now.entry.url,
                 new_run=spec.command(("--from", spec.resume)),
                 go_on=replace(spec, same_model=True).command(("--resume", spec.resume)),
             )

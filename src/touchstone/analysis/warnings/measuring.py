@@ -45,6 +45,7 @@ _APPLIES: dict[str, Callable[[EvalResponse], bool] | None] = {
     "warning.tokens_estimated": None,
     "warning.buffered_stream": None,
     "warning.prompt_cache": None,
+    "request.app_cache": None,
     "warning.model_renamed": None,
 }
 
