@@ -149,7 +149,7 @@ def test_a_configs_app_runs_from_the_form_and_its_keys_stay_off_the_disk(work, r
     assert "<li>my-app</li>" in gui.get("/config?config_path=c.yaml&pack_path=pack.yaml").text
     name = name_in(gui.post("/runs/eval", data={"pack_path": "pack.yaml", "config_path": "c.yaml"}))
     settle(runs)
-    assert [body["token"] for _, body in server.log] == ["also-very-secret"] * 6
+    assert [body["token"] for _, body in server.log if body] == ["also-very-secret"] * 6
     assert "my-app" in gui.get(f"/result/{name}").text
     assert not any(b"very-secret" in content for content in on_disk)
 

@@ -265,8 +265,8 @@ def test_an_apps_own_memory_never_stands_for_its_models(work, app, pytestconfig)
         result = evaluate(work, *apps, {"id": "small", "endpoint": heavy.url}, flags=["--json"]).json
     shown = {cell["model"]: cell["peak_server_mb"] for cell in result["cells"]}
     assert shown["alone"] < 100 < 150 < shown["backed"] == pytest.approx(shown["small"], rel=0.1)
-    ranked = {place["model"]: place["memory_mb"] for place in result["ranking"]}
-    assert (ranked, "app_alone" in codes(result)) == (shown | {"alone": None}, True)
+    assert "app_alone" in codes(result)
+    assert work.run("compare", "runs/run", "--max-memory=100MB", "--json").json["pick"]["model"] == "whole"
     assert "the app alone" in work.run("show", "runs/run").said
 
 
