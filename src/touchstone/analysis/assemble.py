@@ -151,13 +151,24 @@ def _sent_alike(cell: Cell, other: Cell, extra_words: int) -> bool:
     )
 
 
+def _else_alike(cell: Cell, other: Cell) -> bool:
+    """Equal counts show nothing if more differs, as when a system prompt takes an instruction's place."""
+    ours, theirs = cell.asked_as, other.asked_as
+    if not (ours and theirs) or (ours.examples, ours.thinking) != (theirs.examples, theirs.thinking):
+        return False
+    prompts = filter(None, map(cell.result.prompt, cell.answers_by_prompt))
+    return all(p.instructions(ours.system_prompt) == p.instructions(theirs.system_prompt) for p in prompts)
+
+
 def _mark_dropped_variants(cells: Sequence[Cell], pack: Pack | None) -> None:
     """Finds system prompts that never arrived: an app got none, or the server counts no tokens for them."""
     words = {id_: len((v.system_prompt or "").split()) for id_, v in pack.variants.items()} if pack else {}
     for cell, other in permutations([cell for cell in cells if cell.variant in words], 2):
         extra_words = words[cell.variant] - words[other.variant]
-        if cell.model != other.model or not words[cell.variant]:
+        if cell.model != other.model or not (
+            words[cell.variant] or (cell.asked_as and cell.asked_as.examples)
+        ):
             continue
         unsent = any(answer.row and TURNS_UNSENT in answer.row.warnings for answer in cell.answers)
-        if unsent or (extra_words > 0 and _sent_alike(cell, other, extra_words)):
+        if unsent or (extra_words > 0 and _sent_alike(cell, other, extra_words) and _else_alike(cell, other)):
             cell.drop_variant()

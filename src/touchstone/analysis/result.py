@@ -28,6 +28,7 @@ from touchstone.bundle import Bundle, Manifest
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
+from touchstone.pack.prompts import Variant
 
 _JUDGING_MENDS = ("not_judged", "stale", "judge_failed", "untried")
 
@@ -77,9 +78,12 @@ class Cell(Scores):
         return " ".join(filter(None, (self.engine, self.engine_version)))
 
     @property
+    def asked_as(self) -> Variant | None:
+        return self.result.rubric.variants.get(self.variant) if self.result.rubric else None
+
+    @property
     def system_prompt(self) -> str | None:
-        variant = self.result.rubric.variants.get(self.variant) if self.result.rubric else None
-        return variant.system_prompt if variant else None
+        return self.asked_as.system_prompt if self.asked_as else None
 
     def drop_variant(self) -> None:
         """The cell's answers say nothing about the variant, so no gate may pass on them."""

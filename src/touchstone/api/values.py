@@ -33,6 +33,7 @@ class Cell:
 
     model: str
     variant: str
+    recipe: str | None
     verdict: str | None
     reason: str
     quality_pct: float | None

@@ -63,6 +63,16 @@ class TickField(TextField):
         return Bare("true") if typed else None
 
 
+class SwitchField(TickField):
+    """On, off, or not set."""
+
+    def show(self, value: Any) -> str:
+        return "" if value is None else "true" if super().show(value) else "false"
+
+    def read(self, typed: str, before: Any) -> Any:
+        return unquoted(typed) or None
+
+
 class ListField(TextField):
     """A list, an item a line."""
 
@@ -178,7 +188,7 @@ def _yaml_keys(text: str, name: str) -> Part:
 
 _LINE, _TEXT, _LIST, _TICK = LineField(), TextField(), ListField(), TickField()
 CHECK = Layout({"type": _LINE, "value": ValuesField(), "about": _LINE, "red_flag": _TICK}, blamed="value")
-VARIANT = Layout({"id": _LINE, "system_prompt": _TEXT}, blamed="id")
+VARIANT = Layout({"id": _LINE, "system_prompt": _TEXT, "thinking": SwitchField()}, blamed="id")
 PROMPT = Layout(
     {"id": _LINE, "title": _LINE, "prompt": _TEXT, "choices": _LIST, "reference": _TEXT, "tests": _TEXT}
     | {"green_flags": _LIST, "red_flags": _LIST, "safety_critical": _TICK, "format_strict": _TICK},

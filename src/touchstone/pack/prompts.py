@@ -100,6 +100,11 @@ class Variant(Section):
         _require_compiling(self.response_format)
         return self
 
+    @property
+    def is_recipe(self) -> bool:
+        """Whether it sets more than a system prompt."""
+        return bool(self.examples or self.response_format) or self.thinking is not None
+
     def examples_for(self, prompt: "Prompt") -> list[Example]:
         """No prompt is its own example, or its answer would be given away."""
         own = wording_key(prompt.task) if self.examples else None

@@ -18,9 +18,10 @@ from touchstone.analysis.scores import Scores
 from touchstone.analysis.standings import Place
 from touchstone.analysis.warnings.across_runs import differences_between_runs, warnings_of_runs
 from touchstone.checks import CheckResult
-from touchstone.i18n import Message
+from touchstone.i18n import Message, speaking
 from touchstone.views import sentences
 from touchstone.views.next_steps import next_steps
+from touchstone.views.variants import recipe_line, variant_json, variants_of
 
 Json = dict[str, Any]
 
@@ -116,9 +117,12 @@ def parts_json(result: Result, answer: Answer) -> Json:
 
 def cell_json(cell: Cell) -> Json:
     dimensions = cell.holistic.dimensions
+    with speaking("en"):
+        recipe = recipe_line(cell.asked_as) or None
     return {
         "model": cell.model,
         "variant": cell.variant,
+        "recipe": recipe,
         "verdict": cell.verdict,
         "reason": cell.reason.english,
         "partial": cell.partial,
@@ -249,6 +253,7 @@ def result_json(standings: Standings) -> Json:
         "blind_review": review and asdict(review),
         "warnings": warnings_json(result.warnings),
         **ranking_json(standings),
+        "variants": {variant.id: variant_json(variant) for variant in variants_of(standings.cells)},
         "cells": [cell_json(cell) for cell in standings.cells],
     }
 

@@ -14,10 +14,11 @@ from touchstone.stats import Interval
 from touchstone.views import sentences
 from touchstone.views.answer_text import exchange_text, prompt_text
 from touchstone.views.as_json import Json, warnings_json
+from touchstone.views.variants import variant_json, variant_text
 
 # Matching is quadratic. Of longer texts, the rest is shown unmarked.
 MOST_WORDS_MATCHED = 10_000
-_SHOWN_IN_FULL = ("different_system_prompts", "different_packs")
+_SHOWN_IN_FULL = ("different_system_prompts", "different_recipes", "different_packs")
 _WORD = re.compile(r"\s*\S+\s*")
 
 
@@ -95,17 +96,17 @@ def cell_title(cell: CellDiff) -> str:
     return cell.after.label if same else t("diff.against", new=cell.after.label, old=cell.before.label)
 
 
-def system_prompt_changes(diff: Diff) -> Iterator[tuple[str, Marked]]:
-    """Each system prompt that differs between a cell and its predecessor, with a heading."""
+def variant_changes(diff: Diff) -> Iterator[tuple[str, Marked]]:
+    """Each variant that differs between a cell and its predecessor, with a heading."""
     variants = defaultdict(list)
     for cell in diff.cells:
-        known = cell.before.result.pack and cell.after.result.pack
-        if known and cell.before.system_prompt != cell.after.system_prompt:
-            variants[cell.before.system_prompt or "", cell.after.system_prompt or ""].append(
-                cell.after.variant
-            )
-    for texts, ids in variants.items():
-        yield t("diff.system_prompt", variants=list(dict.fromkeys(ids))), mark_changes(*texts)
+        both = cell.before.asked_as, cell.after.asked_as
+        old, new = map(variant_text, both)
+        if cell.before.result.pack and cell.after.result.pack and old != new:
+            key = "diff.recipe" if any(one and one.is_recipe for one in both) else "diff.system_prompt"
+            variants[key, old, new].append(cell.after.variant)
+    for (key, old, new), ids in variants.items():
+        yield t(key, variants=list(dict.fromkeys(ids))), mark_changes(old, new)
 
 
 def differences(diff: Diff) -> list[Message]:
@@ -171,6 +172,7 @@ def _cell_json(diff: Diff, cell: CellDiff) -> Json:
         "new_ko": cell.new_ko,
         "new_red_flags": cell.new_red_flags,
         "system_prompt": {"old": cell.before.system_prompt, "new": cell.after.system_prompt},
+        "asked_as": {"old": variant_json(cell.before.asked_as), "new": variant_json(cell.after.asked_as)},
         "changes": [_change_json(diff, change) for change in worth_reading(cell)],
     }
 

@@ -9,6 +9,7 @@ from touchstone.i18n import t
 from touchstone.views.answer_text import RESULT_WORDS, check_line, exchange_text, prompt_text, reasons
 from touchstone.views.as_json import label_columns
 from touchstone.views.plain_text import harmless
+from touchstone.views.variants import recipe_line
 
 # What is the model's doing is a failure, and what is anybody else's an error.
 _TAGS = {
@@ -79,6 +80,7 @@ def junit_xml(standings: Standings) -> bytes:
             "score_range": cell.score_range and " ".join(f"{end:g}" for end in cell.score_range),
             "task_score": cell.task_score if result.judge_usable else None,
             "checks_pct": cell.checks_pct,
+            "recipe": recipe_line(cell.asked_as) or None,
             "judge": result.judge,
             "part_of_pack": result.part_of_pack,
             **_breakdown(cell),

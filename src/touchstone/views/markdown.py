@@ -9,6 +9,7 @@ from touchstone.analysis.comparison import Comparison
 from touchstone.i18n import Message, t
 from touchstone.views import breakdown, figures, phrases, sentences
 from touchstone.views.plain_text import harmless
+from touchstone.views.variants import recipe_line, variants_of
 
 # An underscore inside a word is no markup, and model names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
@@ -93,6 +94,12 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     yield as_plain(t("text.marks"))
 
 
+def _recipes(standings: Standings) -> Iterator[str]:
+    if recipes := [variant for variant in variants_of(standings.cells) if variant.is_recipe]:
+        yield f"## {t('rubric.variants')}"
+        yield bullets({as_plain(variant.id): recipe_line(variant) for variant in recipes})
+
+
 def _document(standings: Standings, *parts: Iterable[str]) -> str:
     return "\n\n".join(chain(_opening(standings), _breakdown(standings), *parts)) + "\n"
 
@@ -104,4 +111,6 @@ def scorecard_markdown(standings: Standings) -> str:
 
 def forum_markdown(standings: Standings) -> str:
     comparison = Comparison.along(standings)
-    return _document(standings, _comparison(comparison), warning_blocks(standings.result.warnings))
+    return _document(
+        standings, _comparison(comparison), _recipes(standings), warning_blocks(standings.result.warnings)
+    )

@@ -15,6 +15,7 @@ from touchstone.analysis.standings import Place
 from touchstone.i18n import number, t
 from touchstone.views import figures, sentences
 from touchstone.views.next_steps import next_steps
+from touchstone.views.variants import recipe_parts
 
 SEPARATOR = " · "
 
@@ -106,6 +107,7 @@ def cell_facts(result: Result, cell: Cell) -> dict[str, list[str]]:
         "text.checks_passed", passed=counts.checks_passed, checked=counts.checked, share=share, span=span
     )
     facts = {
+        "recipe": recipe_parts(cell.asked_as),
         "quality": _quality(result, cell),
         "dimensions": [f"{id_} {figures.score(d.score)}" for id_, d in cell.holistic.dimensions.items()],
         "checks": [passed] if counts.checked else [],

@@ -15,6 +15,7 @@ from touchstone.views.charts.scatter import CostAxis, Mark, Scatter, Size, scatt
 from touchstone.views.columns import Column, abbreviated, columns_of
 from touchstone.views.links import Links, counted_notes
 from touchstone.views.next_steps import Job, NextStep, next_steps
+from touchstone.views.variants import variant_text
 
 _SIZES = (Size("wide", 560, 300, 6), Size("narrow", 340, 280, 4))
 
@@ -84,7 +85,7 @@ class RankingView:
 
     def told_apart_by(self, cell: Cell) -> list[str]:
         """What follows the model's name in a row: the variant and the run where they vary, and the quant."""
-        bare = cell.variant == "none" and cell.system_prompt is None
+        bare = cell.variant == "none" and not variant_text(cell.asked_as)
         parts = [
             (
                 len({other.variant for other in self.standings.cells}) > 1,

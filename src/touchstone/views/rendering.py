@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from touchstone import i18n
 from touchstone.version import __version__
-from touchstone.views import breakdown, figures
+from touchstone.views import breakdown, figures, variants
 from touchstone.views.answer_text import field_misses, instructions, question_text, shows_arguments
 from touchstone.views.figures import letter
 from touchstone.views.groups import group, group_words, label_words
@@ -90,7 +90,7 @@ def _environment() -> Environment:
         counted_notes,
     )
     environment.globals.update({helper.__name__: helper for helper in (*words, *answers, *markup)})
-    environment.globals.update(fig=figures, breakdown=breakdown)
+    environment.globals.update(fig=figures, breakdown=breakdown, asked=variants)
     environment.globals.update(version=__version__, LANGUAGES=i18n.LANGUAGES, CRITERIA=CRITERIA)
     return environment
 

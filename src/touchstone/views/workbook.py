@@ -23,11 +23,13 @@ from touchstone.analysis.scores import BY_JUDGE
 from touchstone.analysis.standings import Place
 from touchstone.errors import Refused
 from touchstone.i18n import t
+from touchstone.pack.prompts import Variant
 from touchstone.stats import Interval
 from touchstone.views import phrases, sentences
 from touchstone.views.answer_text import RESULT_WORDS, check_line, exchange_text, prompt_text, reasons
 from touchstone.views.groups import label_words
 from touchstone.views.plain_text import harmless
+from touchstone.views.variants import recipe_line, variant_text, variants_of
 
 Value = str | float | None
 Line = dict[str, Value]  # by heading
@@ -195,6 +197,11 @@ def _add_breakdown(
         _add_sheet(book, title, lines)
 
 
+def _variant_line(variant: Variant) -> Line:
+    line: Line = {t("term.variant"): variant.id, t("text.recipe"): recipe_line(variant) or None}
+    return line | {t("variant.in_full"): variant_text(variant) or None}
+
+
 def _about_lines(standings: Standings) -> Iterator[Line]:
     result, advice = standings.result, sentences.advice(standings)
     facts = [
@@ -219,5 +226,8 @@ def workbook(standings: Standings) -> bytes:
     _add_breakdown(book, t("breakdown.labels"), standings.cells, _label_lines)
     _add_breakdown(book, t("breakdown.confusions"), standings.cells, _confusion_lines)
     _add_breakdown(book, t("breakdown.fields"), standings.cells, _field_lines)
+    variants = variants_of(result.cells)
+    if any(variant.is_recipe for variant in variants):
+        _add_sheet(book, t("rubric.variants"), map(_variant_line, variants))
     book.save(file := io.BytesIO())
     return file.getvalue()

@@ -72,6 +72,11 @@ def differences_between_runs(cells: Sequence[Cell]) -> Iterator[Message]:
         yield Message("warning.different_hardware", machines=list(dict.fromkeys(names)))
     if len({(c.variant, c.system_prompt) for c in cells}) > len({c.variant for c in cells}):
         yield Message("warning.different_system_prompts")
+    recipes = {
+        (c.variant, repr((v.examples, v.response_format, v.thinking))) for c in cells if (v := c.asked_as)
+    }
+    if len(recipes) > len(dict(recipes)):
+        yield Message("warning.different_recipes")
     for name, read in _SETTINGS.items():
         values = [value for value in dict.fromkeys(map(read, cells)) if value is not None]
         if len(values) > 1:

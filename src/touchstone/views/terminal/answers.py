@@ -26,6 +26,7 @@ from touchstone.views.terminal.layout import (
     warning_lines,
     wrapped,
 )
+from touchstone.views.variants import as_applied, recipe_details, recipe_line, variants_of
 
 EXCERPT_CHARACTERS = 280
 _CHECK_MARKS = {True: GOOD, False: BAD, None: OPEN}
@@ -142,11 +143,16 @@ def _answer(result: Result, cell: Cell, answer: Answer, *, whole: bool) -> Itera
         yield from _block(t("text.raw_reply"), judgement.raw_reply)
 
 
-def _task(result: Result, cells: Sequence[Cell], prompt: Prompt) -> Iterator[str]:
-    known = result.rubric.variants if result.rubric else {}
-    variants = [known[id_] for id_ in dict.fromkeys(cell.variant for cell in cells) if id_ in known]
+def _task(cells: Sequence[Cell], prompt: Prompt) -> Iterator[str]:
+    variants = [as_applied(variant, prompt) for variant in variants_of(cells)]
+    shown = set[str]()
     for variant in variants:
         yield from _block(t("text.system_prompt", variant=variant.id), variant.system_prompt)
+        if variant.is_recipe:
+            yield from wrapped(t("variant.recipe_of", variant=variant.id, parts=recipe_line(variant)), "  ")
+        for text in (text for _, text in recipe_details(variant) if text and text not in shown):
+            shown.add(text)  # recipes share their examples, which are long
+            yield from quoted(text)
     for turn in prompt.turns:
         yield from _block(t(f"text.role_{turn['role']}"), turn["content"])
     for heading, told in instructions(prompt, variants).items():
@@ -161,7 +167,7 @@ def prompt_lines(
 ) -> Iterator[str]:
     prompt = result.prompt(prompt_id)
     yield from wrapped(f"{prompt_id} {prompt.title if prompt else ''}")
-    yield from _task(result, cells, prompt) if prompt else ()
+    yield from _task(cells, prompt) if prompt else ()
     for cell in cells:
         for answer in cell.answers_by_prompt.get(prompt_id, ()):
             if answer.failed or not failed:

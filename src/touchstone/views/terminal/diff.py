@@ -17,7 +17,7 @@ from touchstone.views.diff import (
     mark_changes,
     marked_answers,
     prompt_texts,
-    system_prompt_changes,
+    variant_changes,
     worth_reading,
 )
 from touchstone.views.terminal.layout import BAD, GOOD, OPEN, Faint, facts, line_width, wrapped
@@ -87,7 +87,7 @@ def _change(diff: Diff, cell: CellDiff, change: PromptChange) -> Iterator[str]:
 
 def diff_lines(diff: Diff) -> Iterator[str]:
     yield from facts({t("diff.old"): diff.old.name, t("diff.new"): diff.new.name})
-    for title, marked in system_prompt_changes(diff):
+    for title, marked in variant_changes(diff):
         yield from wrapped(title)
         yield from _side_by_side(marked)
     for note in (*differences(diff), *sentences.diff_notes(diff)):
