@@ -108,6 +108,7 @@ class ChatRequest:
             "tools": [[tool.as_sent(), tool.script] for tool in self.tools],
             "response_format": self.response_format,
             "follow_ups": self.follow_ups,
+            "calls": [[call.name, call.arguments] for m in self.messages for call in m.tool_calls],
             "max_steps": any(tool.script is not None for tool in self.tools) and self.max_steps,
             "thinking": {True: "on", False: "off", None: None}[self.thinking],
         }

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from touchstone.exchange import ToolCall
 
+NOT_GIVEN = "not_given"  # the kind of error, and the cause, where a table or a log holds no answer
+
 
 class AnswerKey(NamedTuple):
     model: str

@@ -73,7 +73,9 @@ def default_axis(result: Result) -> Axis:
 
 
 def held_options(result: Result, axis: Axis) -> list[str]:
-    return result.variants if axis == "model" else result.models
+    """Given answers stand beside the models under any variant, and have no variants to compare."""
+    cells = [cell for cell in result.cells if not cell.is_given] or result.cells
+    return list(dict.fromkeys(cell.variant if axis == "model" else cell.model for cell in cells))
 
 
 def held_value(result: Result, axis: Axis, wanted: str | None) -> str:
@@ -107,6 +109,7 @@ class Comparison:
             cell
             for cell in standings.cells
             if (cell.variant if axis == "model" else cell.model) == held_value(cell.result, axis, held)
+            or (axis == "model" and cell.is_given)
         ]
         if len(results) > 1 and axis == "model":
             # Across runs the run itself varies, so one model can be followed through them.

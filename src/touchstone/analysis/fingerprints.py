@@ -24,6 +24,7 @@ def _task_material(prompt: Prompt) -> list[object]:
     material: list[object] = [prompt.turns, prompt.tests or "", prompt.reference or "", *flags]
     optional = {
         "follow_ups": prompt.follow_ups,
+        "calls_so_far": prompt.calls_so_far,
         "images": prompt.images,
         "tools": [[tool.as_sent(), tool.script] for tool in prompt.tools],
         "response_format": prompt.response_format,

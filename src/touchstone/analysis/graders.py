@@ -16,7 +16,7 @@ from touchstone.analysis.judge_grader import JudgeGrader
 from touchstone.analysis.judge_identity import judges_by_age
 from touchstone.analysis.person_grader import PersonGrader, with_marks
 from touchstone.bundle import Bundle, StoredAnswer
-from touchstone.records import TURNS_UNSENT, AnswerKey
+from touchstone.records import NOT_GIVEN, TURNS_UNSENT, AnswerKey
 
 CellKey = tuple[str, str]  # model and variant
 
@@ -98,6 +98,8 @@ class ReplyGrader:
             return Grade("missing", cause="not_asked")
         if stored.no_answer:
             return Grade("no_answer", score=self._lowest, cause=stored.no_answer)
+        if stored.row.error_kind == NOT_GIVEN:
+            return Grade("missing", cause=NOT_GIVEN)
         if stored.state == "failed" or stored.cut_by_server:
             return Grade("missing", cause=stored.cut_by_server or "request_failed")
         return Grade("wrong") if stored.state == "empty" else None

@@ -142,15 +142,17 @@ class Pair:
 def counterpart(cell: Cell, old: Result) -> Cell | None:
     """The same cell in an older run; or, where a lone model or variant was swapped, the one it replaced."""
     new = cell.result
-    model = old.models[0] if len(old.models) == 1 and old.models[0] not in new.models else cell.model
-    swapped = len(old.variants) == 1 and old.variants[0] not in new.variants
-    variant = old.variants[0] if swapped else cell.variant
-    return next((other for other in old.cells if (other.model, other.variant) == (model, variant)), None)
+    before, now = ([c for c in run.cells if c.is_given == cell.is_given] for run in (old, new))
+    models, variants = {c.model for c in before}, {c.variant for c in before}
+    model = min(models) if len(models) == 1 and models.isdisjoint(c.model for c in now) else cell.model
+    swapped = len(variants) == 1 and variants.isdisjoint(c.variant for c in now)
+    variant = min(variants) if swapped else cell.variant
+    return next((other for other in before if (other.model, other.variant) == (model, variant)), None)
 
 
 def predecessor(cell: Cell, old: Result) -> Cell | None:
     """The counterpart; or, for a variant that was added, the model's baseline, which it is tried against."""
-    own = [other for other in old.cells if other.model == cell.model]
+    own = [other for other in old.cells if (other.model, other.is_given) == (cell.model, cell.is_given)]
     return counterpart(cell, old) or min(own, key=lambda other: other.variant != "baseline", default=None)
 
 

@@ -73,6 +73,11 @@ class Cell(Scores):
     def label(self) -> str:
         return f"{self.model} · {self.variant}"
 
+    @cached_property
+    def is_given(self) -> bool:
+        """Whether its answers come from a table or a log."""
+        return any(entry.given and entry.label == self.model for entry in self.result.manifest.models)
+
     @property
     def engine_name(self) -> str:
         return " ".join(filter(None, (self.engine, self.engine_version)))

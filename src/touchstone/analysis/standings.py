@@ -49,6 +49,10 @@ class Place:
         return self.cell.cost["e2e"]
 
     @property
+    def is_measured(self) -> bool:
+        return bool(self.memory_mb or self.answer_s)
+
+    @property
     def ends(self) -> Interval | None:
         return self.score.ends if self.score else None
 
@@ -272,9 +276,15 @@ class Standings:
         return self.basis is not None and round(best - score, 9) <= self.basis.close_within
 
     @cached_property
+    def _choice(self) -> list[Place]:
+        """Where cost decides, one of wholly unknown cost comes after the measured that are good enough."""
+        measured = [place for place in self.good_enough if place.is_measured]
+        return measured if measured and self.limits.prefer != "quality" else self.good_enough
+
+    @cached_property
     def favourite(self) -> Place | None:
         """The cheapest that is good enough, by the low ends. Of those that cost about the least, the best."""
-        if not (good := self.good_enough):
+        if not (good := self._choice):
             return None
         cheaper = [place for place in good if self._gain(place, good[0], self._deciding)]
         return next(
@@ -283,7 +293,7 @@ class Standings:
 
     @cached_property
     def _deciding(self) -> Preference:
-        return _deciding_cost(self.good_enough, self.limits.prefer)
+        return _deciding_cost(self._choice, self.limits.prefer)
 
     @cached_property
     def challengers(self) -> list[Place]:
@@ -307,8 +317,12 @@ class Standings:
                 return True
             if not self._is_near(self._most_ahead(place, self.good_enough[0]), 0):
                 return False
+        if self.limits.prefer != "quality" and place.is_measured and not favourite.is_measured:
+            return True
         if self._deciding == "quality":
             return self._most_ahead(place, favourite) > 0
+        if place.cell.is_given:  # its cost stays unknown, however its open answers are settled
+            return False
         # A mark that may be a slip must not pass the pick on to a cell that is no cheaper.
         no_dearer = not self._gain(favourite, place, self._deciding)
         if place.cell.disputed and no_dearer and self._most_ahead(place, favourite) > 0:

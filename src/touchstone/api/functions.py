@@ -30,7 +30,7 @@ from touchstone.jobs.judging import judge_job
 from touchstone.jobs.results import FinishedJob, open_result
 from touchstone.pack.origin import ImportOptions
 from touchstone.progress import Progress
-from touchstone.run.prompts import open_pack, refuse_unless_a_table, sampling_rows
+from touchstone.run.prompts import open_pack, open_with_answers, refuse_unless_a_table
 from touchstone.run.spec import EvalSpec
 
 Arguments = ParamSpec("Arguments")
@@ -118,6 +118,7 @@ def load_pack(
     name_or_path: File,
     *,
     columns: Mapping[str, str | int | Sequence[str | int]] | None = None,
+    answers: Names = None,
     template: str | None = None,
     first_option: int | None = None,
     header: bool | None = None,
@@ -129,9 +130,9 @@ def load_pack(
     }
     pairs = [(role, str(name)) for role, names in named.items() for name in names]
     options = ImportOptions(pairs, template, limit, first_option=first_option, header=header)
-    pack, _, warnings = open_pack(fspath(name_or_path), options)
+    pack, _, warnings = open_pack(fspath(name_or_path), options.with_answers(_listed(answers)))
     given = {"columns": columns, "template": template, "first_option": first_option, "limit": limit}
-    refuse_unless_a_table(pack, given | {"header": header})
+    refuse_unless_a_table(pack, given | {"header": header, "answers": answers})
     return pack_of(pack, warnings)
 
 
@@ -142,6 +143,7 @@ def evaluate(
     *,
     url: str | None = None,
     config: File | None = None,
+    answers: Names = (),
     variants: Names = (),
     only: Names = (),
     repeats: int | None = None,
@@ -178,8 +180,13 @@ def evaluate(
         limit=limit,
         concurrency=concurrency,
     )
-    if not (pack is None or isinstance(pack, Pack)):
-        spec = replace(spec, pack=open_pack(fspath(pack), sampling_rows(ImportOptions(), spec)).pack)
+    if isinstance(pack, Pack):
+        if not set(_listed(answers)) <= set(pack._pack.given_names):
+            raise Refused("api.answers_of_a_pack")
+    elif opened := open_with_answers(
+        None if pack is None else fspath(pack), ImportOptions(), _listed(answers), spec
+    ):
+        spec = replace(spec, pack=opened.pack)
     job = EvalJob(spec, Progress())
     with _failures_name(job.lineup.bundle_dir):
         return _finished(job.run(Progress()))

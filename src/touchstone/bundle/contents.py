@@ -11,6 +11,7 @@ from touchstone.bundle.manifest import Manifest, Sample
 from touchstone.exchange import ToolCall
 from touchstone.pack import Pack
 from touchstone.records import (
+    NOT_GIVEN,
     AnswerKey,
     CheckRun,
     DriftProbe,
@@ -49,7 +50,7 @@ class StoredAnswer:
     @property
     def is_done(self) -> bool:
         """Whether a resume leaves it as it is."""
-        return self.row.ok and not self.cut_by_server
+        return (self.row.ok and not self.cut_by_server) or self.row.error_kind == NOT_GIVEN
 
 
 @dataclass(slots=True, kw_only=True)

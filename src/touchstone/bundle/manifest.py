@@ -71,6 +71,7 @@ class ModelEntry(_Stored):
     engine_version: str | None = None
     context_tokens: int | None = None
     weights: dict[str, str] = Field(default_factory=dict)  # what the server tells of them: digest, size, file
+    given: bool = False  # its answers stand in the pack, under its id
     own_template: bool = False  # on the built-in engine: the publisher's template, and not Ollama's guess
 
     _keys: dict[str, Any] = PrivateAttr(default_factory=dict)  # the fields of `extra_body` that hold a key
@@ -239,6 +240,11 @@ def planned_keys(manifest: Manifest, pack: Pack) -> Iterator[AnswerKey]:
     chosen = set(manifest.only or pack.prompts)
     repeats = {id_: manifest.repeats or p.repeats for id_, p in pack.prompts.items() if id_ in chosen}
     for model in manifest.models:
+        if model.given:  # it answered once, and under none of this run's system prompts
+            bare = (id_ for id_, variant in pack.variants.items() if not variant.system_prompt)
+            variant = next(bare, next(iter(pack.variants)))
+            yield from (AnswerKey(model.label, variant, prompt_id, 0) for prompt_id in repeats)
+            continue
         remaining, repeat = list(repeats), 0
         while remaining := [prompt_id for prompt_id in remaining if repeat < repeats[prompt_id]]:
             for prompt_id in remaining:

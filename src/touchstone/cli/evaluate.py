@@ -45,6 +45,7 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(metavar="N", help=t("run.flag_limit"))] = None,
     concurrency: Annotated[int | None, typer.Option(metavar="N", help=t("run.flag_concurrency"))] = None,
     columns: table_flags.Columns = None,
+    answers: table_flags.Answers = None,
     template: table_flags.Template = None,
     first_option: table_flags.FirstOption = None,
     header: table_flags.Header = None,
@@ -57,7 +58,7 @@ def evaluate(
     if judge_url and not (judge or judge_config):
         raise Refused("cli.judge_url_alone")
     spec = EvalSpec(
-        choice=flags.chosen_models(config, url, models, resuming=bool(resume or from_run)),
+        choice=flags.chosen_models(config, url, models, resuming=bool(resume or from_run or answers)),
         variants=variants or (),
         only=[id_.strip() for ids in only or () for id_ in ids.split(",") if id_.strip()],
         limit=limit,
@@ -75,7 +76,7 @@ def evaluate(
         judge_url=judge_url,
         no_judge=no_judge,
     )
-    spec = _with_pack(spec, pack, columns, template, first_option, header)
+    spec = _with_pack(spec, pack, answers or [], columns, template, first_option, header)
     job: EvalJob | None = None
 
     def again() -> list[object]:
@@ -93,15 +94,16 @@ def evaluate(
 def _with_pack(
     spec: "EvalSpec",
     name: str | None,
+    answers: list[str],
     columns: list[str] | None,
     template: str | None,
     first_option: int | None,
     header: table_flags.YesOrNo | None,
 ) -> "EvalSpec":
-    from touchstone.run.prompts import open_pack, refuse_unless_a_table, sampling_rows
+    from touchstone.run.prompts import open_with_answers, refuse_unless_a_table
 
-    options = sampling_rows(table_flags.import_options(columns, template, first_option, header), spec)
-    pack, summary, warnings = (None, (), ()) if name is None else open_pack(name, options)
+    options = table_flags.import_options(columns, template, first_option, header)
+    pack, summary, warnings = open_with_answers(name, options, answers, spec) or (None, (), ())
     given = {"--column": columns, "--template": template, "--first-option": first_option, "--header": header}
     refuse_unless_a_table(pack, given)
     for line in summary:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from touchstone.cli.output import print_lines, warn
-from touchstone.cli.table_flags import Columns, FirstOption, Header, Template, import_options
+from touchstone.cli.table_flags import Answers, Columns, FirstOption, Header, Template, import_options
 from touchstone.errors import shell_line
 from touchstone.i18n import Message, t
 
@@ -78,6 +78,7 @@ def import_(
     out: Annotated[Path, typer.Option(metavar="FILE", help=t("cli_pack.new_file"))],
     language: Annotated[str | None, typer.Option(metavar="TAG", help=t("cli_pack.import_language"))] = None,
     columns: Columns = None,
+    answers: Answers = None,
     template: Template = None,
     first_option: FirstOption = None,
     header: Header = None,
@@ -85,7 +86,9 @@ def import_(
 ) -> None:
     from touchstone.tables import import_table
 
-    options = import_options(columns, template, first_option, header, limit, language)
+    options = import_options(columns, template, first_option, header, limit, language).with_answers(
+        answers or ()
+    )
     imported = import_table(table, out, options)
     pack = imported.pack
     warn(imported.warnings)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Columns = Annotated[
     list[str] | None, typer.Option("--column", metavar="KEY=HEADING", help=t("cli_pack.column"))
 ]
+Answers = Annotated[list[str] | None, typer.Option("--answers", metavar="COLUMN", help=t("cli_pack.answers"))]
 Template = Annotated[str | None, typer.Option("--template", metavar="TEXT", help=t("cli_pack.template"))]
 FirstOption = Annotated[
     int | None, typer.Option("--first-option", metavar="0|1", min=0, max=1, help=t("cli_pack.first_option"))

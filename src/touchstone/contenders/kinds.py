@@ -9,6 +9,7 @@ from touchstone.config import ModelConfig
 from touchstone.contenders.app import App
 from touchstone.contenders.base import Contender, Identity
 from touchstone.contenders.chat import ChatModel
+from touchstone.contenders.given import GivenAnswers
 from touchstone.contenders.servers import Search, Servers, bare_model, stored_address, stored_choice
 from touchstone.contenders.web_app import WebApp
 from touchstone.endpoint import Address, Server, find_servers
@@ -122,7 +123,7 @@ def _read_extra_keys_again(entry: ModelEntry, search: Search) -> None:
 
 _CHAT_KINDS: tuple[type[ChatModel], ...] = (BuiltinModel, ServedModel)
 # The first kind that takes a model has it. The chat kinds take everything, so any other goes before them.
-KINDS: list[type[Contender]] = [WebApp, *_CHAT_KINDS]
+KINDS: list[type[Contender]] = [GivenAnswers, WebApp, *_CHAT_KINDS]
 
 
 def contender_named(model: ModelConfig, search: Search) -> Contender:
@@ -153,7 +154,7 @@ def contender_again(entry: ModelEntry, search: Search) -> Contender:
 
     Of an imported run's entry only the record counts: the user's config says what answers under its label.
     """
-    if not search.run.imported:
+    if entry.given or not search.run.imported:
         contender = contender_of(entry.model_copy(deep=True))
         contender.find_again(search)
         return contender

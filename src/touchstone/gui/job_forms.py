@@ -153,7 +153,7 @@ class FormReader:
             file = pack_file(self.fields.one("pack_path"), self.runs.runs_dir)
             pack = file.load()
         models, source = self._models(), self.run("from_run") if self.fields.one("from_run") else None
-        if not models.labels and not (source and source.manifest.trusted_models):
+        if not (models.labels or pack.given_names) and not (source and source.manifest.trusted_models):
             raise BadField("model", "control.pick_a_model")
         keeps_judge = self._keeps_judge and source is not None
         return EvalForm(pack, file, models, self._spec(pack, source), self._judge(), source, keeps_judge)

@@ -165,7 +165,11 @@ class JudgeSession:
         server, deadline_s = client.server, max(client.config.call_timeout_s, SHORTEST_LOAD_DEADLINE_S)
         self._progress.stage("loading", Message("run.loading", model=client.name))
         for contender in self._into.bundle.manifest.models if self._into else ():
-            if (name := server.name_for(contender.id)) and not same_model(name, client.model):
+            if (
+                not contender.given
+                and (name := server.name_for(contender.id))
+                and not same_model(name, client.model)
+            ):
                 server.unload(name)
         self._loaded_by_us = server.is_loaded(client.model) is False
         if not server.load(client.model, deadline_s) and self._loaded_by_us:

@@ -43,6 +43,7 @@ class Case:
             "Tools on offer": "; ".join(
                 f"{t.name} ({t.description})".removesuffix(" ()") for t in prompt.tools
             ),
+            "Tool calls made before the response, with their results": prompt.calls_so_far,
             "Images": f"{len(prompt.images)}, which you cannot see" if prompt.images else "",
             "Required format": "JSON" if wanted == "json" else json.dumps(wanted) if wanted else "",
         }

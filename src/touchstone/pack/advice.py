@@ -81,7 +81,16 @@ def _has_sandbox(progress: Progress | None) -> bool:
 
 
 def _request(prompt: Prompt) -> str:
-    return repr([prompt.turns, prompt.images, prompt.follow_ups, prompt.tools, prompt.response_format])
+    return repr(
+        [
+            prompt.turns,
+            prompt.calls_so_far,
+            prompt.images,
+            prompt.follow_ups,
+            prompt.tools,
+            prompt.response_format,
+        ]
+    )
 
 
 def _wording(pack: Pack) -> Iterator[Message]:

@@ -56,6 +56,8 @@ class Pack(Section):
     tools: ToolList | None = None
     labels: Labels | None = None
     checks: Items[AnyCheck] = Field(default_factory=list)
+    current_model: Id | None = None  # whose given answers are those of the model that the user has now
+    checks_from_log: bool = False  # the checks were made of those answers, so passing one is agreeing
     categories: Items[Category] = Field(min_length=1)
 
     _text: str = PrivateAttr(default="")
@@ -111,6 +113,8 @@ class Pack(Section):
             raise Invalid("pack.no_weight", at=("dimensions",))
         if self.ko_rule:
             self._check_ko_rule(self.ko_rule)
+        if self.current_model not in (None, *self.given_names):
+            raise Invalid("pack.current_model", at=("current_model",), known=self.given_names or "–")
         self._hand_down()
         return self
 
@@ -163,6 +167,11 @@ class Pack(Section):
     @cached_property
     def variants(self) -> dict[str, Variant]:
         return {variant.id: variant for variant in self.prompt_variants}
+
+    @cached_property
+    def given_names(self) -> list[str]:
+        """Those whose answers the prompts hold."""
+        return list(dict.fromkeys(name for prompt in self.prompts.values() for name in prompt.given_answers))
 
     @cached_property
     def fatal_prompts(self) -> frozenset[str]:

@@ -1,7 +1,10 @@
 """How a pack was made of a table, which is all that it takes to read that table again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+CONTENDER = "contender"  # the role of a column of answers that compete
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +16,11 @@ class ImportOptions:
     first_option: int | None = None  # the number, 0 or 1, by which the answers name the first option
     evenly: bool = False  # draw that sample as `sample_across` does for older runs
     header: bool | None = None  # whether the table has one; None leaves that to its cells
+    earlier_answers: Sequence[str] = ()  # columns that competed in an earlier run, and do if they are there
+
+    def with_answers(self, headings: Iterable[str]) -> Self:
+        """These columns compete."""
+        return replace(self, columns=[*self.columns, *((CONTENDER, heading) for heading in headings)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +34,10 @@ class TableOrigin:
         """The flags that read the table's rows in this way. One that is None is not needed."""
         options = self.options
         return [
-            *(("--column", f"{role}={heading}") for role, heading in options.columns),
+            *(
+                ("--answers", heading) if role == CONTENDER else ("--column", f"{role}={heading}")
+                for role, heading in options.columns
+            ),
             ("--template", options.template and options.template.replace("\n", "\\n")),
             ("--first-option", options.first_option),
             ("--header", {True: "yes", False: "no", None: None}[options.header]),

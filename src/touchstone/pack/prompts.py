@@ -17,6 +17,7 @@ from touchstone.i18n import speaking
 from touchstone.pack.images import ImageName
 from touchstone.pack.rubric import catalogue_language
 from touchstone.pack.tools import ScriptedTool, ToolList
+from touchstone.pack.turns import GivenAnswer, PromptTurn
 
 MAX_REPEATS = 1000
 MOST_STEPS = 100
@@ -120,13 +121,6 @@ class Variant(Section):
         return None if is_none or value == "" else value
 
 
-class PromptTurn(Section):
-    """One message of a conversation."""
-
-    role: Literal["system", "user", "assistant"]
-    content: Text
-
-
 class Prompt(Section):
     """One task: `prompt`, or `messages` that end with the user's, or earlier `messages` and then `prompt`."""
 
@@ -153,6 +147,9 @@ class Prompt(Section):
     format_strict: bool = False
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     max_tokens: int | None = Field(default=None, ge=1)
+    tool_choice: Literal["none", "required"] | JsonObject | None = None
+    verbatim: bool = False  # its checks tell the model nothing, as for a logged request
+    given_answers: dict[Id, GivenAnswer | None] = Field(default_factory=dict)  # by who gave them
 
     _tools: tuple[ScriptedTool, ...] = PrivateAttr(default=())
     _labels: Labels | None = PrivateAttr(default=None)
@@ -176,7 +173,7 @@ class Prompt(Section):
         if self.prompt is None:
             if not self.messages:
                 raise Invalid("pack.no_prompt", name=self.id)
-            if self.messages[-1].role != "user":
+            if self._asking < 0 or self.messages[self._asking].role != "user":
                 raise Invalid("pack.last_turn", at=("messages", len(self.messages) - 1), name=self.id)
         return self
 
@@ -235,14 +232,35 @@ class Prompt(Section):
         return dict(zip(ascii_uppercase, self.choices, strict=False))
 
     @property
+    def _asking(self) -> int:
+        """The task's place among `messages`. Only turns with tool calls follow it."""
+        if self.prompt is not None:
+            return len(self.messages)
+        return max((index for index, turn in enumerate(self.messages) if not turn.calls), default=-1)
+
+    @property
+    def before_task(self) -> list[PromptTurn]:
+        return self.messages[: self._asking]
+
+    @property
+    def after_task(self) -> list[PromptTurn]:
+        """The calls that were made for the task already, from whose results the model goes on."""
+        return self.messages[self._asking + 1 :]
+
+    @property
+    def calls_so_far(self) -> str:
+        return "\n".join(turn.text for turn in self.after_task)
+
+    @property
     def turns(self) -> list[dict[str, str]]:
         """The conversation that is sent first, without the variant's system prompt."""
-        earlier = self.messages[:-1] if self.prompt is None else self.messages
-        turns = [{"role": turn.role, "content": turn.content} for turn in earlier]
+        turns = [{"role": turn.role, "content": turn.text} for turn in self.before_task]
         return [*turns, {"role": "user", "content": self.task}]
 
     def instructions(self, system_prompt: str | None = None) -> tuple[str, str]:
         """What the checks need the model to be told, before and after the task, and nothing else tells it."""
+        if self.verbatim:
+            return "", ""
         sent = "\n".join([system_prompt or "", *(turn["content"] for turn in self.turns), *self.follow_ups])
         told = [check.instruction(self, sent) for check in self.checks]
         with speaking(catalogue_language(self._language)):
@@ -260,7 +278,7 @@ class Prompt(Section):
     @property
     def task(self) -> str:
         """The last of `turns`, with the choices under it. The images go with it."""
-        text = self.messages[-1].content if self.prompt is None else self.prompt
+        text = self.messages[self._asking].content if self.prompt is None else self.prompt
         if not self.choices:
             return text
         options = (f"{letter}. {choice.strip()}" for letter, choice in self.lettered_choices.items())

@@ -12,6 +12,7 @@ from touchstone.bundle import FORMAT, BundleWriter, Host, Manifest, layout, read
 from touchstone.bundle.catalog import free_path
 from touchstone.config import Config
 from touchstone.contenders.base import Bench, Closing, Contender
+from touchstone.contenders.given import GivenAnswers
 from touchstone.contenders.kinds import contender_again, contender_named
 from touchstone.contenders.servers import ModelChoice, Search, Servers, stored_addresses
 from touchstone.endpoint import Server
@@ -136,6 +137,15 @@ class Lineup:
         lineup = cls.of(bundle_dir, manifest, contenders)
         contenders += joining(replace(search, run=lineup.manifest), {entry.label for entry in stored.models})
         return replace(cls.of(bundle_dir, manifest, contenders), resumes=stored)
+
+    def with_given_answers(self, pack: Pack) -> Self:
+        """Those whose answers the pack holds come first, since they cost no time."""
+        given = GivenAnswers.in_pack(pack, [entry.label for entry in self.manifest.models])
+        models = [*(contender.entry for contender in given), *self.manifest.models]
+        contenders = {contender.entry.label: contender for contender in given} | self.contenders
+        return replace(
+            self, manifest=self.manifest.model_copy(update={"models": models}), contenders=contenders
+        )
 
     @property
     def machine(self) -> str | None:

@@ -14,7 +14,7 @@ from touchstone.exchange import ChatRequest
 from touchstone.i18n import Message
 from touchstone.pack.prompts import meets_format
 from touchstone.progress import Progress
-from touchstone.records import AnswerKey, DriftProbe, EvalResponse
+from touchstone.records import NOT_GIVEN, AnswerKey, DriftProbe, EvalResponse
 from touchstone.run.lineup import Turns
 from touchstone.run.plan import EvalPlan
 
@@ -98,7 +98,7 @@ class EvalLoop:
         self._writer.append(row)
         self._stored[row.key] = row.ok
         self._asked += 1
-        if not row.ok:
+        if not row.ok and row.error_kind != NOT_GIVEN:  # no resume could fill an empty cell
             self._errors.append(row.error)
         elif row.e2e_s and not row.is_cold_start and not row.concurrency:
             self._timed[row.model].add(row.prompt_id)

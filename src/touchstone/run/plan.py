@@ -82,8 +82,12 @@ def plan(spec: EvalSpec, earlier: EarlierRun | None, servers: Servers, progress:
     refuse_if_taken(bundle_dir, wanted.pack)
     if earlier:
         lineup = _derived_lineup(bundle_dir, wanted, earlier, Search(servers, spec.choice, earlier.manifest))
+    elif wanted.pack.given_names and not spec.choice.configured:
+        lineup = Lineup.of(bundle_dir, wanted.manifest, [])
     else:
         lineup = Lineup.new(bundle_dir, wanted.manifest, spec.choice, servers)
+    if not (lineup := lineup.with_given_answers(wanted.pack)).manifest.models:
+        lineup = Lineup.new(bundle_dir, wanted.manifest, spec.choice, servers)  # it asks for a model
     return EvalPlan(lineup, wanted.pack, wanted.images, earlier)
 
 
@@ -216,7 +220,8 @@ def _refuse_unproven_moves(spec: EvalSpec, run: EarlierRun, lineup: Lineup) -> N
 
 def _derived_lineup(bundle_dir: Path, wanted: Requests, earlier: EarlierRun, search: Search) -> Lineup:
     """A config replaces the earlier run's models. Without one, --model picks from them or adds to them."""
-    old, choice = earlier.manifest, search.choice
+    asked = [entry for entry in earlier.manifest.models if not entry.given]  # the pack brings the others
+    old, choice = earlier.manifest.model_copy(update={"models": asked}), search.choice
     if choice.config or (old.imported and choice.models):
         return Lineup.new(bundle_dir, wanted.manifest, choice, search.servers)
     if old.imported and choice.url:  # a stranger's ids count only as names on the user's server

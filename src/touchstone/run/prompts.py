@@ -42,11 +42,37 @@ def refuse_unless_a_table(pack: Pack | None, given: Mapping[str, object]) -> Non
 
 def sampling_rows(options: ImportOptions, spec: EvalSpec) -> ImportOptions:
     """A table is sampled as it is read, so that one past the limit on prompts can be used."""
+    earlier = read_manifest(spec.earlier) if spec.earlier else None
+    options = replace(options, earlier_answers=_given_in(earlier))
     if spec.only:
         return options
-    earlier = read_manifest(spec.earlier) if spec.earlier else None
     limit = spec.limit or (earlier.limit if earlier else None)
     return replace(options, limit=limit, evenly=_draws_evenly(spec, earlier))
+
+
+def _given_in(run: Manifest | None) -> list[str]:
+    return [entry.id for entry in run.models if entry.given] if run else []
+
+
+def open_with_answers(
+    name_or_path: str | Path | None, options: ImportOptions, answers: Sequence[str], spec: EvalSpec
+) -> OpenedPack | None:
+    """The pack that an eval names, whose columns `answers` compete. None leaves it the earlier run's.
+
+    A column that the earlier run lacks is read from that run's table.
+    """
+    if name_or_path is None:
+        earlier = read_manifest(spec.earlier) if spec.earlier else None
+        held = {name.casefold() for name in _given_in(earlier)}
+        if not (added := [name for name in answers if name.casefold() not in held]):
+            return None
+        if not (earlier and earlier.table):
+            raise Refused("run.only_for_a_table", flags=["--answers"])
+        name_or_path, options, answers = earlier.table.path, earlier.table.options, added
+    opened = open_pack(name_or_path, sampling_rows(options.with_answers(answers), spec))
+    if not set(answers) <= set(opened.pack.given_names):
+        refuse_unless_a_table(opened.pack, {"--answers": answers})
+    return opened
 
 
 def _draws_evenly(spec: EvalSpec, earlier: Manifest | None) -> bool:

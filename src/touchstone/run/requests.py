@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, cast
+from typing import Any
 
 from touchstone.bundle import Manifest, planned_keys
 from touchstone.exchange import ChatMessage, ChatRequest, Image, Role
 from touchstone.pack import Pack
 from touchstone.pack.prompts import ResponseFormat
+from touchstone.pack.turns import as_messages
 from touchstone.records import AnswerKey
 
 _EXAMPLE_ROLES: tuple[Role, Role] = ("user", "assistant")
@@ -32,9 +33,9 @@ class Requests:
     def of(self, key: AnswerKey) -> ChatRequest:
         prompt = self.pack.prompts[key.prompt_id]
         variant = self.pack.variants[key.variant]
-        *earlier, task = prompt.as_sent(variant.system_prompt)
+        *_, task = prompt.as_sent(variant.system_prompt)
         messages = [ChatMessage("system", variant.system_prompt)] if variant.system_prompt else []
-        messages += [ChatMessage(cast(Role, turn["role"]), turn["content"]) for turn in earlier]
+        messages += as_messages(prompt.before_task)
         shown = [
             ChatMessage(role, text)
             for example in variant.examples_for(prompt)
@@ -43,9 +44,11 @@ class Requests:
         after_system = len(list(takewhile(lambda message: message.role == "system", messages)))
         messages[after_system:after_system] = shown
         messages.append(ChatMessage("user", task["content"], tuple(self.images[i] for i in prompt.images)))
+        messages += as_messages(prompt.after_task, sum(len(message.tool_calls) for message in messages))
+        choice = {"tool_choice": prompt.tool_choice} if prompt.tool_choice and prompt.tools else {}
         return ChatRequest(
             tuple(messages),
-            self.manifest.sampling_for(self.manifest.model(key.model), prompt, key.repeat),
+            self.manifest.sampling_for(self.manifest.model(key.model), prompt, key.repeat) | choice,
             tools=tuple(prompt.tools),
             response_format=_as_sent(variant.format_for(prompt)),
             follow_ups=tuple(prompt.follow_ups),

@@ -62,7 +62,11 @@ class EarlierRun:
     def _same_contender(self, entry: ModelEntry) -> ModelEntry | None:
         """This run's entry with the same identity: the one of that label, or else one at that address."""
         contender = contender_of(entry)
-        named = [old for old in self.manifest.models if old.id == entry.id and contender.answers_keep]
+        named = [
+            old
+            for old in self.manifest.models
+            if old.id == entry.id and contender.answers_keep and not old.given
+        ]
         labelled = [old for old in named if old.label == entry.label]
         candidates = labelled or [old for old in named if old.base_url == entry.base_url]
         return next((old for old in candidates if not self._why_another(old, entry)), None)
@@ -95,17 +99,18 @@ class EarlierRun:
         stored = read_bundle(writer.path).answers
         missing = [key for key in requests.planned() if not (key in stored and stored[key].is_done)]
         matches = self.matches(requests, (key for key in missing if key not in stored))
+        self._copy_overrides(self._given_before(requests, (k for k in missing if k not in stored)), writer)
         self._copy(matches, requests, writer)
         by_label = {old.label: old for old in self.manifest.models}
         for entry in requests.manifest.models:
             namesake = by_label.get(entry.label)
             if old := self._same_contender(entry):
                 entry.add_what_was_told(old)
-            elif namesake and not stored and (why := self._why_another(namesake, entry)):
+            elif namesake and not (stored or namesake.given) and (why := self._why_another(namesake, entry)):
                 progress.note(why)
         writer.save_manifest(requests.manifest)
         if matches or not stored:
-            left = len(missing) - len(matches)
+            left = sum(not requests.manifest.model(key.model).given for key in missing) - len(matches)
             progress.note(Message("run.reusing", n=len(matches), run=self.bundle.name, left=left))
         return set(matches)
 
@@ -114,12 +119,7 @@ class EarlierRun:
         manifest, pack = requests.manifest, requests.pack
         timed = {new: old for new, old in matches.items() if self._timings_hold(old, requests, new.model)}
         self._copy_readings(timed, writer)
-        renamed = {old: new for new, old in matches.items()} | {k: k for k in matches if matches[k] == k}
-        for override in self.bundle.overrides:
-            if key := renamed.get(override.key):
-                # An older row was given against this run's task, and lapses if the new one differs.
-                task = override.task_sha256 or task_sha256(self.bundle, override.prompt_id)
-                writer.append(replace(override, **key._asdict(), task_sha256=task))
+        self._copy_overrides(matches, writer)
         for key, old in matches.items():
             if row := self.bundle.full_response(old):
                 row = replace(
@@ -131,6 +131,20 @@ class EarlierRun:
                     row.forget_measurements()
                 row.machine = manifest.host.machine
                 writer.append(row)
+
+    def _copy_overrides(self, matches: Mapping[AnswerKey, AnswerKey], writer: BundleWriter) -> None:
+        renamed = {old: new for new, old in matches.items()} | {k: k for k in matches if matches[k] == k}
+        for override in self.bundle.overrides:
+            if key := renamed.get(override.key):
+                # An older row was given against this run's task, and lapses if the new one differs.
+                task = override.task_sha256 or task_sha256(self.bundle, override.prompt_id)
+                writer.append(replace(override, **key._asdict(), task_sha256=task))
+
+    def _given_before(self, requests: Requests, keys: Iterable[AnswerKey]) -> dict[AnswerKey, AnswerKey]:
+        """Given answers are read from the pack anew. A person's score for one lapses if it has changed."""
+        labels = {entry.id: entry.label for entry in self.manifest.models if entry.given}
+        before = {m.label: labels[m.id] for m in requests.manifest.models if m.given and m.id in labels}
+        return {key: key._replace(model=before[key.model]) for key in keys if key.model in before}
 
     def _timings_hold(self, old: AnswerKey, requests: Requests, label: str) -> bool:
         """Timings hold on the same hardware: this machine's, and the server's where that is another."""

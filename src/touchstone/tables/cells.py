@@ -30,6 +30,13 @@ def text(cell: Any, role: str) -> str:
     return value if value == value.strip() else value.strip()  # a StoredNumber stays one
 
 
+def answer(cell: TableCell) -> str:
+    """Returns a given answer's text. A formula's error is no answer."""
+    if not isinstance(cell, str):
+        return json.dumps(typed(cell), ensure_ascii=False)
+    return "" if _SPREADSHEET_ERROR.fullmatch(cell) else str(cell)
+
+
 def name(cell: TableCell, role: str) -> str:
     value = " ".join(text(cell, role).split())
     try:

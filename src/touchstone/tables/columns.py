@@ -39,6 +39,7 @@ _SHARED_ROLES = (
     "choices",
     "distractors",
     "checks",
+    "contender",
     "template",
     "ignore",
     "input",
@@ -74,6 +75,7 @@ class SheetColumns:
         self.why_left_out: dict[int, Message] = {}
         self.is_inferred = False  # only its cells say that the sheet holds prompts
         self.indexes: dict[str, list[int]] = {}
+        self._keep_contenders_apart()
         self._drop_false_friends()
         self._apply_template()
         self._settle_rivals()
@@ -149,6 +151,13 @@ class SheetColumns:
     def texts(self, index: int) -> list[str]:
         """Returns the specimens' cells that hold anything."""
         return [str(cell) for row in self.specimens if (cell := row.cell(index))]
+
+    def _keep_contenders_apart(self) -> None:
+        """Answers that compete must reach neither a model nor what they are graded by."""
+        in_template = {index for name in self.headings.in_template.values() for index in self.named(name)}
+        for index in self.having("contender"):
+            if index in in_template or set(self.given[index]) - {"contender", "ignore"}:
+                self.refuse("tables.contender_has_a_role", name=self.names[index])
 
     def _drop_false_friends(self) -> None:
         """Some headings mean their role only if the cells bear that out."""

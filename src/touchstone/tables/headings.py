@@ -49,6 +49,7 @@ _HEADINGS = {
     ),
     "fields": ("", ""),
     "accepted": ("correctanswers / acceptedanswers aliases", "/ richtigeantworten alternativantworten"),
+    "contender": ("", ""),
     "checks": ("", ""),
     "id": ("id promptid questionid no / taskid qid key idx uid", "nr nummer kennung"),
     "category": ("category topic group / subject domain", "kategorie thema gruppe / fach bereich"),

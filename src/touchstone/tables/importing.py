@@ -21,10 +21,10 @@ from touchstone.tables.code_tests import with_code_tests
 from touchstone.tables.columns import SheetColumns, TableColumn
 from touchstone.tables.evidence import read_cells
 from touchstone.tables.files import is_promptfoo, read_sheets, table_bytes
-from touchstone.tables.headings import Headings, meaning
+from touchstone.tables.headings import Headings, letters, meaning
 from touchstone.tables.labels import LabelSet
 from touchstone.tables.rows import Entry, SheetReader, UnreadableColumn
-from touchstone.tables.sheets import refusal_at
+from touchstone.tables.sheets import HEADER_WITHIN_ROWS, TableSheet, refusal_at
 
 PASS_MARK = 90
 
@@ -33,7 +33,7 @@ _LABELS_SHOWN = 8
 _WEIGHTS = {"correctness": 3, "instructions": 2, "clarity": 1}
 _KEY_ORDER = (
     *("id", "title", "messages", "prompt", "choices", "follow_ups", "labels", "reference", "checks", "tests"),
-    *("green_flags", "red_flags", "safety_critical", "format_strict"),
+    *("green_flags", "red_flags", "safety_critical", "format_strict", "given_answers"),
 )
 
 
@@ -47,8 +47,16 @@ class ImportedTable:
     warnings: list[Message]  # one for each part that is left out
 
 
-def _read_columns(name: str, data: bytes, options: ImportOptions) -> list[SheetColumns]:
-    sheets = read_sheets(name, data, options)
+def _with_earlier_answers(sheets: list[TableSheet], options: ImportOptions) -> ImportOptions:
+    """A column that competed in an earlier run goes on doing so, unless it is gone or has another role."""
+    rows = (row for sheet in sheets for row in sheet.rows[: 1 if sheet.keyed else HEADER_WITHIN_ROWS])
+    free = {letters(str(cell)) for row in rows for cell in row.cells}
+    free -= {letters(heading) for _, heading in options.columns}
+    kept = [heading for heading in options.earlier_answers if letters(heading) in free]
+    return replace(options.with_answers(kept), earlier_answers=())
+
+
+def _read_columns(name: str, sheets: list[TableSheet], options: ImportOptions) -> list[SheetColumns]:
     if is_promptfoo(name):  # its template is filled in as its sheet is made
         options = replace(options, template=None)
     else:
@@ -67,7 +75,7 @@ def _columns_of(tables: list[SheetColumns]) -> list[TableColumn]:
 
 def table_columns(name: str, data: bytes, options: ImportOptions) -> list[TableColumn]:
     """Returns the headings with their roles, also for a table that cannot be imported with these options."""
-    return _columns_of(_read_columns(name, data, options))
+    return _columns_of(_read_columns(name, read_sheets(name, data, options), options))
 
 
 def _without_prompts(name: str, table: SheetColumns, found: str) -> Refused:
@@ -207,6 +215,7 @@ def _pack(
 def as_it_is_sent(prompt: Prompt) -> str:
     """Returns a prompt with what its checks tell the model, such as the labels."""
     turns = [(turn["role"], turn["content"]) for turn in prompt.as_sent(None)]
+    turns += ((turn.role, turn.text) for turn in prompt.after_task)
     turns += (turn for text in prompt.follow_ups for turn in (("assistant", "…"), ("user", text)))
     return "\n".join(f"[{role}] {text}" for role, text in turns) if len(turns) > 1 else turns[0][1]
 
@@ -266,7 +275,9 @@ def _summary(pack: Pack, columns: list[TableColumn], rows: int, notes: list[Mess
 def _convert(
     name: str, data: bytes, options: ImportOptions, pack_id: str, warnings: list[Message]
 ) -> ImportedTable:
-    tables = _with_prompts(name, _read_columns(name, data, options), warnings)
+    sheets = read_sheets(name, data, options)
+    options = _with_earlier_answers(sheets, options)
+    tables = _with_prompts(name, _read_columns(name, sheets, options), warnings)
     language = options.language or ("de" if any(table.is_german for table in tables) else "en")
     readers = [SheetReader(table, options.first_option, language) for table in tables]
     _share_labels(readers)

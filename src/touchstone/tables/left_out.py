@@ -13,6 +13,7 @@ from touchstone.tables.fields import mostly_stand_in
 from touchstone.tables.headings import PROMPT_ROLES, SORTS, is_document, letters
 from touchstone.tables.labels import LabelSet, names
 from touchstone.tables.references import is_sentence, references_in
+from touchstone.tables.rivals import may_hold_answers
 from touchstone.tables.sheets import SheetRow, TableCell, at
 from touchstone.tables.tasks import last_exchange, sent_text
 
@@ -278,6 +279,8 @@ def _why_left_out(heading: str, texts: list[str], *, is_first: bool) -> str | No
         return None if is_index else "tables.unnamed_column"
     if name in ("flag", "flags"):
         return "tables.which_flags"
+    if may_hold_answers(heading):
+        return "tables.perhaps_answers"
     if median(map(len, texts)) >= _PASSAGE_CHARS and not _NOT_FOR_THE_MODEL.search(name):
         return "tables.perhaps_context"
     return "tables.ignored_column"

@@ -10,6 +10,10 @@ from touchstone.tables.headings import TRUTHS, letters, meaning
 _OF_A_MODEL = re.compile(
     r"model|predict|pred$|output|response|completion|llm|generat|system|ausgabe|vorhersage|actual result"
 )
+_A_MODEL = re.compile(r"gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek|\bphi ?[0-9]|\bbot\b|baseline")
+_ABOUT_AN_ANSWER = re.compile(
+    r"\b(?:id|name|time|ms|tokens?|length|type|format|score|cost|latency|version|prompt|start|status|date)\b"
+)
 _DISOWNED = re.compile(r"wrong|incorrect|falsch|distra[ck]t|plausible|reject|(?:^| )(?:old|orig|prev|alt)")
 _VOUCHED_FOR = re.compile(
     r"(?:^| )(?:gt|true|right|final|key|soll|real)(?: |$)"
@@ -24,6 +28,14 @@ _BAD = {"false", "no", "n", "0", "0.0", "falsch", "nein", "fail", "✗"}
 _GOOD_ANSWER = {"correct", "right", "richtig", "korrekt"}
 _BAD_ANSWER = {"incorrect", "wrong", "falsch"}
 _SOME_AGREE = 0.3
+
+
+def may_hold_answers(heading: str) -> bool:
+    """Tells whether a heading names a model, or what one said."""
+    words = _words(heading)
+    is_about_it = words in ("model", "system", "llm") or _ABOUT_AN_ANSWER.search(words)
+    is_said = _OF_A_MODEL.search(words) or _A_MODEL.search(words) or re.search("answer|antwort|reply", words)
+    return bool(is_said and not is_about_it)
 
 
 def _words(heading: str) -> str:

@@ -127,6 +127,12 @@ class SheetReader:
             values |= task_of(self.table, row)
             self.expected.add_to(values, row)
             self._add_assertions(row, values)
+            values["given_answers"] = {
+                cells.name(self.table.names[index], "contender"): cells.answer(row.cell(index))
+                for index in self.table.indexes.get("contender", ())
+            }
+        for name in (name for name, text in values["given_answers"].items() if not text):
+            self._remark(row, "tables.empty_answer", name)
         return values
 
     def _add_assertions(self, row: SheetRow, values: dict[str, Any]) -> None:

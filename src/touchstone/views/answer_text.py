@@ -103,7 +103,8 @@ def check_line(done: CheckResult) -> str:
 
 def prompt_text(prompt: Prompt, system_prompt: str | None = None) -> str:
     """A prompt as it was sent after that system prompt. The turns of a conversation are named."""
-    if len(turns := prompt.as_sent(system_prompt)) == 1:
+    made = [{"role": "assistant", "content": turn.text} for turn in prompt.after_task]
+    if len(turns := [*prompt.as_sent(system_prompt), *made]) == 1:
         return turns[0]["content"]
     return "\n\n".join(f"[{t('text.role_' + turn['role'])}] {turn['content']}" for turn in turns)
 

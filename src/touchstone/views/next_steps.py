@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, get_args
 
 from touchstone.analysis import Result, Standings
@@ -10,17 +11,18 @@ from touchstone.analysis.scores import AWAITS_SCORE
 from touchstone.bundle.contents import Cut
 from touchstone.errors import shell_line
 from touchstone.i18n import Message
-from touchstone.records import UNNAMED_JUDGE
+from touchstone.records import NOT_GIVEN, UNNAMED_JUDGE
 from touchstone.run.cuts import cut_advice
 from touchstone.views.commands import command_line, nearby
 
-Job = Literal["resume", "judge", "score", "redraw"]
+Job = Literal["resume", "judge", "score", "redraw", "refill"]
 
 # By cause: the catalogue's `settle.<name>`, and the job. What is not listed needs a judge or a person.
 _REMEDIES: dict[str, tuple[str, Job]] = {
     "not_asked": ("resume", "resume"),
     "request_failed": ("resume", "resume"),
     "not_run": ("resume", "resume"),
+    NOT_GIVEN: ("refill", "refill"),
     "not_judged": ("judge_again", "judge"),
     "stale": ("judge_again", "judge"),
     "judge_failed": ("judge_again", "judge"),
@@ -38,11 +40,13 @@ class NextStep:
     words: Message
     flags: Sequence[object] = ()  # of a review, which stops by the pick that the reader asked for
 
-    def _arguments(self, run: object) -> list[object]:
+    def _arguments(self, run: object, *, is_shared: bool = False) -> list[object]:
         if self.job == "score":
             return ["review", run, *self.flags]
         if self.job == "redraw":
             return ["eval", "--from", run, "--limit", self.words.params["n"]]
+        if self.job == "refill":
+            return ["eval", "--from", run, *_naming_the_table(self.result, is_shared=is_shared)]
         if self.job == "resume":
             return ["eval", "--resume", run]
         judge = self.result.judge if self.result.judge_usable else None
@@ -56,7 +60,14 @@ class NextStep:
     @property
     def shared_command(self) -> str | None:
         """For files that are passed on, which hold no path of this machine."""
-        return self.job and shell_line("touchstone", *self._arguments(self.result.name))
+        return self.job and shell_line("touchstone", *self._arguments(self.result.name, is_shared=True))
+
+
+def _naming_the_table(result: Result, *, is_shared: bool) -> list[object]:
+    table = result.manifest.table
+    path = Path(table.path if table else result.manifest.pack_path or "TABLE")
+    flags = [("--pack", path.name if is_shared else nearby(path)), *(table.flags if table else ())]
+    return [word for flag in flags if flag[1] is not None for word in flag]
 
 
 def _steps(result: Result, causes: Counter[str]) -> Iterator[NextStep]:

@@ -53,7 +53,8 @@ def _name(place: Place, standings: Standings, beside: Place | None = None) -> Me
     A variant that it shares with the cell that it is named `beside` is not said again.
     """
     cell, name = place.cell, Message("term.as_told", text=place.cell.model)
-    if any(other.variant != cell.variant for other in ([beside.cell] if beside else standings.cells)):
+    others = [other for other in ([beside.cell] if beside else standings.cells) if not other.is_given]
+    if not cell.is_given and any(other.variant != cell.variant for other in others or standings.cells):
         bare = cell.result.rubric and cell.system_prompt is None
         name = Message("pick.name_bare" if bare else "pick.name_variant", model=name, variant=cell.variant)
     return Message("pick.name_in_run", name=name, run=cell.result.name) if len(standings.runs) > 1 else name

@@ -12,7 +12,7 @@ from touchstone.analysis.verdict import some
 from touchstone.bundle import Bundle
 from touchstone.bundle.contents import Ticks
 from touchstone.i18n import Message
-from touchstone.records import APP_ALONE, EvalResponse, ModelLoad
+from touchstone.records import APP_ALONE, NOT_GIVEN, EvalResponse, ModelLoad
 
 
 def damaged_logs(bundle: Bundle) -> Iterator[Message]:
@@ -24,7 +24,7 @@ def damaged_logs(bundle: Bundle) -> Iterator[Message]:
 
 
 _ERROR_CHARS_SHOWN = 160
-_OWN_WARNING = ("wrong_model", "tools_dropped", "no_vision", "system_role")  # kinds of error
+_OWN_WARNING = ("wrong_model", "tools_dropped", "no_vision", "system_role", NOT_GIVEN)  # kinds of error
 # By catalogue key, whose last part is the warning's code. None: the rows that hold that code.
 _APPLIES: dict[str, Callable[[EvalResponse], bool] | None] = {
     "warning.failed_requests": lambda row: not row.ok and row.error_kind not in _OWN_WARNING,

@@ -155,6 +155,7 @@ def _task(cells: Sequence[Cell], prompt: Prompt) -> Iterator[str]:
             yield from quoted(text)
     for turn in prompt.turns:
         yield from _block(t(f"text.role_{turn['role']}"), turn["content"])
+    yield from _block(t("text.calls_so_far"), prompt.calls_so_far)
     for heading, told in instructions(prompt, variants).items():
         yield from _block(heading, "\n".join(filter(None, told)))
     offered = {t("text.tools"): [tool.name for tool in prompt.tools], t("text.images"): prompt.images}

@@ -39,6 +39,7 @@ def _task(review: Review, sheet: ReviewSheet, width: int) -> Iterator[str]:
     for turn in prompt.turns:
         yield from _block(t(f"text.role_{turn['role']}"), turn["content"], width)
     beside = {
+        "text.calls_so_far": [prompt.calls_so_far],
         "text.images": prompt.images,
         "text.tools": [tool.name for tool in prompt.tools],
         "text.reference": [prompt.reference or ""],
