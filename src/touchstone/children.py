@@ -44,7 +44,9 @@ if sys.platform == "win32":
         return result
 
     @contextmanager
-    def child_process(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    def child_process(
+        command: Sequence[str], *, may_linger: bool = False, **options: Any
+    ) -> Iterator[subprocess.Popen[bytes]]:
         """Windows ends a job object's processes when the last handle to it closes, and we hold that."""
         import psutil
 
@@ -82,12 +84,17 @@ kill -s KILL -- "-$group\""""
 
     def _release_after(process: subprocess.Popen[bytes], watcher_input: IO[bytes]) -> None:
         process.wait()
-        with suppress(BrokenPipeError, ValueError):  # the watcher was killed, or we were interrupted
+        with suppress(BrokenPipeError, ValueError):  # the watcher has been released already
             watcher_input.write(b"finished\n")
 
     @contextmanager
-    def child_process(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-        """The `options` are those of `Popen`. The caller closes the pipes that it asks for."""
+    def child_process(
+        command: Sequence[str], *, may_linger: bool = False, **options: Any
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        """The `options` are those of `Popen`. The caller closes the pipes that it asks for.
+
+        What the command started ends with it, or with `may_linger` only at the end of the block.
+        """
         with subprocess.Popen(
             ["/bin/sh", "-c", _WATCHER, "watcher", sys.executable, "-P", __file__],
             bufsize=0,
@@ -99,14 +106,14 @@ kill -s KILL -- "-$group\""""
             assert watcher.stdin
             process = subprocess.Popen(command, start_new_session=True, **options)
             watcher.stdin.write(b"%d\n" % process.pid)
-            waiter = threading.Thread(target=_release_after, args=(process, watcher.stdin), daemon=True)
-            waiter.start()
+            if not may_linger:
+                threading.Thread(target=_release_after, args=(process, watcher.stdin), daemon=True).start()
             try:
                 yield process
             finally:
                 with ending_descendants(process.pid) if process.returncode is None else nullcontext():
                     process.kill()
-                    waiter.join()
+                    _release_after(process, watcher.stdin)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from touchstone.documents import (
 from touchstone.documents.fields import as_json
 from touchstone.errors import Refused
 from touchstone.i18n import Message
-from touchstone.redaction import secrets_in, worth_hiding
+from touchstone.redaction import command_without_secrets, secrets_in, worth_hiding
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PROMPT, _MESSAGES = (re.compile(rf"\{{\{{ *{name} *\}}\}}") for name in ("prompt", "messages"))
@@ -36,6 +36,7 @@ _HEADER_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _SECRET_IN_URL = re.compile(
     r"@|[?&]([^=&]*(key|token|secret|pass|pwd|auth|sig|credential)[^=&]*=|code=|[^=&]+(&|$))", re.IGNORECASE
 )
+FUNCTION, COMMAND, CALLABLE = "py:", "cmd:", "callable:"  # how an id begins that names the user's code
 OWN_SERVER = "self"  # as `server`: the app holds its model itself
 _MAX_TIMEOUT_S = 1_000_000  # sockets overflow on much longer ones
 
@@ -43,6 +44,15 @@ _MAX_TIMEOUT_S = 1_000_000  # sockets overflow on much longer ones
 def holds_secret(url: str) -> bool:
     """Whether a URL has a user name, or a query parameter that has no name or is named like a credential."""
     return _SECRET_IN_URL.search(url) is not None
+
+
+def names_code(id_: str) -> bool:
+    return id_.startswith((FUNCTION, COMMAND))
+
+
+def shown_id(id_: str) -> str:
+    """An id as it may be stored and shown. A command line may hold a key."""
+    return command_without_secrets(id_) if id_.startswith(COMMAND) else id_
 
 
 def cache_dir() -> Path:
@@ -234,7 +244,7 @@ class ModelConfig(Section):
     older_keys = ("max_tokens_default",)
 
     id: Text
-    label: Text = Field(default_factory=lambda fields: fields.get("id", ""))
+    label: Text = Field(default_factory=lambda fields: shown_id(fields.get("id", "")))
     quant: str | None = None
     endpoint: Endpoint | None = None
     extra_body: JsonObject = Field(default_factory=dict)

@@ -1,5 +1,6 @@
 """Keeps keys out of what is stored: those in a request's extra fields, and those that a server echoes."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,6 +13,19 @@ _SECRET_NAME = re.compile(
 )
 _SECRET_VALUE = re.compile(r"(Bearer |sk-|hf_)\S{8,}")
 _SHORTEST_SECRET = 6
+_LONGEST_WORD = 15
+_VALUE = r"""(?P<value>"[^"]*"|'[^']*'|[^\s"'-][^\s"']*)"""
+# Where a command line holds a key. A `name` has to be that of a secret.
+_IN_A_COMMAND = (
+    rf"(?<![\w-])(?=--?(?P<name>[\w-]+)\s+{_VALUE})",
+    r"""(?<![\w-])(?=-{0,2}(?P<name>[\w-]+)=(?P<value>"[^"]*"|'[^']*'|[^\s"'&]+))""",
+    rf"""(?<![\w-])(?=(?P<name>[\w-]+)\\?["']?:\s*(?:(?:Bearer|Basic|Token)\s+)?{_VALUE})""",
+    r"""://[^\s/:@]*:(?P<value>[^\s/@]+)@""",
+    r"""(?<!\S)(?:-u|--user)[\s=]+["']?[^\s:]+:(?!//)(?P<value>[^\s"']+)""",
+    r"""\bBearer (?P<value>[^\s"']+)""",
+    r"(?<![\w/.-])(?P<value>(?:sk-|hf_)[\w-]{12,})(?![\w/.])",
+)
+_NAMES_A_PLACE = re.compile(r"(?i)[-_](file|path|dir|env)$")
 # What people type for a server that wants a key and checks none. In an answer these are ordinary words.
 _PLACEHOLDERS = {
     "anything",
@@ -41,6 +55,38 @@ def worth_hiding(secrets: Iterable[str]) -> list[str]:
     """The secrets that cannot be an answer's own words, longest first. Blanking them changes no score."""
     real = {s for s in secrets if len(s) >= _SHORTEST_SECRET and s.lower() not in _PLACEHOLDERS}
     return sorted(real, key=len, reverse=True)
+
+
+def is_no_word(secret: str) -> bool:
+    """A password such as `postgres` may also be an answer's own word, or a program's name."""
+    return len(secret) > _LONGEST_WORD or not secret.isalpha()
+
+
+def secrets_in_environment() -> list[str]:
+    """The keys that the user's own code can read, and so may print."""
+    values = secrets_in({name: text for name, text in os.environ.items() if not _NAMES_A_PLACE.search(name)})
+    return worth_hiding(filter(is_no_word, values))
+
+
+def _secret_spans(line: str) -> Iterator[tuple[int, int]]:
+    for match in (match for pattern in _IN_A_COMMAND for match in re.finditer(pattern, line)):
+        name, (start, end) = match.groupdict().get("name"), match.span("value")
+        is_secret = name is None or (_SECRET_NAME.search(name) and not _NAMES_A_PLACE.search(name))
+        quoted = line[start] in "'\""
+        if is_secret and end - start > 2 * quoted and line[start + quoted] != "$":
+            yield start + quoted, end - quoted
+    for secret in secrets_in_environment():
+        yield from (match.span() for match in re.finditer(re.escape(secret), line))
+
+
+def secrets_in_command(line: str) -> list[str]:
+    """The keys in a command line: in options, assignments, headers and addresses, or from the environment."""
+    return [line[start:end] for start, end in _secret_spans(line)]
+
+
+def command_without_secrets(line: str) -> str:
+    hidden = {index for start, end in _secret_spans(line) for index in range(start, end)}
+    return "".join(char if i not in hidden else BLANK * (i - 1 not in hidden) for i, char in enumerate(line))
 
 
 def blanked(value: Any, secrets: list[str]) -> Any:

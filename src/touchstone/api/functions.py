@@ -21,7 +21,7 @@ from touchstone.analysis.review import Review, Scope
 from touchstone.api.reviewing import BlindAnswer, blind_answers
 from touchstone.api.values import Comparison, Diff, Pack, Run, comparison_of, diff_of, pack_of, run_of
 from touchstone.config import load_config
-from touchstone.contenders.servers import ModelChoice
+from touchstone.contenders.naming import named_by_user
 from touchstone.errors import Refused, WorkFailed
 from touchstone.jobs.evaluate import EvalJob
 from touchstone.jobs.exporting import export_run
@@ -48,6 +48,8 @@ _AS_IT_IS = GetPydanticSchema(lambda kind, _: is_instance_schema(kind))  # a dat
 File = Annotated[str | PathLike[str], AfterValidator(_possible_path)]
 RunOrFile = Annotated[Run, _AS_IT_IS] | File
 Names = str | list[str] | Sequence[str] | None  # as a list, any collection of them will do
+Contender = str | Callable[..., object]
+Contenders = Contender | dict[str, Contender] | list[Contender] | Sequence[Contender] | None
 Amount = float | str | None  # such as 8 or "8 GB"
 Preference = Literal["memory", "speed", "quality"]
 
@@ -88,6 +90,10 @@ def _path(file: RunOrFile | None) -> Path | None:
 
 def _listed(given: Sequence[Item] | Item | None) -> list[Item]:
     return [given] if isinstance(given, str | PathLike) else list(given or ())
+
+
+def _contenders(given: Contenders) -> Sequence[Contender] | Mapping[str, Contender]:
+    return [given] if isinstance(given, str) or callable(given) else given or ()
 
 
 def _result(bundle: RunOrFile, pass_mark: float | None = None) -> Result:
@@ -139,7 +145,7 @@ def load_pack(
 @_checked
 def evaluate(
     pack: Annotated[Pack, _AS_IT_IS] | File | None = None,
-    models: Names = (),
+    models: Contenders = (),
     *,
     url: str | None = None,
     config: File | None = None,
@@ -164,7 +170,7 @@ def evaluate(
     )
     spec = EvalSpec(
         pack=pack._pack if isinstance(pack, Pack) else None,
-        choice=ModelChoice(load_config(Path(config)) if config else None, url, _listed(models)),
+        choice=named_by_user(load_config(Path(config)) if config else None, url, _contenders(models)),
         variants=_listed(variants),
         only=_listed(only),
         repeats=repeats,

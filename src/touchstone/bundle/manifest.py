@@ -26,7 +26,7 @@ from touchstone.redaction import without_secrets
 
 FORMAT = 1
 
-_LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body", "server", "http"}
+_LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body", "server", "http", "folder"}
 
 
 class _Stored(BaseModel):
@@ -64,6 +64,7 @@ class ModelEntry(_Stored):
     api_key_env: str | None = None  # the variable's name, never its value
     http: dict[str, Any] | None = None  # an app's `url`, `answer`, and `body` with its keys blank
     server: str | None = None  # the model server that the user names behind an app, or "self"
+    folder: str | None = None  # where a function or a command ran
     extra_body: dict[str, Any] = Field(default_factory=dict)
     sampling: dict[str, Any] = Field(default_factory=dict)  # what it overrides of the pack's
     reasoning_headroom_tokens: int = 0

@@ -27,7 +27,7 @@ def resume_arguments(
 ) -> list[object]:
     """The command stays as typed until the job has begun. Only an imported run needs its config again."""
     if job is None or not job.has_begun:
-        return list(sys.argv[1:])
+        return list(map(_without_keys, sys.argv[1:]))
     lineup = job.lineup
     return [
         command,
@@ -35,6 +35,13 @@ def resume_arguments(
         lineup.bundle_dir,
         *given(config=lineup.manifest.imported and config, **later),
     ]
+
+
+def _without_keys(argument: str) -> str:
+    from touchstone.config import shown_id
+
+    value = argument.removeprefix("--model=")
+    return argument.removesuffix(value) + shown_id(value)
 
 
 def _end(exit_code: int, resume: Resume) -> NoReturn:

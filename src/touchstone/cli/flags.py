@@ -55,13 +55,13 @@ def chosen_models(
 ) -> "ModelChoice":
     """With no flag at all, the config is the config.yaml that `init` writes."""
     from touchstone.config import load_config
-    from touchstone.contenders.servers import ModelChoice
+    from touchstone.contenders.naming import named_by_user
 
     if not (config or url or models or resuming) and DEFAULT_CONFIG.is_file():
         config = DEFAULT_CONFIG
     loaded = load_config(config) if config else None
     warn(loaded.warnings if loaded else ())
-    return ModelChoice(loaded, url, models or ())
+    return named_by_user(loaded, url, models or ())
 
 
 def chosen_judge(path: Path | None, model: str | None) -> "JudgeConfig":

@@ -123,7 +123,7 @@ def _read_extra_keys_again(entry: ModelEntry, search: Search) -> None:
 
 _CHAT_KINDS: tuple[type[ChatModel], ...] = (BuiltinModel, ServedModel)
 # The first kind that takes a model has it. The chat kinds take everything, so any other goes before them.
-KINDS: list[type[Contender]] = [GivenAnswers, WebApp, *_CHAT_KINDS]
+KINDS: list[type[Contender]] = [GivenAnswers, WebApp, FunctionContender, CommandContender, CallableContender, *_CHAT_KINDS]
 
 
 def contender_named(model: ModelConfig, search: Search) -> Contender:

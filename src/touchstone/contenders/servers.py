@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from touchstone.bundle import Manifest, ModelEntry
 from touchstone.config import Config, Endpoint, ModelConfig, load_config
@@ -41,6 +43,10 @@ class ModelChoice:
     config: Config | None = None
     url: str | None = None
     models: Sequence[str] = ()
+    given: Mapping[str, ModelConfig] = field(
+        default_factory=dict
+    )  # those of `models` that are more than a name
+    callables: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # by label
 
     @property
     def configured(self) -> list[ModelConfig]:
@@ -49,7 +55,7 @@ class ModelChoice:
         chosen = [
             model
             for name in dict.fromkeys(self.models)
-            for model in [m for m in listed if m.label == name]
+            for model in [m for m in (*self.given.values(), *listed) if m.label == name][:1]
             or [m for m in listed if m.id == name]
             or [bare_model(name)]
         ]
@@ -58,6 +64,11 @@ class ModelChoice:
     def labelled(self, label: str) -> ModelConfig | None:
         """The config's model of this label, whether it was named or not."""
         return next((m for m in self.config.models if m.label == label), None) if self.config else None
+
+    def folder_of(self, model: ModelConfig) -> Path:
+        """Where a model's code runs: beside the config that names it, or else in the working folder."""
+        source = self.config.source if self.config and model.label not in self.given else None
+        return (source.absolute().parent if source else Path.cwd()).resolve()
 
     def endpoint_of(self, model: ModelConfig | None) -> Endpoint | None:
         own = model.endpoint if model else None
@@ -77,8 +88,11 @@ class ModelChoice:
 
 def stored_choice(manifest: Manifest) -> ModelChoice:
     """The config that a run was started with, as that file is today."""
-    path = Path(manifest.config_path or "")
-    return ModelChoice(load_config(path) if path.is_file() else None)
+    return ModelChoice(config_at(manifest.config_path))
+
+
+def config_at(path: str | Path | None) -> Config | None:
+    return load_config(path) if path and Path(path).is_file() else None
 
 
 def stored_address(entry: ModelEntry, manifest: Manifest) -> Address | None:
@@ -101,10 +115,12 @@ class Servers:
     """The servers of one job. Each address is asked once, and closing stops the built-in engine."""
 
     def __init__(self) -> None:
+        self.ending = ExitStack()  # for what a contender starts before its turn
         self._engine: BuiltinModels | None = None
         self._connected: dict[tuple[Address, tuple[str, ...]], Server] = {}
 
     def close(self) -> None:
+        self.ending.close()
         if self._engine:
             self._engine.close()
 

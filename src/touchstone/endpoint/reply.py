@@ -20,6 +20,11 @@ FaultKind = Literal[
     "too_large",
     "bad_reply",
     "wrong_model",
+    # The rest are failures of the user's own code.
+    "crash",
+    "hang",
+    "exit",
+    "wrong_type",
 ]
 
 _DETAIL_CHARS = 500

@@ -12,7 +12,7 @@ from touchstone.gui.forms import BadField, Fields, blaming
 from touchstone.gui.library import Library
 from touchstone.gui.own_files import config_file
 from touchstone.gui.pack_files import PackFile, pack_file
-from touchstone.gui.server_choices import ChosenModel, ServerList, builtin_model, labelled
+from touchstone.gui.server_choices import ChosenModel, ServerList, builtin_model, labelled, refuse_code
 from touchstone.pack import Pack
 from touchstone.run.spec import SETTINGS, EvalSpec, Setting, known_ids
 
@@ -139,6 +139,8 @@ class FormReader:
         with blaming("model"):
             chosen = [self.servers.served_model(value) for value in self.fields.many("model")]
         with blaming("engine_models"):
+            for line in self.fields.one("engine_models").splitlines():
+                refuse_code(line.strip())
             chosen += [
                 builtin_model(typed, self.runs.runs_dir) for typed in self.fields.listed("engine_models")
             ]

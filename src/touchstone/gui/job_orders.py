@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from touchstone.config import Config, HttpApp, JudgeConfig, Keyed
+from touchstone.config import Config, HttpApp, JudgeConfig, Keyed, names_code, shown_id
 from touchstone.contenders.chat import SHORTEST_LOAD_DEADLINE_S
+from touchstone.contenders.naming import allow_code_of
 from touchstone.gui.forms import BadField, Fields, blaming
 from touchstone.gui.job_forms import (
     JUDGE_FIELDS,
@@ -19,6 +20,7 @@ from touchstone.gui.job_forms import (
     ResumeForm,
     StoredRun,
 )
+from touchstone.gui.own_files import is_users_own
 from touchstone.gui.server_choices import TYPED_KEY_PREFIX, ServerList
 from touchstone.run.lineup import new_bundle_dir
 from touchstone.supervisor.records import (
@@ -63,6 +65,8 @@ class _Draft:
         for model, own in models:
             if place := model.http or model.endpoint:
                 self._hand_over_secrets(place, own["http" if model.http else "endpoint"])
+            elif names_code(model.id):  # the job reads a command's keys from the file itself
+                own["id"] = shown_id(model.id)
         self.use(name, copy, config.source)
 
     def _hand_over_secrets(self, endpoint: Keyed, copy: dict[str, Any]) -> None:
@@ -113,6 +117,8 @@ class Ordering:
     jobs: list[tuple[JobRecord, JobInputs]] = field(default_factory=list)
 
     def add(self, form: JobForm) -> None:
+        if (config := form.models.config) and config.source and is_users_own(config.source, self.runs_dir):
+            allow_code_of(config)
         if isinstance(form, EvalForm):
             self._evaluate(form)
         elif isinstance(form, JudgeForm):

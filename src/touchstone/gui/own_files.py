@@ -60,6 +60,11 @@ def config_file(named: str, runs_dir: Path) -> Path:
     return path
 
 
+def is_users_own(path: Path, runs_dir: Path) -> bool:
+    """Uploads and other people's runs lie in the runs folder, so a config there names no code."""
+    return not path.is_relative_to(runs_dir) or Path.cwd().resolve().is_relative_to(runs_dir)
+
+
 def near(path: Path) -> str:
     """Returns the path as one would type it in the working folder."""
     working = Path.cwd().resolve()

@@ -13,10 +13,11 @@ from fastapi import Depends, Request
 
 from touchstone.bundle import layout
 from touchstone.bundle.files import replace_file, writing
+from touchstone.config import names_code, shown_id
 from touchstone.endpoint import Address, Server, connect, find_servers
 from touchstone.endpoint.discovery import usual_addresses
 from touchstone.engine.source import is_hub, parse_source
-from touchstone.errors import Refused
+from touchstone.errors import Refused, shell_line
 from touchstone.gui.forms import BadField, blaming
 from touchstone.gui.own_files import own_path
 from touchstone.i18n import Message
@@ -131,6 +132,7 @@ class ServerList:
 
     def served_model(self, value: str) -> ChosenModel:
         """`value` is a server's URL, a space and a model."""
+        refuse_code(value)
         url, _, model = value.partition(" ")
         address = next((address for address in self._addresses() if address.url == url), None)
         if address is None or not model:
@@ -144,6 +146,12 @@ async def _server_list(request: Request) -> ServerList:
 
 
 Servers = Annotated[ServerList, Depends(_server_list)]
+
+
+def refuse_code(typed: str) -> None:
+    if names_code(typed):
+        command = shell_line("touchstone", "eval", "--pack", "PACK", "--model", shown_id(typed))
+        raise Refused("own_code.in_a_form", command=command)
 
 
 def builtin_model(typed: str, runs_dir: Path) -> ChosenModel:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import yaml
 
 from touchstone.analysis.measured_judges import MEASURED, MEMORY_SHARE, fitting_judge, suggestion
-from touchstone.config import JudgeConfig
+from touchstone.config import JudgeConfig, names_code
 from touchstone.contenders.servers import KEY_VARIABLE
 from touchstone.endpoint import Server
 from touchstone.i18n import t
@@ -51,7 +51,8 @@ def config_text(servers: Sequence[Server]) -> str:
     entries, seen = [], set()
     for server, model in models:
         label = f", label: {_quoted(f'{model} @ {server.address.url}')}" if model in seen else ""
-        endpoint = f", endpoint: {{base_url: {_quoted(server.address.url)}}}" if server is not main else ""
+        is_apart = server is not main or names_code(model)  # with an endpoint of its own, an id is never run
+        endpoint = f", endpoint: {{base_url: {_quoted(server.address.url)}}}" if is_apart else ""
         entries.append(f"  - {{id: {_quoted(model)}{label}{endpoint}}}")
         seen.add(model)
     listed = "\n" + "\n".join(entries) if entries else " []"

@@ -118,14 +118,14 @@ def find_server(host: str, port: int, process_match: str | None = None) -> Serve
     listeners = _answering(list(platform.listeners(port)), addresses)
     holders = _describe(pid for listener in listeners for pid in listener.pids)
     if process_match:
-        return _server(_matching(process_match, holders), platform)
+        return _server(_matching(process_match, holders))
     # A service manager keeps a copy of the socket that it opened for a service.
     programs = [program for program in holders if not program.is_service_manager]
     if not programs:
         programs = _likely_holder(_describe(pid for each in listeners for pid in each.suspects), port)
     if any(program.is_proxy for program in _topmost(programs)):
         return Unmeasured("proxy")
-    return _server(programs, platform)
+    return _server(programs)
 
 
 def _local_addresses(host: str) -> list[IpAddress]:
@@ -192,13 +192,14 @@ def _ancestors(pid: int) -> list[int]:
     return []
 
 
-def _server(programs: list[Program], platform: Platform) -> ServerProcess | Unmeasured:
-    roots = tuple(
-        Root(program.pid, identity)
-        for program in _topmost(programs)
-        if program.pid != os.getpid() and (identity := platform.identity(program.pid)) is not None
-    )
-    server = ServerProcess(roots)
+def tree_of(pids: Iterable[int]) -> ServerProcess:
+    """Those of these processes that still run, and everything below them."""
+    identities = {pid: current_platform().identity(pid) for pid in pids if pid and pid != os.getpid()}
+    return ServerProcess(tuple(Root(pid, known) for pid, known in identities.items() if known is not None))
+
+
+def _server(programs: list[Program]) -> ServerProcess | Unmeasured:
+    server = tree_of(program.pid for program in _topmost(programs))
     return server if server.rss_mb() is not None else Unmeasured("not_found")
 
 

@@ -10,9 +10,9 @@ from typing import IO, Any, Literal
 
 from touchstone.i18n import Message
 from touchstone.own_code.worker import LONGEST_TEXT
-from touchstone.redaction import blanked, secrets_in, worth_hiding
+from touchstone.redaction import blanked, is_no_word, secrets_in_environment, worth_hiding
 
-FailureKind = Literal["crash", "hang", "exit", "wrong_type", "too_long"]
+FailureKind = Literal["crash", "hang", "exit", "wrong_type", "too_large"]
 
 _LONGEST_CAUSE = 600
 _KEPT_BYTES = 16_384
@@ -33,6 +33,8 @@ class Called:
     value: Any = None
     seconds: float | None = None
     failure: Failure | None = None
+    cpu_s: float | None = None  # of its process, and of the children that it waited for
+    peak_mb: float | None = None  # of its largest process, where the system tells
 
 
 def failed(kind: FailureKind, key: str, **params: object) -> Called:
@@ -44,7 +46,7 @@ def hung(timeout_s: float) -> Called:
 
 
 def too_long() -> Called:
-    return failed("too_long", "own_code.too_long", most=LONGEST_TEXT)
+    return failed("too_large", "own_code.too_long", most=LONGEST_TEXT)
 
 
 def ended(status: int, last_words: str) -> Called:
@@ -65,12 +67,14 @@ def called(outcome: Mapping[str, Any], returns: tuple[type, ...]) -> Called:
     if not isinstance(value := outcome["value"], returns):
         wanted = " | ".join(kind.__name__ for kind in returns)
         return failed("wrong_type", "own_code.wrong_type", got=outcome["type"], wanted=wanted)
-    return Called(storable(value) if isinstance(value, str) else value, outcome["seconds"])
+    return Called(
+        storable(value) if isinstance(value, str) else value, outcome["seconds"], None, outcome.get("cpu_s")
+    )
 
 
 def storable(text: str, secrets: Iterable[str] = ()) -> str:
     """Text from the user's code, without the keys that it was given and without half characters."""
-    known = worth_hiding([*secrets, *secrets_in(dict(os.environ))])
+    known = worth_hiding([*filter(is_no_word, secrets), *secrets_in_environment()])
     return str(blanked(text.encode(errors="replace").decode(), known))
 
 
@@ -79,7 +83,7 @@ def environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if not (name.startswith("TOUCHSTONE_") and ("KEY" in name or "TOKEN" in name))
+        if not (name.startswith("TOUCHSTONE_") and any(word in name for word in ("KEY", "TOKEN", "SECRET")))
     }
 
 

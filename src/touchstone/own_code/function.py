@@ -51,7 +51,11 @@ class FileFunction:
 
     @property
     def pid(self) -> int | None:
-        return self._process.pid if self._process else None
+        return process.pid if (process := self._process) else None
+
+    @property
+    def is_running(self) -> bool:
+        return (process := self._process) is not None and process.is_alive
 
     def file_sha256(self) -> str:
         """Refuses a file that is not there."""
@@ -62,7 +66,7 @@ class FileFunction:
 
     def start(self) -> None:
         """Loads the function unless it is loaded, and refuses one that cannot be."""
-        if self._process and self._process.is_alive:
+        if self.is_running:
             return
         self.kill()
         if not self.code.is_allowed:

@@ -159,6 +159,11 @@ def _load(file: Path, name: str, offered: int) -> tuple[Any, dict[str, Any]]:
     return function, {"takes": arguments_taken(function, offered)}
 
 
+def _cpu_s() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
 def serve(file: str, name: str, offered: str) -> None:
     # The user's code finds its input empty, and what it prints joins its errors.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -174,7 +179,11 @@ def serve(file: str, name: str, offered: str) -> None:
     for line in requests:
         if (arguments := json.loads(line)) is None:
             return
-        send(outcome_of(function, arguments[: loaded["takes"]], lambda job: _loop().run_until_complete(job)))
+        before_s = _cpu_s()
+        outcome = outcome_of(
+            function, arguments[: loaded["takes"]], lambda job: _loop().run_until_complete(job)
+        )
+        send({**outcome, "cpu_s": _cpu_s() - before_s})
     # touchstone was killed. Its watcher finds this process's children only while this process lives.
     time.sleep(_WAIT_FOR_WATCHER_S)
 

@@ -135,7 +135,8 @@ class Lineup:
         search = Search(servers, choice, manifest)
         contenders = [contender_again(entry, search) for entry in stored.models if entry.label in unfinished]
         lineup = cls.of(bundle_dir, manifest, contenders)
-        contenders += joining(replace(search, run=lineup.manifest), {entry.label for entry in stored.models})
+        known = {entry.label for entry in stored.models} | {e.id for e in stored.trusted_models if e.folder}
+        contenders += joining(replace(search, run=lineup.manifest), known)
         return replace(cls.of(bundle_dir, manifest, contenders), resumes=stored)
 
     def with_given_answers(self, pack: Pack) -> Self:

@@ -57,6 +57,7 @@ def request_warnings(rows: Sequence[EvalResponse]) -> Iterator[Message]:
             marked[code].append(row)
     callers = {row.model for row in rows if row.tool_calls}  # one call shows that the tools arrive
     marked["tools_uncounted"] = [row for row in marked["tools_uncounted"] if row.model not in callers]
+    yield from _changed_code(rows)
     for key, applies in _APPLIES.items():
         if hits := list(filter(applies, rows)) if applies else marked[key.partition(".")[2]]:
             yield Message(
@@ -71,6 +72,16 @@ def request_warnings(rows: Sequence[EvalResponse]) -> Iterator[Message]:
                 error=(hits[-1].error or "?")[:_ERROR_CHARS_SHOWN],
                 served=hits[-1].served_model,
             )
+
+
+def _changed_code(rows: Sequence[EvalResponse]) -> Iterator[Message]:
+    """The version of a function or a command is a hash of its file."""
+    versions = defaultdict(set)
+    for row in rows:
+        if row.ok and row.engine in ("function", "command"):
+            versions[row.model].add(row.engine_version)
+    if mixed := [model for model, seen in versions.items() if len(seen) > 1]:
+        yield Message("warning.code_changed", models=mixed)
 
 
 def _distinct(names: Iterable[str | None]) -> object:

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 
 from touchstone.analysis import Result
 from touchstone.bundle.lock import busy, running_job, side_lock
-from touchstone.config import holds_secret
+from touchstone.config import holds_secret, names_code
 from touchstone.contenders.servers import JUDGE_KEY_VARIABLE, KEY_VARIABLE
 from touchstone.errors import Busy, Refused, shell_line
 from touchstone.gui.forms import Fields, Posted, Queried, blaming, field_errors, form_page
@@ -90,7 +90,7 @@ def _terminal_command(form: EvalForm, runs_dir: Path) -> TerminalCommand:
     words += _flags(pack=form.pack_file.named)
     if config and config.source:
         words += _flags(config=near(config.source))
-    elif len(urls) > 1:
+    elif len(urls) > 1 or any(names_code(one.model) for one in chosen):  # in a flag, such an id would run
         words += _flags(config=_MODELS_FILE)
         models_file = json.dumps(generated_config(form.models), ensure_ascii=False, indent=2)
     else:
