@@ -84,7 +84,7 @@ kill -s KILL -- "-$group\""""
 
     def _release_after(process: subprocess.Popen[bytes], watcher_input: IO[bytes]) -> None:
         process.wait()
-        with suppress(BrokenPipeError, ValueError):  # the watcher has been released already
+        with suppress(BrokenPipeError, ValueError):  # the watcher was killed, or we were interrupted
             watcher_input.write(b"finished\n")
 
     @contextmanager
@@ -106,14 +106,18 @@ kill -s KILL -- "-$group\""""
             assert watcher.stdin
             process = subprocess.Popen(command, start_new_session=True, **options)
             watcher.stdin.write(b"%d\n" % process.pid)
+            waiter = threading.Thread(target=_release_after, args=(process, watcher.stdin), daemon=True)
             if not may_linger:
-                threading.Thread(target=_release_after, args=(process, watcher.stdin), daemon=True).start()
+                waiter.start()
             try:
                 yield process
             finally:
                 with ending_descendants(process.pid) if process.returncode is None else nullcontext():
                     process.kill()
-                    _release_after(process, watcher.stdin)
+                    if may_linger:
+                        _release_after(process, watcher.stdin)
+                    else:
+                        waiter.join()
 
 
 if __name__ == "__main__":

@@ -24,14 +24,13 @@ from touchstone.documents import (
 from touchstone.documents.fields import as_json
 from touchstone.errors import Refused
 from touchstone.i18n import Message
-from touchstone.redaction import command_without_secrets, secrets_in, worth_hiding
+from touchstone.redaction import command_without_secrets, is_no_word, secrets_in, worth_hiding
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PROMPT, _MESSAGES = (re.compile(rf"\{{\{{ *{name} *\}}\}}") for name in ("prompt", "messages"))
 _PROMPT_OR_VARIABLE = re.compile(f"{_PROMPT.pattern}|{_VARIABLE.pattern}")
 # A name after a dot or a slash, or in brackets an index or a quoted name.
 _PATH_STEP = re.compile(r"""(?:^|[./])([^./\[\]]+)|\.?\[(?:(-?\d+)|"([^"]*)"|'([^']*)')\]""")
-_LONGEST_PLAIN_WORD = 11
 _HEADER_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _SECRET_IN_URL = re.compile(
     r"@|[?&]([^=&]*(key|token|secret|pass|pwd|auth|sig|credential)[^=&]*=|code=|[^=&]+(&|$))", re.IGNORECASE
@@ -230,7 +229,7 @@ class HttpApp(Keyed):
         """All that the app must not echo into a run. A variable that holds a plain word is a setting."""
         variables = (found for text in _texts_in(self.body) for found in _VARIABLE.finditer(text))
         values = {found[1]: _value_of(found) for found in variables}
-        odd = (value for value in values.values() if not value.isalpha() or len(value) > _LONGEST_PLAIN_WORD)
+        odd = filter(is_no_word, values.values())
         return [*self._keys_in_the_head(), *secrets_in([values, self.body_for("", [])]), *odd]
 
     def _keys_in_the_head(self) -> list[str]:

@@ -13,7 +13,7 @@ _SECRET_NAME = re.compile(
 )
 _SECRET_VALUE = re.compile(r"(Bearer |sk-|hf_)\S{8,}")
 _SHORTEST_SECRET = 6
-_LONGEST_WORD = 15
+_LONGEST_WORD = 11
 _VALUE = r"""(?P<value>"[^"]*"|'[^']*'|[^\s"'-][^\s"']*)"""
 # Where a command line holds a key. A `name` has to be that of a secret.
 _IN_A_COMMAND = (

@@ -79,6 +79,8 @@ class SweepJob:
         self.has_begun = False  # from then on, a resume takes up this very plan
         self._servers = Servers()
         self.lineup = _lineup(spec, self._servers)
+        if apps := [label for label, one in self.lineup.contenders.items() if not one.takes_recipes]:
+            raise Refused("sweep.no_models", names=apps)
         announce_downloads(self.lineup.contenders.values(), progress)
 
     def run(self, progress: Progress) -> tuple[Sweep, WorkFailed | None]:

@@ -73,6 +73,8 @@ class EarlierRun:
 
     def _why_another(self, old: ModelEntry, entry: ModelEntry) -> Message | None:
         before, now = contender_of(old).identity, contender_of(entry).identity
+        if not contender_of(entry).answers_keep:
+            return Message("run.app_asked_again", model=entry.label)
         if before.differences(now):
             return Message("run.other_model", model=entry.label)
         if before.may_be_another(now) and not self._same_model:
