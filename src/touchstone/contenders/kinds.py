@@ -9,6 +9,7 @@ from touchstone.config import ModelConfig
 from touchstone.contenders.app import App
 from touchstone.contenders.base import Contender, Identity
 from touchstone.contenders.chat import ChatModel
+from touchstone.contenders.code import CallableContender, CommandContender, FunctionContender
 from touchstone.contenders.given import GivenAnswers
 from touchstone.contenders.servers import Search, Servers, bare_model, stored_address, stored_choice
 from touchstone.contenders.web_app import WebApp
@@ -123,7 +124,14 @@ def _read_extra_keys_again(entry: ModelEntry, search: Search) -> None:
 
 _CHAT_KINDS: tuple[type[ChatModel], ...] = (BuiltinModel, ServedModel)
 # The first kind that takes a model has it. The chat kinds take everything, so any other goes before them.
-KINDS: list[type[Contender]] = [GivenAnswers, WebApp, FunctionContender, CommandContender, CallableContender, *_CHAT_KINDS]
+KINDS: list[type[Contender]] = [
+    GivenAnswers,
+    WebApp,
+    FunctionContender,
+    CommandContender,
+    CallableContender,
+    *_CHAT_KINDS,
+]
 
 
 def contender_named(model: ModelConfig, search: Search) -> Contender:
