@@ -54,6 +54,7 @@ def evaluate(
     from touchstone.cli.progress import shown_progress
     from touchstone.jobs.evaluate import EvalJob
     from touchstone.run.spec import EvalSpec
+    from touchstone.views.find_hints import hint_before
 
     if judge_url and not (judge or judge_config):
         raise Refused("cli.judge_url_alone")
@@ -78,14 +79,16 @@ def evaluate(
     )
     spec = _with_pack(spec, pack, answers or [], columns, template, first_option, header)
     job: EvalJob | None = None
+    judged = {"judge": judge, "judge_url": judge_url, "judge_config": judge_config}
 
     def again() -> list[object]:
-        later = {"judge": judge, "judge_url": judge_url, "judge_config": judge_config}
         switches = ["--no-judge"] * no_judge + ["--json"] * as_json if job and job.has_begun else []
-        return [*resume_arguments("eval", job, config, **later), *switches]
+        return [*resume_arguments("eval", job, config, **judged), *switches]
 
     with resumable(again), shown_progress() as progress:
         job = EvalJob(spec, progress)
+        if hint := hint_before(spec, job.lineup.manifest, flags.given(**judged)):
+            progress.note(hint)
         outcome = job.run(progress)
     conclude(outcome, again, as_json=as_json)
     _say_what_next(job.lineup.bundle_dir, outcome.result, from_run)
@@ -113,7 +116,12 @@ def _with_pack(
 
 
 def _say_what_next(bundle_dir: Path, result: "Result", from_run: Path | None) -> None:
+    from touchstone.analysis import Standings
+    from touchstone.views.find_hints import hint_after
+
     say("\n" + t("cli.saved", path=bundle_dir))
+    if hint := hint_after(Standings([result])):
+        say(f"{hint.words} {hint.command}")
     if result.judge is None:
         command = command_line("judge", "--bundle", bundle_dir, "--judge-model", "MODEL")
         say(t("cli.next_judge", command=command))

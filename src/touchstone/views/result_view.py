@@ -19,6 +19,7 @@ from touchstone.views.chips import tone
 from touchstone.views.columns import Column
 from touchstone.views.compare_view import CompareView
 from touchstone.views.figure_table import FigureLine, cost_lines
+from touchstone.views.find_hints import RecipeHint, hint_after
 from touchstone.views.links import Links
 from touchstone.views.prose import with_citations
 from touchstone.views.ranking_view import RankingView
@@ -56,6 +57,10 @@ class ResultView:
     @property
     def take_away(self) -> TakeAway | Refused | None:
         return pick_to_take(self.standings, shared=self.links.offline)
+
+    @property
+    def recipe_hint(self) -> RecipeHint | None:
+        return hint_after(self.standings)
 
     @property
     def was_searched(self) -> bool:
