@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from datetime import datetime
 from urllib.parse import unquote
 
 import pytest
@@ -14,6 +15,9 @@ import touchstone
 from tests.support.commands import pack
 from tests.support.gui import running_gui, text_of
 from tests.support.recipes import ENUM, RECIPE, ROWS, answer_rightly, labelled
+from tests.support.server import Json
+from touchstone.engine.gguf import write_gguf
+from touchstone.engine.source import parse_source
 
 
 def export(work, out, *more, **options):
@@ -190,3 +194,38 @@ def test_the_page_the_html_file_and_the_api_give_the_same_files(work, ollama):
             touchstone.export(touchstone.open_bundle(work.bundle), work.path / "api" / name)
             assert (work.path / "api" / name).read_bytes().decode() == text
         assert "Zum Mitnehmen" in gui.get("/result/run", params={"lang": "de"}, follow_redirects=True).text
+
+
+def test_a_contender_that_is_no_chat_model_is_refused(work, server):
+    server.routes["/ask"] = lambda body: Json({"text": "lost"})
+    app = {"url": f"{server.url}/ask", "body": {"question": "{{prompt}}"}, "answer": "text"}
+    work.evaluate_here(pack=pack("One"), config={"models": [{"id": "mine", "http": app}]})
+    for name in ("recipe.json", "Modelfile"):
+        assert "mine is no chat model" in export(work, name, "--model", "mine", code=2)[0].said
+
+
+def test_a_built_in_model_gets_its_weights_and_template_and_a_shared_page_no_path(work, ollama):
+    """The run is made on a scripted Ollama, and then relabelled as the built-in engine stores it."""
+    source = "{{ strftime_now('%Y') }}{% for m in messages %}[{{ m.role }}]{{ m.content }}<end>{% endfor %}"
+    weights = work.path / "my weights.gguf"
+    write_gguf(weights, {"general.architecture": "llama", "tokenizer.chat_template": source}, [])
+    ollama.models = [name := parse_source(str(weights)).served_name + "-jinja"]
+    answer_rightly(ollama)
+    work.evaluate_here(
+        pack=labelled(RECIPE), config={"endpoint": ollama.url, "models": [{"id": name, "label": "m"}]}
+    )
+    manifest = json.loads((work.bundle / "bundle.json").read_bytes())
+    manifest["models"][0] |= {"id": str(weights), "base_url": None}
+    work.write("runs/run/bundle.json", manifest)
+    year = datetime.fromtimestamp(work.rows("responses")[0]["t_start"]).year
+    text = export(work, "Modelfile")[1]
+    assert f'\nFROM """{weights}"""\nTEMPLATE ' in text
+    assert f'{{{{- "{year}[system]" }}}}{{{{ .System }}}}' in text
+    assert 'PARAMETER stop """<end>"""' in text
+    ended, recipe = export(work, "recipe.json")
+    assert "ollama create touchstone-p -f Modelfile" in ended.said
+    assert (json.loads(recipe)["model"], "reasoning_effort" in recipe) == ("touchstone-p", False)
+    html = unquote(export(work, "run.html")[1])
+    assert ("FROM ./model.gguf" in html, str(work.path) in html) == (True, False)
+    weights.write_bytes(weights.read_bytes() + b"more")
+    assert "have changed" in export(work, "Modelfile", code=2)[0].said

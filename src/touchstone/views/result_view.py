@@ -63,8 +63,8 @@ class ResultView:
         return hint_after(self.standings)
 
     @property
-    def was_searched(self) -> bool:
-        return getattr(self.result.manifest, "search", None) is not None
+    def has_recipes(self) -> bool:
+        return any(variant.is_recipe for variant in self.answers.sheet.variants)
 
     def tone(self, score: Estimate) -> str:
         """The colour of a category's score. Green starts at the pass mark."""

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
@@ -27,8 +27,8 @@ from touchstone.views.terminal.layout import wrapped
 FileKind = Literal["recipe", "modelfile"]
 FILE_NAMES: dict[FileKind, str] = {"recipe": "recipe.json", "modelfile": "Modelfile"}
 
-_OLLAMA = "http://localhost:11434"
-_LLAMA_SERVER_PORT = 8080
+_OLLAMA = Address.parse("127.0.0.1:11434")
+_LLAMA_SERVER = Address.parse("127.0.0.1:8080")
 _SHARED_WEIGHTS = "./model.gguf"
 _MOST_PROMPTS_ON_A_PAGE = 200  # the files themselves are held to every prompt
 _AS_JSON = "-H 'Content-Type: application/json'"
@@ -138,14 +138,19 @@ class TakeAway:
         return isinstance(self.ollama, OllamaModel) and self.ollama.takes_the_request
 
     @property
-    def _url(self) -> str:
+    def _address(self) -> Address:
+        """Where the request goes."""
         if self.request.is_builtin:
-            origin = _OLLAMA if self._goes_to_ollama else f"http://localhost:{_LLAMA_SERVER_PORT}"
-            return f"{origin}/v1/chat/completions"
+            return _OLLAMA if self._goes_to_ollama else _LLAMA_SERVER
         address = Address.parse(self.request.entry.base_url or "")
-        if (self.shared or self.standings.result.manifest.imported) and not address.is_loopback:
-            return "http://SERVER/v1/chat/completions"
-        return address.origin + address.route("/chat/completions")
+        is_foreign = self.shared or self.standings.result.manifest.imported
+        return (
+            replace(address, host="SERVER", query="") if is_foreign and not address.is_loopback else address
+        )
+
+    @property
+    def _url(self) -> str:
+        return self._address.origin + self._address.route("/chat/completions")
 
     @property
     def _key_variable(self) -> str | None:
@@ -163,7 +168,7 @@ class TakeAway:
             yield Usage(Message("take_away.serve_on_ollama"), "\n".join(commands))
         elif request.is_builtin:
             context = ["--ctx-size", request.entry.context_tokens] if request.entry.context_tokens else []
-            options = ["--alias", model_name(request), "--jinja", *context, "--port", _LLAMA_SERVER_PORT]
+            options = ["--alias", model_name(request), "--jinja", *context, "--port", _LLAMA_SERVER.port]
             serve = shell_line("llama-server", "--model", self._weights_as, *options)
             yield Usage(Message("take_away.serve_weights"), serve)
         if request.is_builtin and (self.shared or not self._weights):
@@ -213,12 +218,14 @@ class TakeAway:
         model, request = self._model(), self.request
         if self.shared and request.is_builtin:
             yield Usage(Message("take_away.own_weights", file=_SHARED_WEIGHTS, model=request.entry.label))
-        yield Usage(Message("take_away.create"), shell_line("ollama", "create", model.name, "-f", file))
+        address = _OLLAMA if request.is_builtin else self._address
+        url, usual = (
+            address.origin + address.own_route("/api/chat"),
+            address.is_loopback and address.port == _OLLAMA.port,
+        )
+        create = Message("take_away.create" if usual else "take_away.create_at", host=address.origin)
+        yield Usage(create, shell_line("ollama", "create", model.name, "-f", file))
         key = "take_away.call_with" if model.left_to_the_call else "take_away.call"
-        url = f"{_OLLAMA}/api/chat"
-        if not (request.is_builtin or self._url.startswith("http://SERVER")):
-            address = Address.parse(request.entry.base_url or "")
-            url = address.origin + address.own_route("/api/chat")
         call = shlex.quote(json.dumps(model.call, ensure_ascii=False))
         words = Message(key, parts=model.left_to_the_call, names=request.placeholders)
         yield Usage(words, f"curl {shlex.quote(url)} -d {call}")
