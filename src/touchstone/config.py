@@ -36,6 +36,7 @@ _SECRET_IN_URL = re.compile(
     r"@|[?&]([^=&]*(key|token|secret|pass|pwd|auth|sig|credential)[^=&]*=|code=|[^=&]+(&|$))", re.IGNORECASE
 )
 FUNCTION, COMMAND, CALLABLE = "py:", "cmd:", "callable:"  # how an id begins that names the user's code
+LEAST_CONTEXT_TOKENS = 256
 OWN_SERVER = "self"  # as `server`: the app holds its model itself
 _MAX_TIMEOUT_S = 1_000_000  # sockets overflow on much longer ones
 
@@ -236,6 +237,17 @@ class HttpApp(Keyed):
         return list(secrets_in({"api_key": self.secret(), "headers": self.header_values()}))
 
 
+def _in_tokens(size: Any) -> Any:
+    """A size may be written as in a model's name."""
+    in_k = re.fullmatch(r"([0-9]{1,6}) ?k", size, re.IGNORECASE) if isinstance(size, str) else None
+    return int(in_k[1]) * 1024 if in_k else size
+
+
+def _default_label(fields: dict[str, Any]) -> str:
+    size = fields.get("context_tokens")
+    return shown_id(fields.get("id", "")) + (f"@{size}" if size else "")
+
+
 class ModelConfig(Section):
     """A model to test. Results name it by its label."""
 
@@ -243,7 +255,10 @@ class ModelConfig(Section):
     older_keys = ("max_tokens_default",)
 
     id: Text
-    label: Text = Field(default_factory=lambda fields: shown_id(fields.get("id", "")))
+    context_tokens: Annotated[int | None, BeforeValidator(_in_tokens)] = Field(
+        default=None, ge=LEAST_CONTEXT_TOKENS
+    )
+    label: Text = Field(default_factory=_default_label)
     quant: str | None = None
     endpoint: Endpoint | None = None
     extra_body: JsonObject = Field(default_factory=dict)

@@ -6,11 +6,13 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.commands import pack
 from tests.support.real import llama_server_program, needed
 from tests.support.server import ScriptedOllama
 from touchstone.contenders.servers import Servers
 from touchstone.endpoint import Address, connect
 from touchstone.endpoint.servers.builtin_ollama import BuiltinOllama
+from touchstone.engine.context import ContextSize
 from touchstone.engine.traits import ChatTemplate, TemplateRefusal, traits_of_folder
 from touchstone.progress import Progress
 
@@ -63,7 +65,9 @@ def test_a_template_is_found_wherever_publishers_keep_it(tmp_path, files):
 
 def ask(model):
     with closing(Servers()) as servers:
-        server, name = servers.builtin(str(model), Progress())
+        server, name, _ = servers.builtin(
+            str(model), ContextSize(), Progress(), own_template=True, on_ollama=False
+        )
         body = {"model": name, "messages": QUESTION, "temperature": 0, "max_tokens": 8, "stream": True}
         body["stream_options"] = {"include_usage": True}
         return server.engine, server.chat(body, 120)
@@ -75,18 +79,35 @@ def program():
         return llama_server_program()
 
 
+def use_llama_server(program, tmp_path, monkeypatch):
+    """It is started through a script, since the engine passes over a conda build."""
+    (script := tmp_path / "bin" / "llama-server").parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec "{program}" "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", str(script.parent), prepend=os.pathsep)
+    monkeypatch.delenv("TOUCHSTONE_ENGINE")
+
+
+@pytest.mark.real
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell")
+@pytest.mark.parametrize("engine", ["ollama", "llama.cpp"])
+def test_each_context_size_has_its_own_memory(work, real_gguf, program, ollama_on_path, monkeypatch, engine):
+    if engine == "llama.cpp":
+        use_llama_server(program, work.path, monkeypatch)
+    work.write("pack.yaml", pack("Hi", sampling={"max_tokens": 2}))
+    models = [f"--model={real_gguf}", f"--model={real_gguf}@8k"]
+    small, large = work.run("eval", "--pack=pack.yaml", *models, "--json").json["cells"]
+    assert (small["engine"], small["context_tokens"], large["context_tokens"]) == (engine, 2048, 8192)
+    assert large["peak_server_mb"] > small["peak_server_mb"] + 100  # 6,144 tokens take 135 MB
+
+
 @pytest.mark.real
 @pytest.mark.skipif(os.name == "nt", reason="needs a shell")
 def test_both_programs_give_the_model_the_same_prompt(
     real_gguf, program, ollama_on_path, tmp_path, monkeypatch
 ):
     on_ollama = ask(real_gguf)
-    # Started through a script, since the engine passes over a conda build.
-    (script := tmp_path / "bin" / "llama-server").parent.mkdir()
-    script.write_text(f'#!/bin/sh\nexec "{program}" "$@"\n')
-    script.chmod(0o755)
-    monkeypatch.setenv("PATH", str(script.parent), prepend=os.pathsep)
-    monkeypatch.delenv("TOUCHSTONE_ENGINE")
+    use_llama_server(program, tmp_path, monkeypatch)
     on_llama_server = ask(real_gguf)
     assert (on_ollama[0], on_llama_server[0]) == ("ollama", "llama.cpp")
     assert "Paris" in on_ollama[1].text

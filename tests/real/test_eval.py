@@ -88,16 +88,15 @@ def test_a_wrong_name_is_refused_though_llama_server_would_answer_it(work, real_
 
 
 @pytest.mark.real
-def test_ollama_cutting_a_prompt_is_noticed_and_a_resume_with_more_context_mends_it(work, monkeypatch):
-    monkeypatch.setattr("touchstone.engine.server.CONTEXT_TOKENS", CONTEXT)
+def test_ollama_cutting_a_prompt_is_noticed_and_a_resume_with_more_context_mends_it(work):
     work.write("pack.yaml", long_prompts())
-    with needed(), running_ollama() as real:
+    with needed(), running_ollama(context_tokens=CONTEXT) as real:
         assert "OLLAMA_CONTEXT_LENGTH" in work.evaluate(real, models=[real.model]).said
     cut = {row["prompt_id"] for row in work.rows("responses") if "prompt_cut" in row["warnings"]}
     assert work.rows("loads")[0]["context_tokens"] == CONTEXT
     assert cut == {"long", "turns-long", "turns-digits"}
-    monkeypatch.setattr("touchstone.engine.server.CONTEXT_TOKENS", 4 * CONTEXT)
-    with running_ollama() as real:  # on another port, so its digest has to show that it is the same
+    # It is on another port, so its digest has to show that it is the same.
+    with running_ollama(context_tokens=4 * CONTEXT) as real:
         work.run("eval", "--resume", "runs/run", "--url", real.url)
     again = {row["prompt_id"]: "prompt_cut" in row["warnings"] for row in work.rows("responses")[5:]}
     assert again == dict.fromkeys(cut, False)

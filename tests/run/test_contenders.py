@@ -170,9 +170,9 @@ def engine(server, monkeypatch):
     """A built-in engine that serves everything as the scripted server's `small`. It lists what it served."""
     served = []
 
-    def serve(self, model, *, own_template, on_ollama):
+    def serve(self, model, context, *, own_template, on_ollama):
         served.append((model, own_template))
-        return server.url, "small", None
+        return server.url, "small", 4096, None
 
     monkeypatch.setattr(BuiltinModels, "serve", serve)
     monkeypatch.setattr(kinds, "plan_imports", lambda models: SimpleNamespace(download_bytes=0))
@@ -219,9 +219,9 @@ def test_a_built_in_model_keeps_its_template_and_its_id_on_a_resume(work, engine
 def test_a_built_in_model_stays_on_ollama_once_llama_server_is_installed(work, ollama, server, monkeypatch):
     installed = []
     monkeypatch.setattr(builtin, "installed_llama_server", lambda: installed and Path("llama-server"))
-    monkeypatch.setattr(BuiltinModels, "_on_ollama", lambda *_: (ollama.url, "small", None))
+    monkeypatch.setattr(BuiltinModels, "_on_ollama", lambda *_, **__: (ollama.url, "small", 4096, None))
     monkeypatch.setattr(BuiltinModels, "_weights_for_llama_server", lambda *_: Path("m.gguf"))
-    monkeypatch.setattr(BuiltinModels, "_on_llama_server", lambda *_: (server.url, "small", None))
+    monkeypatch.setattr(BuiltinModels, "_on_llama_server", lambda *_: (server.url, "small", 4096, None))
     monkeypatch.setattr(kinds, "plan_imports", lambda models: SimpleNamespace(download_bytes=0))
     ollama.answer = lambda chat: error(500)
     evaluate(work, "--only=A1", models=["hf:a/b"], code=1)

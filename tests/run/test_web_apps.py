@@ -267,7 +267,7 @@ def test_an_apps_own_memory_never_stands_for_its_models(work, app, pytestconfig)
     assert shown["alone"] < 100 < 150 < shown["backed"] == pytest.approx(shown["small"], rel=0.1)
     assert "app_alone" in codes(result)
     assert work.run("compare", "runs/run", "--max-memory=100MB", "--json").json["pick"]["model"] == "whole"
-    assert "the app alone" in work.run("show", "runs/run").said
+    assert "the app alone" in work.run("show", "runs/run", "--model=alone").said
 
 
 @pytest.mark.parametrize(

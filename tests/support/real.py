@@ -14,7 +14,7 @@ import pytest
 from touchstone.children import child_process
 from touchstone.engine import PrivateOllama
 from touchstone.engine.provision import provide
-from touchstone.engine.server import HOST, START_TIMEOUT_S, free_port
+from touchstone.engine.server import CONTEXT_TOKENS, HOST, START_TIMEOUT_S, free_port
 from touchstone.engine.source import parse_source
 from touchstone.engine.store import Store
 from touchstone.errors import TouchstoneError
@@ -58,9 +58,9 @@ def gguf_of(model=SMALL_MODEL) -> Path:
 
 
 @contextmanager
-def running_ollama(model=SMALL_MODEL):
+def running_ollama(model=SMALL_MODEL, context_tokens=CONTEXT_TOKENS):
     known = psutil.Process().children(recursive=True)
-    with PrivateOllama(Progress()) as engine:
+    with PrivateOllama(Progress(), context_tokens) as engine:
         name = engine.ensure_model(model)  # an import restarts the server
         started = [p for p in psutil.Process().children(recursive=True) if p not in known]
         yield RealServer(engine.base_url, name, _pid_of("ollama", started))

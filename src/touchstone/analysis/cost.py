@@ -1,8 +1,9 @@
 """What a cell cost, and under which conditions that was measured."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Literal
 
@@ -144,6 +145,19 @@ def worst_pressure(levels: Iterable[str | None]) -> str | None:
     return next((level for level in reversed(PRESSURE_LEVELS) if level in seen), None)
 
 
+def _at_the_last_context(
+    rows: Sequence[EvalResponse], loads: Sequence[ModelLoad]
+) -> tuple[int | None, Sequence[EvalResponse]]:
+    """The context size of the latest row, and the rows of that size. Memory holds only for one."""
+    sizes = sorted((load.t_start, load.context_tokens) for load in loads if load.context_tokens)
+    timed = sorted((row for row in rows if row.t_start), key=lambda row: row.t_start or 0)
+    if len({tokens for _, tokens in sizes}) < 2 or not timed:
+        return loads[-1].context_tokens if loads else None, rows
+    starts = [start for start, _ in sizes]
+    of_rows = [sizes[max(0, bisect_right(starts, row.t_start or 0) - 1)][1] for row in timed]
+    return of_rows[-1], [row for row, size in zip(timed, of_rows, strict=True) if size == of_rows[-1]]
+
+
 def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[ModelLoad]) -> Cost:
     rows = [answer.row for answer in answers]
     warm = [row for row in rows if row.ok and not row.is_cold_start]
@@ -152,7 +166,11 @@ def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[
     warm = loaded if 2 * len(loaded) > len(warm) else [row for row in warm if (row.concurrency or 1) == 1]
     timed_load = next((load for load in loads if load.load_s is not None), None)
     seen = Observations(answers, warm, ticks_during(ticks, rows).readings("cpu_pct"), loads)
-    found = {key: figure.summarise(seen) for key, figure in COST_FIGURES.items()}
+    context_tokens, alike = _at_the_last_context(warm, loads)
+    at_one_size = replace(seen, warm=alike)
+    found = {
+        key: f.summarise(at_one_size if f.group == "memory" else seen) for key, f in COST_FIGURES.items()
+    }
     figures = {key: value.median if isinstance(value, Timing) else value for key, value in found.items()}
     power = {row.power_source for row in rows} - {None, "", "unknown"}
     peak_sys, before = figures["system_ram"], timed_load and timed_load.sys_used_before_mb
@@ -170,7 +188,7 @@ def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[
         model_delta_mb=peak_sys - before if peak_sys and before else None,
         pressure=worst_pressure(seen.each("mem_pressure_max")),
         power_source="battery" if "battery" in power else next(iter(power), None),
-        context_tokens=loads[-1].context_tokens if loads else None,
+        context_tokens=context_tokens,
         gpu_share=loads[-1].gpu_share if loads else None,
         unmeasured_reason=reason,
         users=max([1, *seen.each("concurrency")]),

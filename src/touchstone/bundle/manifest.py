@@ -26,6 +26,7 @@ from touchstone.redaction import without_secrets
 
 FORMAT = 1
 
+_CONTEXT_OF_EARLIER_RELEASES = 8192
 _LEADS_OF_A_MODEL = {"id", "base_url", "api_key_env", "extra_body", "server", "http", "folder"}
 
 
@@ -70,7 +71,9 @@ class ModelEntry(_Stored):
     reasoning_headroom_tokens: int = 0
     engine: str | None = None
     engine_version: str | None = None
-    context_tokens: int | None = None
+    context_tokens: int | None = None  # as its server tells
+    stated_context: int | None = None  # on the built-in engine: the size that the user set
+    launch_context: int | None = None  # and the size that it was started with, stated or not
     weights: dict[str, str] = Field(default_factory=dict)  # what the server tells of them: digest, size, file
     given: bool = False  # its answers stand in the pack, under its id
     own_template: bool = False  # on the built-in engine: the publisher's template, and not Ollama's guess
@@ -97,6 +100,12 @@ class ModelEntry(_Stored):
         return self.base_url or (str(self.http.get("url")) if self.http else None)
 
     @property
+    def began_with_context(self) -> int | None:
+        """The size at which the built-in engine has served it, if it has."""
+        has_begun = self.base_url is None and self.engine
+        return self.launch_context or (_CONTEXT_OF_EARLIER_RELEASES if has_begun else None)
+
+    @property
     def sent_extra_body(self) -> dict[str, Any]:
         return self.extra_body | self._keys
 
@@ -107,6 +116,7 @@ class ModelEntry(_Stored):
 
     def forget_what_was_told(self) -> None:
         self.weights, self.engine, self.engine_version, self.context_tokens = {}, None, None, None
+        self.launch_context = None
         if self.quant_detected:
             self.quant, self.quant_detected = None, False
 

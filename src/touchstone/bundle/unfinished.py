@@ -29,7 +29,7 @@ def fault_in(
         return _own_failure(response), None
     if "prompt_cut" in response.warnings:
         return None, "prompt_cut"
-    if step := _step_at_the_servers_cap(response, bundle):
+    if step := _step_at_the_servers_cap(response, bundle) or _step_past_our_context(response, bundle):
         return ("loop_guard", None) if _goes_in_circles(step) else (None, "answer_cut")
     return "reasoning_only" if state == "reasoning_only" else None, None
 
@@ -66,6 +66,14 @@ def _step_at_the_servers_cap(response: EvalResponse, bundle: Bundle) -> Step | N
         if step.finish_reason == "length" and is_short:
             return step
     return None
+
+
+def _step_past_our_context(response: EvalResponse, bundle: Bundle) -> Step | None:
+    """The built-in engine's Ollama writes on when its context is full, and forgets the prompt meanwhile."""
+    if "context_full" not in response.warnings:
+        return None
+    is_ours = any(entry.label == response.model and entry.launch_context for entry in bundle.manifest.models)
+    return response.transcript[-1] if is_ours else None
 
 
 def _cap_in(sampling: Mapping[str, Any]) -> float | None:

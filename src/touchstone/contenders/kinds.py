@@ -1,6 +1,6 @@
 """The kinds of contender, and the one place where what a user wrote or a run stored becomes one of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,8 +16,9 @@ from touchstone.contenders.web_app import WebApp
 from touchstone.endpoint import Address, Server, find_servers
 from touchstone.endpoint.servers.ollama import Ollama
 from touchstone.engine import plan_imports
+from touchstone.engine.context import ContextSize
 from touchstone.engine.provision import size_text
-from touchstone.engine.source import full_name, is_builtin, is_hub, parse_source
+from touchstone.engine.source import full_name, is_builtin, is_hub, parse_source, split_context
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.progress import Progress
@@ -28,6 +29,7 @@ class BuiltinModel(ChatModel):
     """A model from Hugging Face or a local file, on the built-in engine."""
 
     _servers: Servers
+    default_context = ContextSize()  # an eval fits it to its pack
 
     @classmethod
     def stored(cls, entry: ModelEntry) -> Self | None:
@@ -35,7 +37,7 @@ class BuiltinModel(ChatModel):
 
     @classmethod
     def named(cls, model: ModelConfig, search: Search) -> Self | None:
-        if not is_builtin(model.id):
+        if not is_builtin(split_context(model.id)[0]):
             return None
         # mlx-lm and vLLM list a model under its folder's path, which is then no call for our engine.
         if not is_hub(model.id) and (address := search.address_of(model)):
@@ -48,7 +50,16 @@ class BuiltinModel(ChatModel):
 
     @classmethod
     def stated_by(cls, model: ModelConfig) -> dict[str, Any]:
-        return super().stated_by(model) | {"id": full_name(model.id)}
+        name, tokens = split_context(model.id)
+        if tokens and model.context_tokens:
+            raise Refused("engine.two_contexts", model=model.id)
+        stated = {"id": full_name(name), "stated_context": tokens or model.context_tokens}
+        return super().stated_by(model) | stated
+
+    @property
+    def launch_settings(self) -> Mapping[str, object]:
+        """Default sizes make one contender, since each holds every answer that counts."""
+        return {**super().launch_settings, "context_tokens": self.entry.stated_context or "default"}
 
     def find_again(self, search: Search) -> None:
         _read_extra_keys_again(self.entry, search)
@@ -61,9 +72,16 @@ class BuiltinModel(ChatModel):
         return is_hub(self.entry.id)
 
     def serve(self, progress: Progress) -> None:
-        entry = self.entry
-        self.server, self.name = self._servers.builtin(
-            entry.id, progress, own_template=entry.own_template, on_ollama=entry.engine == Ollama.engine
+        """A stored run goes on at the size that it began with."""
+        entry, context = self.entry, self.default_context
+        if tokens := entry.stated_context or entry.began_with_context:
+            context = ContextSize.exactly(tokens, is_stated=bool(entry.stated_context))
+        self.server, self.name, entry.launch_context = self._servers.builtin(
+            entry.id,
+            context,
+            progress,
+            own_template=entry.own_template,
+            on_ollama=entry.engine == Ollama.engine,
         )
 
 
@@ -75,8 +93,15 @@ class ServedModel(ChatModel):
         return cls(entry)
 
     @classmethod
+    def stated_by(cls, model: ModelConfig) -> dict[str, Any]:
+        if model.context_tokens:
+            raise Refused("run.context_on_a_server", model=model.id, tokens=model.context_tokens)
+        return super().stated_by(model)
+
+    @classmethod
     def named(cls, model: ModelConfig, search: Search) -> Self:
         """A model that joins a run on one of that run's servers shares the key there."""
+        cls.stated_by(model)  # its refusal needs no server
         server, name = search.servers.serving(model.id, search.address_of(model), search.nearby)
         url = server.address.url
         beside = next(

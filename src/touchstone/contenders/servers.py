@@ -14,6 +14,7 @@ from touchstone.config import Config, Endpoint, ModelConfig, load_config
 from touchstone.endpoint import Address, Server, connect, find_model, find_servers
 from touchstone.endpoint.servers.builtin_ollama import BuiltinOllama
 from touchstone.engine import BuiltinModels
+from touchstone.engine.context import ContextSize
 from touchstone.errors import Refused
 from touchstone.progress import Progress
 
@@ -146,13 +147,15 @@ class Servers:
         return find_model(model, [*familiar, *(s for a, s in self.usual.items() if a not in nearby)])
 
     def builtin(
-        self, model: str, progress: Progress, *, own_template: bool = True, on_ollama: bool = False
-    ) -> tuple[Server, str]:
-        """Has the built-in engine serve a model, and returns that server and the model's name there."""
+        self, model: str, context: ContextSize, progress: Progress, *, own_template: bool, on_ollama: bool
+    ) -> tuple[Server, str, int]:
+        """Has the built-in engine serve a model. Returns that server, and its name and context size there."""
         self._engine = self._engine or BuiltinModels(progress)
-        url, name, template = self._engine.serve(model, own_template=own_template, on_ollama=on_ollama)
+        url, name, tokens, template = self._engine.serve(
+            model, context, own_template=own_template, on_ollama=on_ollama
+        )
         server = connect(Address.parse(url))
-        return BuiltinOllama(server, template) if template else server, name
+        return BuiltinOllama(server, template) if template else server, name, tokens
 
 
 @dataclass(frozen=True, slots=True)

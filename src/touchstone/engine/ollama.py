@@ -35,8 +35,8 @@ class PrivateOllama:
     _port: int
     _program: Path
 
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self, progress: Progress, context_tokens: int = server.CONTEXT_TOKENS) -> None:
+        self._progress, self._context_tokens = progress, context_tokens
         self._store = Store()
         self._running = ExitStack()
 
@@ -91,7 +91,7 @@ class PrivateOllama:
     def _serve_afresh(self) -> None:
         self._running.close()
         self._store.home.mkdir(parents=True, exist_ok=True)
-        env = _environment(self._program, self._store, self._port)
+        env = _environment(self._program, self._store, self._port, self._context_tokens)
         self._running.enter_context(server.serving([str(self._program), "serve"], env, self._port))
 
     def _import(self, source: Source) -> None:
@@ -142,7 +142,7 @@ def _readable_by_ollama(files: ModelFiles, scratch: Path) -> dict[str, Path]:
     return readable | {amended.name: amended}
 
 
-def _environment(ollama: Path, store: Store, port: int) -> dict[str, str]:
+def _environment(ollama: Path, store: Store, port: int, context_tokens: int) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if not name.upper().startswith("OLLAMA_")}
     if sys.platform == "win32" and ollama.is_relative_to(store.programs):
         prefix = store.programs / ollama.relative_to(store.programs).parts[0]
@@ -152,7 +152,7 @@ def _environment(ollama: Path, store: Store, port: int) -> dict[str, str]:
         "USERPROFILE": str(store.home),
         "OLLAMA_HOST": f"{server.HOST}:{port}",
         "OLLAMA_MODELS": str(store.models),
-        "OLLAMA_CONTEXT_LENGTH": str(server.CONTEXT_TOKENS),
+        "OLLAMA_CONTEXT_LENGTH": str(context_tokens),
         "OLLAMA_MAX_LOADED_MODELS": "1",
         "OLLAMA_NUM_PARALLEL": "1",
         "OLLAMA_KEEP_ALIVE": "24h",

@@ -14,7 +14,7 @@ from touchstone.children import child_process
 from touchstone.errors import Refused, WorkFailed
 
 HOST = "127.0.0.1"
-CONTEXT_TOKENS = 8192
+CONTEXT_TOKENS = 8192  # for a judge and a sweep, which have no pack to fit
 START_TIMEOUT_S = 120  # looking for GPUs can be slow
 _POLL_S = 0.02
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from touchstone.config import LEAST_CONTEXT_TOKENS
 from touchstone.engine.gguf import MAGIC
 from touchstone.engine.traits import TEMPLATE_FILE
 from touchstone.errors import Refused
@@ -18,6 +19,7 @@ _HUB_SPEC = re.compile(
     r"hf:(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<quant>\w+)|/(?P<file>(?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)|/)?",
     re.ASCII | re.IGNORECASE,
 )
+_CONTEXT = re.compile(r"@([0-9]{1,8})(k?)(?=(@\w+)?$)", re.ASCII | re.IGNORECASE)
 _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
 
 
@@ -52,6 +54,19 @@ def is_builtin(model: str) -> bool:
         return bool(model) and path.is_dir() and any(path.glob("*.safetensors"))
     except OSError:  # a server's model id need not be a possible path
         return False
+
+
+def split_context(name: str) -> tuple[str, int | None]:
+    """Takes `@16k` or `@4096` off a built-in model's name. Any other name stays whole."""
+    found = _CONTEXT.search(name)
+    if not found or (is_builtin(name) and not is_hub(name)):  # a file may be called so
+        return name, None
+    model, tokens = name[: found.start()] + name[found.end() :], int(found[1]) * (1024 if found[2] else 1)
+    if not is_builtin(model):
+        return name, None
+    if tokens < LEAST_CONTEXT_TOKENS:
+        raise Refused("engine.bad_context", model=name, least=LEAST_CONTEXT_TOKENS)
+    return model, tokens
 
 
 def parse_source(model: str) -> Source:

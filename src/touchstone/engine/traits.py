@@ -20,6 +20,7 @@ TOOL_CALL_TAG = "<tool_call>"
 # Marks the assistant's text for training. An `if` in its place keeps the effect on the whitespace around it.
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(\s*[-+]?%\})")
 _SPECIAL_TOKEN = re.compile(r"\s*(<[^<>\s]+>)")
+_THINKS = re.compile("think|reasoning|thought|analysis", re.IGNORECASE)
 _SAMPLE = "sample text"
 TEMPLATE_FILE = "chat_template.jinja"
 DESCRIBING_FILES = ("config.json", "tokenizer_config.json", TEMPLATE_FILE, "chat_template.json")
@@ -129,6 +130,13 @@ class Traits:
     architecture: str  # a class of transformers, or GGUF's name
     is_gguf: bool
     template: ChatTemplate | None
+    trained_tokens: int | None = None  # the longest context
+    has_thinking_tokens: bool = False  # in its vocabulary
+
+    @property
+    def can_think(self) -> bool:
+        """In doubt it can, since that only costs memory."""
+        return self.has_thinking_tokens or not self.template or bool(_THINKS.search(self.template.source))
 
     @property
     def is_laid_out_as_in_llama_cpp(self) -> bool:
@@ -160,7 +168,10 @@ def traits_of_metadata(metadata: Mapping[str, Any] | None) -> Traits | None:
     numbers = (metadata.get(f"tokenizer.ggml.{which}_token_id", len(tokens)) for which in ("bos", "eos"))
     bos, eos = (tokens[number] if number < len(tokens) else "" for number in numbers)
     adds_bos = metadata.get("tokenizer.ggml.add_bos_token", True)
-    return Traits(architecture, True, ChatTemplate(source, bos, eos, adds_bos) if source else None)
+    template = ChatTemplate(source, bos, eos, adds_bos) if source else None
+    trained = metadata.get(f"{architecture}.context_length")
+    thinks = "<think>" in tokens or "[THINK]" in tokens
+    return Traits(architecture, True, template, trained if isinstance(trained, int) else None, thinks)
 
 
 def traits_of_gguf(path: Path) -> Traits | None:

@@ -22,6 +22,7 @@ def cut_advice(bundle: Bundle) -> list[tuple[ModelEntry, Message]]:
 
 
 def _remedy(entry: ModelEntry) -> Message:
-    key = _REMEDIES.get(entry.engine or "", "run.raise_any") if entry.base_url else "run.raise_builtin"
     context = Message("run.context_was", tokens=entry.context_tokens) if entry.context_tokens else ""
-    return Message(key, was=context)
+    if not (tokens := entry.context_tokens or entry.began_with_context) or entry.base_url:
+        return Message(_REMEDIES.get(entry.engine or "", "run.raise_any"), was=context)
+    return Message("run.raise_builtin", was=context, model=f"{entry.id}@{2 * tokens}", tokens=2 * tokens)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from touchstone.bundle import Bundle, Manifest, layout
+from touchstone.bundle import Bundle, Manifest, ModelEntry, layout
 from touchstone.bundle.images import stored_name
 from touchstone.bundle.manifest import PlannedJudge
 from touchstone.contenders.base import Contender
@@ -19,6 +19,7 @@ from touchstone.pack.images import load_image
 from touchstone.progress import Progress
 from touchstone.records import AnswerKey
 from touchstone.run.changes import resume_changes
+from touchstone.run.context_sizes import fit_contexts
 from touchstone.run.lineup import (
     Lineup,
     default_runs_dir,
@@ -75,7 +76,14 @@ def plan(spec: EvalSpec, earlier: EarlierRun | None, servers: Servers, progress:
     """
     wanted = _wanted(spec, earlier, progress)
     if earlier and spec.resume:
-        return _resumed(spec, spec.resume, earlier, wanted, servers)
+        planned = _resumed(spec, spec.resume, earlier, wanted, servers)
+    else:
+        planned = _new(spec, earlier, wanted, servers)
+    fit_contexts(planned.lineup.contenders.values(), planned.requests, earlier.manifest if earlier else None)
+    return planned
+
+
+def _new(spec: EvalSpec, earlier: EarlierRun | None, wanted: Requests, servers: Servers) -> EvalPlan:
     beside = earlier.bundle.path.parent if earlier and not spec.choice.config else None
     runs_dir = spec.runs_dir or beside or default_runs_dir(spec.choice.config)
     bundle_dir = spec.run_dir or new_bundle_dir(runs_dir, f"eval_{wanted.pack.id}")
@@ -235,13 +243,18 @@ def _derived_lineup(bundle_dir: Path, wanted: Requests, earlier: EarlierRun, sea
     if old.imported and unfinished:
         raise Refused("run.imported_source", path=earlier.bundle.path)
     contenders = _found_again(manifest, unfinished, search)
-    known = {name for entry in manifest.models for name in (entry.label, entry.id)}
+    known = {name for entry in manifest.models for name in _names_of(entry)}
     return Lineup.of(bundle_dir, manifest, [*contenders, *joining(search, known)])
+
+
+def _names_of(entry: ModelEntry) -> set[str]:
+    """An id alone names a model at its default size."""
+    return {entry.label} if entry.stated_context else {entry.label, entry.id}
 
 
 def _with_models_of(old: Manifest, new: Manifest, named: Sequence[str]) -> Manifest:
     """The models bring along what their config said. Those of an imported run stay a stranger's."""
-    kept = [m.model_copy(deep=True) for m in old.models if not named or {m.label, m.id} & set(named)]
+    kept = [m.model_copy(deep=True) for m in old.models if not named or _names_of(m) & set(named)]
     names = ("config_path", "server_process_match", "request_timeout_s", "imported")
     machine = (old if old.host.hardware == new.host.hardware else new).host.machine
     host = new.host.model_copy(update={"machine": machine})
