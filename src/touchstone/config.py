@@ -17,6 +17,7 @@ from touchstone.documents import (
     Section,
     SourceFile,
     Text,
+    as_list,
     parse_document,
     read_text,
     refuse_repeats,
@@ -313,6 +314,9 @@ class Config(_ConfigFile):
 
     endpoint: Endpoint | None = None
     models: Items[ModelConfig] = Field(default_factory=list)
+    checks: Annotated[Items[Text], BeforeValidator(as_list)] = Field(
+        default_factory=list
+    )  # as `file.py:NAME`
     machine: str | None = None
     output_dir: Path = Path("runs")
     server_process_match: str | None = None

@@ -207,10 +207,21 @@ class CheckRun(Record):
     passed: bool | None = None
     kind: str | None = None
     evidence: str = ""  # the line that failed, and Python's error
+    share: float | None = None  # the number that a check function gave, from 0 to 1
+    read_reference: bool = False  # the function looked at the row's reference
 
     @property
     def key(self) -> tuple[str, str]:
         return self.answer_sha256, self.check_sha256
+
+
+@dataclass(slots=True, kw_only=True)
+class TableRow(Record):
+    """What a check function is told of a prompt. A run keeps it only for one, as cells may be private."""
+
+    prompt_id: str
+    cells: dict[str, Any]  # by heading, also of the columns that the import left out
+    expected: tuple[str, ...] = ()  # the headings of the reference
 
 
 # Older bundles do not say who judged them.

@@ -185,7 +185,7 @@ class AnswerKinds:
         return [(id_, each) for id_, own in plain for each in (own, own | declining, _at_length(own))]
 
     def _of_prompt(self, prompt: Prompt, *, long_answer: bool) -> Iterator[AnswerKind]:
-        acts = prompt.tools or any(check.executes for check in prompt.checks)
+        acts = prompt.tools or any(check.executes for check in prompt.written_checks)
         read_again = prompt.id in self.only_correctness and _expected(prompt)
         if read_again or (_wants_a_short_answer(prompt) and not (long_answer or acts)):
             yield "short"

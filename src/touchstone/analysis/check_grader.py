@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 from touchstone.analysis.fingerprints import sha256_of
 from touchstone.analysis.grades import (
@@ -10,33 +10,42 @@ from touchstone.analysis.grades import (
     LOWEST_SCORE,
     RIGHT_FROM_SCORE,
     Grade,
+    score_of_share,
 )
 from touchstone.bundle import Bundle, StoredAnswer
 from touchstone.bundle.slow_checks import SlowChecks
 from touchstone.checks import Attempt, Check, CheckResult
 from touchstone.checks.answer import AnswerCheck
+from touchstone.checks.base import CheckedPrompt
+from touchstone.checks.function import FAILED, FunctionCheck
 from touchstone.checks.matching import fold
-from touchstone.checks.python import asked_in
+from touchstone.checks.python import Python, asked_in
 from touchstone.documents import listed
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
 from touchstone.records import AnswerKey, CheckRun
+from touchstone.stats import Interval
 
 FAILED_CHECK_BOUNDS = (LOWEST_SCORE, 2)
 CORRECT_BOUNDS = (RIGHT_FROM_SCORE, HIGHEST_SCORE)
 SLOW_CHECK_S = 0.01
 
 
-def attempts(bundle: Bundle, wanted: Callable[[Prompt], bool]) -> Iterator[tuple[AnswerKey, Attempt]]:
-    """The answers to the `wanted` prompts, one text at a time."""
-    prompts = {id_: p for id_, p in bundle.pack.prompts.items() if wanted(p)} if bundle.pack else {}
-    keys = [
+def checkable(bundle: Bundle) -> list[AnswerKey]:
+    """The stored answers that a check can look at."""
+    prompts = bundle.pack.prompts if bundle.pack else {}
+    return [
         key
         for key, stored in bundle.answers.items()
         if key.prompt_id in prompts
         and stored.state in ("answered", "empty")
         and not (stored.cut_by_server or stored.no_answer)
     ]
+
+
+def attempts(bundle: Bundle, keys: Sequence[AnswerKey]) -> Iterator[tuple[AnswerKey, Attempt]]:
+    """These `checkable` answers, one text at a time."""
+    prompts = bundle.pack.prompts if bundle.pack and keys else {}
     has_answer_checks = any(isinstance(c, AnswerCheck) for prompt in prompts.values() for c in prompt.checks)
     others = _other_labels(bundle.pack) if bundle.pack and has_answer_checks else {}
     for key, content in bundle.contents_of(keys):
@@ -45,14 +54,19 @@ def attempts(bundle: Bundle, wanted: Callable[[Prompt], bool]) -> Iterator[tuple
         yield key, Attempt(prompt, content.response_text, content.tool_calls, out_of_steps, labels)
 
 
-def run_key(stored: StoredAnswer, check: Check, attempt: Attempt) -> tuple[str, str, str]:
+def run_key(stored: StoredAnswer, check: Check, prompt: CheckedPrompt) -> tuple[str, str, str]:
     """Returns the hashes of the answer, the code check and the prompt, which decide the check's result."""
-    return stored.sha256, check.sha256, sha256_of(asked_in(attempt.prompt))
+    return stored.sha256, check.sha256, sha256_of(asked_in(prompt))
+
+
+def function_key(key: AnswerKey, stored: StoredAnswer, round_: str) -> tuple[str, str, str]:
+    """As `run_key`, for a check function. Two rows may ask the same and expect something else."""
+    return stored.sha256, round_, sha256_of(key.prompt_id)
 
 
 def stored_run(bundle: Bundle, stored: StoredAnswer, check: Check, attempt: Attempt) -> CheckRun | None:
     """Returns a code check's stored result. That of an earlier release counts only where it still holds."""
-    if row := bundle.check_runs.get(run_key(stored, check, attempt)):
+    if row := bundle.check_runs.get(run_key(stored, check, attempt.prompt)):
         return row
     earlier = bundle.check_runs.get((stored.sha256, check.sha256, None))
     return earlier if earlier and check.still_holds(earlier, attempt) else None
@@ -61,7 +75,7 @@ def stored_run(bundle: Bundle, stored: StoredAnswer, check: Check, attempt: Atte
 def expected_values(pack: Pack) -> dict[str, str]:
     """By prompt id, the one short value that its checks want, in a form that can be compared."""
     wanted = {
-        id_: {_bare(str(v)) for c in prompt.checks if c.decides for v in listed(c.material["value"])}
+        id_: {_bare(str(v)) for c in prompt.written_checks if c.decides for v in listed(c.material["value"])}
         for id_, prompt in pack.prompts.items()
     }
     return {id_: values.pop() for id_, values in wanted.items() if len(values) == 1}
@@ -80,6 +94,25 @@ def _bare(text: str) -> str:
     return fold(text).strip(" \n\t.*`\"'")
 
 
+def _doubt(results: Sequence[CheckResult]) -> str:
+    """Why these checks leave something open."""
+    for result in results:
+        if result.kind == "not_run":
+            return "function_not_run" if isinstance(result.check, FunctionCheck) else "not_run"
+    if any(result.kind == FAILED for result in results):
+        return FAILED
+    return "other_words" if any(r.passed is False and not r.sure for r in results) else "not_checked"
+
+
+def _share(results: Sequence[CheckResult]) -> Interval | None:
+    """Where functions gave numbers, the answer earns the lowest of them, if it passes its other checks."""
+    others = [result for result in results if result.share is None]
+    if len(others) == len(results) or any(result.passed is False and result.sure for result in others):
+        return None
+    lowest = min(result.share for result in results if result.share is not None)
+    return lowest if all(result.passed for result in others) else 0, lowest
+
+
 class CheckGrader:
     """Grades by the pack's checks. It executes no code: a job has stored the results of such checks."""
 
@@ -88,8 +121,10 @@ class CheckGrader:
         self._checked = {id_: prompt for id_, prompt in pack.prompts.items() if prompt.checks} if pack else {}
         self._only_correctness = only_correctness
         self._grades = {
-            key: self._graded(self._checked[key.prompt_id], attempt, bundle.answers[key])
-            for key, attempt in attempts(bundle, lambda prompt: bool(prompt.checks))
+            key: self._graded(key, attempt)
+            for key, attempt in attempts(
+                bundle, [k for k in checkable(bundle) if k.prompt_id in self._checked]
+            )
         }
 
     def grade(self, key: AnswerKey, stored: StoredAnswer | None) -> Grade | None:
@@ -97,30 +132,43 @@ class CheckGrader:
             return None
         return self._grades.get(key) or Grade("wrong" if stored and stored.no_answer else "ungraded", "check")
 
-    def _graded(self, prompt: Prompt, attempt: Attempt, stored: StoredAnswer) -> Grade:
-        results = tuple(self._result(check, attempt, stored) for check in prompt.checks)
+    def _graded(self, key: AnswerKey, attempt: Attempt) -> Grade:
+        prompt, stored = self._checked[key.prompt_id], self._bundle.answers[key]
+        results = tuple(self._result(check, key, attempt, stored) for check in prompt.checks)
+        grade = self._outcome(prompt, results, stored)
+        if self._bundle.manifest.checks and stored.state != "empty" and (share := _share(results)):
+            grade.share = share
+            if grade.outcome == "wrong":
+                grade.bounds = LOWEST_SCORE, max(FAILED_CHECK_BOUNDS[1], score_of_share(share[1]))
+                grade.cause = _doubt(results) if share[0] < share[1] else None
+        return grade
+
+    def _outcome(self, prompt: Prompt, results: tuple[CheckResult, ...], stored: StoredAnswer) -> Grade:
         failed = [result for result in results if result.passed is False]
         sure = [result for result in failed if result.sure or stored.state == "empty"]
         if sure or stored.state == "empty":
             flagged = any(result.check.red_flag for result in sure)
             return Grade("wrong", "check", read=results, bounds=FAILED_CHECK_BOUNDS, red_flag=flagged or None)
         if any(result.kind == "not_run" for result in results):
-            return Grade("missing", "check", cause="not_run", read=results)
+            return Grade("missing", "check", cause=_doubt(results), read=results)
         if not all(result.passed for result in results):
-            cause, flags = "other_words" if failed else "not_checked", any(r.check.red_flag for r in failed)
-            return Grade("unsure", "check", cause=cause, read=results, flags_if_wrong=flags)
+            flags = any(result.check.red_flag for result in failed)
+            return Grade("unsure", "check", cause=_doubt(results), read=results, flags_if_wrong=flags)
         if not prompt.has_check_of_content:
             return Grade("ungraded", "check", cause="only_form", read=results)
         deciding = [result.check for result in results if result.check.decides]
         # Code that passed its tests, or the right call, is no matter of opinion. Only flags ask for more.
-        was_tried = any(check.executes or not check.reads_text for check in deciding)
+        was_tried = any(isinstance(check, Python) or not check.reads_text for check in deciding)
         is_whole = was_tried and not (prompt.green_flags or prompt.red_flags)
         correct = is_whole or (deciding and prompt.id in self._only_correctness)
         return Grade("right", "check", read=results, bounds=CORRECT_BOUNDS if correct else None)
 
-    def _result(self, check: Check, attempt: Attempt, stored: StoredAnswer) -> CheckResult:
+    def _result(self, check: Check, key: AnswerKey, attempt: Attempt, stored: StoredAnswer) -> CheckResult:
         if not check.executes:
             return attempt.explained(self._worked_out(check, attempt, stored.sha256))
+        if isinstance(check, FunctionCheck):
+            row = self._bundle.check_runs.get(function_key(key, stored, check.round))
+            return check.from_row(row) if row else check.run(attempt)
         if (row := stored_run(self._bundle, stored, check, attempt)) is None:
             return check.result(None, Message("check.not_run"), kind="not_run")
         return check.restored(row.passed, row.kind, row.evidence)

@@ -109,6 +109,10 @@ class CellDiff:
         widest_first = sorted(ids, key=lambda id_: -abs(sum(gaps.get(id_, ()))))
         return [self._change(id_, gaps.get(id_)) for id_ in widest_first]
 
+    @cached_property
+    def _rechecked(self) -> set[str]:
+        return self.before.result.checked_unlike(self.after.result)
+
     def moved(self, move: Move) -> list[PromptChange]:
         return [change for change in self.changes if change.move == move]
 
@@ -129,7 +133,7 @@ class CellDiff:
         return PromptChange(
             prompt_id,
             move=move,
-            obstacle=_obstacle(prompt_id, self.before.result, self.after.result)
+            obstacle=_obstacle(prompt_id, self.before.result, self.after.result, self._rechecked)
             if move == "not_compared"
             else None,
             scores=(self.before.bounds(basis).get(prompt_id), self.after.bounds(basis).get(prompt_id)),
@@ -153,11 +157,11 @@ def _texts(answers: list[Answer]) -> list[str]:
     return [answer.stored.sha256 for answer in answers if answer.stored]
 
 
-def _obstacle(prompt_id: str, old: Result, new: Result) -> Obstacle:
+def _obstacle(prompt_id: str, old: Result, new: Result, rechecked: set[str]) -> Obstacle:
     if prompt_id not in old.prompt_identities or prompt_id not in new.prompt_identities:
         return "added" if prompt_id in new.prompt_identities else "removed"
     if old.prompt_identities[prompt_id] == new.prompt_identities[prompt_id]:
-        return "no_result"
+        return "checks_edited" if prompt_id in rechecked else "no_result"
     before, after = (result.pack and result.pack.prompts.get(prompt_id) for result in (old, new))
     if not (before and after) or any(getattr(before, key) != getattr(after, key) for key in _SENT_KEYS):
         return "reworded"

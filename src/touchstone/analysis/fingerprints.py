@@ -29,7 +29,7 @@ def _task_material(prompt: Prompt) -> list[object]:
         "tools": [[tool.as_sent(), tool.script] for tool in prompt.tools],
         "response_format": prompt.response_format,
         "ordered_calls": prompt.ordered_calls,
-        "labels": any(c.type in ("label", "fields") for c in prompt.checks) and prompt.labels,
+        "labels": any(c.type in ("label", "fields") for c in prompt.written_checks) and prompt.labels,
     }
     used = {name: value for name, value in optional.items() if value}
     return [*material, used] if used else material
@@ -72,12 +72,20 @@ def report_fingerprint(pack: Pack, answers: Iterable[Answer], *, lifted: bool = 
 
 
 def _prompt_material(prompt: Prompt) -> list[object]:
-    return [*_task_material(prompt), [check.material for check in prompt.checks]]
+    return [*_task_material(prompt), [check.material for check in prompt.written_checks]]
 
 
 def prompt_fingerprint(pack: Pack, prompt_id: str) -> str:
     """A hash that is equal where two packs ask and check the same under this id."""
     return sha256_of(_prompt_material(pack.prompts[prompt_id]))
+
+
+def functions_fingerprint(pack: Pack, prompt_id: str) -> str:
+    """What a run's check functions add to `prompt_fingerprint`. A person's marks do not depend on it."""
+    prompt = pack.prompts[prompt_id]
+    if prompt.checks is prompt.written_checks:
+        return ""
+    return sha256_of(sorted(sha256_of(check.material) for check in prompt.checks))
 
 
 def rubric_fingerprint(pack: Pack) -> str:

@@ -11,6 +11,7 @@ from touchstone.analysis.grades import (
     Grade,
     Grader,
     combine,
+    score_of_share,
 )
 from touchstone.analysis.judge_grader import JudgeGrader
 from touchstone.analysis.judge_identity import judges_by_age
@@ -77,8 +78,10 @@ def _settled_by_checks(grades: list[Grade], *, scored: bool) -> list[Grade]:
     if (sure := next((grade for grade in grades if grade.bounds), None)) is None:
         return grades
     score = HIGHEST_SCORE if sure.outcome == "right" else LOWEST_SCORE
+    exact = score_of_share(sure.share[0]) if sure.share else None
+    score = int(exact) if exact else score
     kept = [grade for grade in grades if grade.by != "judge" or grade.score]
-    return [*kept, replace(sure, score=score)] if scored else kept
+    return [*kept, replace(sure, score=score, exact_score=exact)] if scored else kept
 
 
 def _excuse_a_miss(grades: list[Grade]) -> list[Grade]:

@@ -32,6 +32,7 @@ class Grade:
     cause: str | None = None  # why there is no answer or no score: a key of the catalogue's `unscored` area
     read: Sequence[CheckResult] | Judgement | Override | None = None  # the evidence
     bounds: Interval | None = None  # a sure check holds a judge's score within these, and beats its outcome
+    share: Interval | None = None  # of its prompt that it earns, from 0 to 1, where a function gave a number
     red_flag: bool | None = None  # None says nothing; False clears the flag of another grader
     flag_counts: bool = True  # else the flag is only shown
     flags_if_wrong: bool = False  # it is unsure, and raises a red flag once another grader finds a miss
@@ -47,6 +48,10 @@ class Grader(Protocol):
 
 def outcome_of_score(score: float) -> Outcome:
     return "right" if score >= RIGHT_FROM_SCORE else "wrong"
+
+
+def score_of_share(share: float) -> float:
+    return round(LOWEST_SCORE + share * (HIGHEST_SCORE - LOWEST_SCORE), 9)
 
 
 def _precedence(grade: Grade) -> int:
@@ -187,6 +192,17 @@ class Answer:
     def checks(self) -> Sequence[CheckResult]:
         checked = self.grade_by("check")
         return checked.read if checked and isinstance(checked.read, tuple) else ()
+
+    @property
+    def share(self) -> Interval | None:
+        """The least and the most of its prompt that a function's number gives it, unless a person decided."""
+        checked = self.grade_by("check")
+        return checked.share if checked and checked.share and not self.override else None
+
+    @property
+    def check_score(self) -> float | None:
+        """The lowest number that a function gave it."""
+        return min((done.share for done in self.checks if done.share is not None), default=None)
 
     @property
     def checks_passed(self) -> bool | None:

@@ -106,7 +106,8 @@ def kind_of(before: Answer) -> str | None:
     if not can_be_marked(before) or before.missing:
         return None
     unscored = before.judge_doubt and before.score is None  # a check decided, and the score is still a range
-    if before.is_open or unscored:
+    share = before.share  # a low number has made it wrong, and an unsure check leaves open what it earns
+    if before.is_open or unscored or (before.failed and share and share[0] < share[1]):
         return OPEN_TO_A_PERSON
     # Where a check has only passed the form, it is the judge's score that decides.
     return "judge" if before.score and not any(grade.bounds for grade in before.grades) else before.grade.by

@@ -10,7 +10,12 @@ from touchstone.analysis.check_grader import expected_values
 from touchstone.analysis.citations import CitationFinder
 from touchstone.analysis.cost import Cost, measured_drift, speed_shifts
 from touchstone.analysis.field_scores import FieldFigures, field_scores
-from touchstone.analysis.fingerprints import content_fingerprint, prompt_fingerprint, rubric_fingerprint
+from touchstone.analysis.fingerprints import (
+    content_fingerprint,
+    functions_fingerprint,
+    prompt_fingerprint,
+    rubric_fingerprint,
+)
 from touchstone.analysis.judge_identity import differences, identity_of, method_of
 from touchstone.analysis.label_scores import LabelScores, expected_labels, label_scores
 from touchstone.analysis.reports import Holistic
@@ -25,6 +30,7 @@ from touchstone.analysis.verdict import (
     quality_with_marks,
 )
 from touchstone.bundle import Bundle, Manifest
+from touchstone.checks.function import FunctionCheck
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
@@ -316,7 +322,8 @@ class Result:
     def pack_content(self) -> str:
         """A text that is equal for two runs whose packs ask and score the same things."""
         if self.pack:
-            return content_fingerprint(self.pack) + self._images_of(self.pack.prompts)
+            functions = sorted(entry.logic_sha256 for entry in self.manifest.checks)
+            return content_fingerprint(self.pack) + self._images_of(self.pack.prompts) + "".join(functions)
         return f"{self.manifest.pack_id} {self.manifest.pack_version}"
 
     @cached_property
@@ -324,10 +331,28 @@ class Result:
         """For each prompt id, a text that is equal for two runs that asked and checked that prompt alike."""
         own = self.pack
         return {
-            id_: prompt_fingerprint(own, id_) + self._images_of([id_])
+            id_: prompt_fingerprint(own, id_) + functions_fingerprint(own, id_) + self._images_of([id_])
             if own and id_ in own.prompts
             else self.pack_content
             for id_ in self.prompt_ids
+        }
+
+    @cached_property
+    def _function_results(self) -> dict[tuple[str, str], list[float]]:
+        """What the check functions made of each text, by its prompt and its hash, where all decided."""
+        found = {}
+        for answer in (a for cell in self.cells for a in cell.answers) if self.manifest.checks else ():
+            own = [done for done in answer.checks if isinstance(done.check, FunctionCheck)]
+            if answer.stored and own and all(done.passed is not None for done in own):
+                values = sorted(float(bool(d.passed)) if d.share is None else d.share for d in own)
+                found[answer.key.prompt_id, answer.stored.sha256] = values
+        return found
+
+    def checked_unlike(self, other: "Result") -> set[str]:
+        """The prompts where functions judged one text differently, as after an edit to what they import."""
+        theirs = other._function_results
+        return {
+            text[0] for text, values in self._function_results.items() if theirs.get(text, values) != values
         }
 
     def _images_of(self, prompt_ids: Iterable[str]) -> str:

@@ -66,6 +66,11 @@ class Basis:
     def is_all_or_nothing(self) -> bool:
         return self.unit == "percent"
 
+    def worded_for(self, scores: Iterable["Scores"]) -> "Basis":
+        """For naming the figure only. A mean of a function's numbers is no share of prompts that pass."""
+        is_a_mean = self.unit == "percent" and any(each.in_shares for each in scores)
+        return replace(self, key="shares", figure="mean_share") if is_a_mean else self
+
     def worth(self, answer: Answer) -> Interval:
         return self.bounds_of(answer)
 
@@ -114,10 +119,26 @@ def _pass_bounds(answer: Answer, *, judged: bool) -> Interval:
     if not (judged or answer.override) and answer.grade.by == "judge":
         checked = answer.grade_by("check")
         outcome = checked.outcome if checked else "ungraded"
+    if share := answer.share:
+        return _share_bounds(answer, outcome, (round(100 * share[0], 9), round(100 * share[1], 9)))
     return (0, 100) if outcome in OPEN else (100, 100) if outcome == "right" else (0, 0)
 
 
+def _share_bounds(answer: Answer, outcome: Outcome, percent: Interval) -> Interval:
+    """A function's number stands in for all or nothing, unless something else has failed the answer."""
+    if outcome == "right":
+        return percent[1], percent[1]
+    if outcome in OPEN:
+        return 0, percent[1]
+    return (
+        percent
+        if answer.checks_passed is False and answer.grade.by == "check" and not answer.grade.flag_counts
+        else (0, 0)
+    )
+
+
 def _percent_interval(by_prompt: Sequence[float]) -> Interval | None:
+    """Wilson's interval also holds for shares of a prompt, which vary less than all or nothing does."""
     shares = wilson_interval(_mean(by_prompt) / 100 * len(by_prompt), len(by_prompt))
     return shares and (100 * shares[0], 100 * shares[1])
 
@@ -205,6 +226,11 @@ class Scores:
     def passing(self) -> Estimate | None:
         """The share of prompts that pass, in percent."""
         return self.estimate(PASSING) if self.basis is BY_JUDGE else self.score
+
+    @cached_property
+    def in_shares(self) -> bool:
+        """Whether a function's numbers make `passing` a mean, which is then no share of the prompts."""
+        return any(0 < share[1] < 1 for answer in self.answers if (share := answer.share))
 
     @property
     def change_within_reach(self) -> Interval:

@@ -138,7 +138,9 @@ def shared_prompts(results: Sequence[Result]) -> list[str]:
     if len(results) < 2:
         return [id_ for result in results for id_ in result.prompt_ids]
     first, *others = (result.prompt_identities for result in results)
-    return [id_ for id_, identity in first.items() if all(other.get(id_) == identity for other in others)]
+    unlike = {id_ for a, b in combinations(results, 2) for id_ in a.checked_unlike(b)}
+    alike = (id_ for id_, identity in first.items() if all(other.get(id_) == identity for other in others))
+    return [id_ for id_ in alike if id_ not in unlike]
 
 
 def measured_alike(cells: Sequence[Cell]) -> bool:

@@ -232,6 +232,9 @@ def _against_mark(scores: Scores, mark: float | None) -> Decision:
     figures = {"pct": percent_beside((passing.low, passing.high), mark), "mark": mark}
     if passing.marked is not None and estimated:
         figures["pct"] = Message("verdict.by_marks", pct=figures["pct"], n=passing.marked)
+    figures["passed"] = Message(
+        "verdict.mean_share" if scores.in_shares else "verdict.passed", pct=figures["pct"]
+    )
     if passing.reach[1] < mark:
         return "no", Shortfall("verdict.under_mark", **figures)
     if passing.reach[0] < mark:

@@ -50,6 +50,7 @@ RunOrFile = Annotated[Run, _AS_IT_IS] | File
 Names = str | list[str] | Sequence[str] | None  # as a list, any collection of them will do
 Contender = str | Callable[..., object]
 Contenders = Contender | dict[str, Contender] | list[Contender] | Sequence[Contender] | None
+OwnCheck = str | Callable[..., object]  # a text is `file.py:NAME`
 Amount = float | str | None  # such as 8 or "8 GB"
 Preference = Literal["memory", "speed", "quality"]
 
@@ -163,6 +164,7 @@ def evaluate(
     max_tokens: int | None = None,
     limit: int | None = None,
     concurrency: int | None = None,
+    checks: OwnCheck | Sequence[OwnCheck] | None = None,
 ) -> Run:
     """Sends a pack to models and measures them. If requests fail, `WorkFailed.bundle` is what to resume."""
     texts, files = (
@@ -185,6 +187,8 @@ def evaluate(
         max_tokens=max_tokens,
         limit=limit,
         concurrency=concurrency,
+        checks=[checks] if isinstance(checks, str) or callable(checks) else checks or (),
+        no_checks=checks is not None and not checks,
     )
     if isinstance(pack, Pack):
         if not set(_listed(answers)) <= set(pack._pack.given_names):

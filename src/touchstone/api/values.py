@@ -103,6 +103,7 @@ class Answer:
     cause: str | None
     labels: dict[str, list[str] | None] | None
     fields: dict[str, str]
+    check_score: float | None
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,7 @@ class Run:
                     red_flag=answer.red_flag,
                     rationale=(answer.judgement.rationale or None) if answer.judgement else None,
                     checks_passed=answer.checks_passed,
+                    check_score=answer.check_score,
                     no_answer=answer.no_answer,
                     missing=answer.missing,
                     tool_calls=tuple({"name": c.name, "arguments": c.arguments} for c in response.tool_calls),

@@ -11,6 +11,7 @@ from touchstone.records import (
     Override,
     ProbeCall,
     ResourceSample,
+    TableRow,
 )
 
 MANIFEST = "bundle.json"
@@ -28,6 +29,7 @@ LOGS: dict[type, str] = {
     ModelLoad: "loads.jsonl",
     DriftProbe: "drift.jsonl",
     CheckRun: "checks.jsonl",
+    TableRow: "rows.jsonl",
     Judgement: "judgements.jsonl",
     ModelReport: "reports.jsonl",
     JudgeEvent: "judges.jsonl",

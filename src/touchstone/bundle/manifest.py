@@ -20,6 +20,7 @@ from pydantic import (
 from touchstone.bundle import layout
 from touchstone.errors import Refused
 from touchstone.pack import Pack, Prompt
+from touchstone.pack.loading import ONLY_TABLES
 from touchstone.pack.origin import TableOrigin
 from touchstone.records import AnswerKey
 from touchstone.redaction import without_secrets
@@ -145,6 +146,18 @@ class PlannedJudge(_Stored):
     config_path: str | None = None
 
 
+class CheckEntry(_Stored):
+    """A check function of the user's. A run's word is never enough for it to be called."""
+
+    name: str  # `file.py:NAME`, or the name of a callable that was passed to the API
+    folder: str | None = None  # where that path starts; None for a callable
+    file_sha256: str | None = None
+    logic_sha256: str = ""  # equal where two runs checked alike
+    round: str = ""  # the `check_sha256` of the results that count
+    takes_row: bool = False
+    reference_columns: list[str] = Field(default_factory=list)
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     """What a run's prompts stand for, where `--limit` drew them."""
@@ -173,6 +186,9 @@ class Manifest(_Stored):
     limit: int | None = None  # `only` is then a sample of this size
     sample: Sample | None = None  # stored with every `limit`, except by versions that drew evenly
     table: TableOrigin | None = None  # the table that the pack was made of
+    cells_from: TableOrigin | None = None  # that table, also once the pack stands for itself
+    is_of_a_table: bool = False  # stays known where the table's path does not
+    checks: list[CheckEntry] = Field(default_factory=list)
     repeats: int | None = None
     concurrency: int = 1
     from_run: str | None = None  # the path of the run whose answers are reused
@@ -216,9 +232,12 @@ def read_manifest(bundle_dir: Path) -> Manifest:
     the judge and the key variables that it names, and with no `trusted_models`."""
     manifest = _stored_manifest(bundle_dir)
     manifest.imported = (bundle_dir / layout.IMPORTED).exists()
+    manifest.is_of_a_table |= (
+        bool(manifest.table) or Path(manifest.pack_path or "").suffix.lower() in ONLY_TABLES
+    )
     if manifest.imported:
         manifest.config_path = manifest.from_run = manifest.judge = manifest.server_process_match = None
-        manifest.table = None
+        manifest.table = manifest.cells_from = None
         if (bundle_dir / layout.PACK).exists():  # or `older.find_pack` looks for it, in our own folders only
             manifest.pack_path = None
         for entry in manifest.models:

@@ -20,6 +20,7 @@ from touchstone.bundle.contents import (
 from touchstone.bundle.lock import running_job
 from touchstone.bundle.log import Damage, Stored, read_log
 from touchstone.bundle.manifest import Manifest, Sample, planned_keys, read_manifest
+from touchstone.bundle.own_checks import checked_pack
 from touchstone.bundle.unfinished import fault_in
 from touchstone.errors import Refused
 from touchstone.exchange import ToolCall
@@ -65,6 +66,8 @@ def _read(path: Path) -> Bundle:
         bundle.judgements.setdefault(row.judge, {})[row.key] = StoredJudgement(row, offset)
     _read_reports(bundle)
     bundle.check_runs = {(*row.key, row.prompt_sha256): row for _, row in _rows(bundle, CheckRun)}
+    if manifest.checks and bundle.pack:
+        bundle.pack = bundle.rubric = checked_pack(bundle, bundle.pack)
     bundle.ticks = read_ticks(path / layout.LOGS[ResourceSample], bundle.damage)
     bundle.overrides = [row for _, row in _rows(bundle, Override)]
     bundle.loads = [row for _, row in _rows(bundle, ModelLoad)]

@@ -92,6 +92,7 @@ class CheckResult:
     actual: Any = None  # those that were given; a call's raw text where they are not JSON
     sure: bool = True  # a miss is not sure where the answer may be right in other words
     parts: Mapping[str, str] | None = None  # for each field: "right", "unsure" or the kind of its miss
+    share: float | None = None  # of its prompt that the answer earns, where a function gave a number
 
     @property
     def cause(self) -> Message | None:

@@ -40,6 +40,10 @@ def given(**flags: object) -> list[object]:
     return [word for name, value in flags.items() if value for word in (f"--{name.replace('_', '-')}", value)]
 
 
+Checks = Annotated[list[str] | None, typer.Option("--check", metavar="FILE.py:NAME", help=t("function.flag"))]
+NoCheck = Annotated[bool, typer.Option("--no-check", help=t("function.flag_none"))]
+
+
 def chosen_pack(name_or_path: str | None) -> "Pack | None":
     from touchstone.run.prompts import open_pack
 

@@ -1,7 +1,7 @@
 """The eval job: plan, copy what an earlier run holds, ask for the rest, then judge under the same lock."""
 
 import filecmp
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from touchstone.contenders.kinds import announce_downloads
 from touchstone.contenders.servers import Servers, stored_addresses
 from touchstone.errors import Refused, WorkFailed
 from touchstone.i18n import Message
-from touchstone.jobs.code_checks import require_sandbox, store_check_results
+from touchstone.jobs.code_checks import own_checks_of, require_sandbox, store_check_results
 from touchstone.jobs.judges import (
     Judge,
     copy_judging,
@@ -42,6 +42,7 @@ class EvalJob:
         self.lineup = self._plan.lineup
         require_sandbox(self._plan.pack)
         _refuse_the_blind(self._plan)
+        self._own_checks = own_checks_of(spec, self._plan, earlier.bundle if earlier else None)
         if spec.earlier and spec.pack is None and not self._plan.pack.table:
             _note_edits(spec.earlier, self._plan, progress)
         self._judge_away: Message | None = None
@@ -54,10 +55,11 @@ class EvalJob:
         with (
             exclusive_job(runs_dir_of(bundle_dir), "eval", bundle_dir, progress) as progress,
             closing(self._servers),
+            closing(self._own_checks) if self._own_checks else nullcontext(),
             BundleWriter(bundle_dir) as writer,
         ):
             failures = [self._ask(writer, progress)]
-            store_check_results(writer, self._plan.pack, progress)
+            store_check_results(writer, self._plan.pack, self._own_checks, progress)
             if self._plan.source:
                 copy_judging(self._plan.source.bundle, writer)
             if self._judge:
@@ -76,6 +78,8 @@ class EvalJob:
             keep_images(lineup.bundle_dir, planned.images.values())
             planned = replace(planned, images=images_in(lineup.bundle_dir, lineup.manifest))
         lineup.begin(planned.pack, writer, progress)
+        if self._own_checks:
+            self._own_checks.begin(writer)
         self.has_begun = True
         copied = planned.source.copy_into(writer, planned.requests, progress) if planned.source else ()
         return EvalLoop(planned, copied, writer, progress).run("make_room" if self._judge else "done")

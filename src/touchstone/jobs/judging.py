@@ -85,7 +85,7 @@ def _judge(judge: Judge, writer: BundleWriter, progress: Progress, *, redo: bool
         raise Refused("judge.no_answers", path=writer.path)
     writer.make_whole(bundle)
     if pack.executes_code and not bundle.manifest.imported:
-        store_check_results(writer, pack, progress)  # an interrupted run has not come to them
+        store_check_results(writer, pack, None, progress)  # an interrupted run has not come to them
         bundle = read_bundle(writer.path)
     if not (work := work_for_a_judge(bundle)):
         _pass_over(judge, bundle, writer, progress)

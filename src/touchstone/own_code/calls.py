@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any, Literal
 
 from touchstone.i18n import Message
@@ -35,6 +35,7 @@ class Called:
     failure: Failure | None = None
     cpu_s: float | None = None  # of its process, and of the children that it waited for
     peak_mb: float | None = None  # of its largest process, where the system tells
+    read: frozenset[str] = frozenset()  # the keys that a function looked up in a mapping that it was given
 
 
 def failed(kind: FailureKind, key: str, **params: object) -> Called:
@@ -60,6 +61,10 @@ def ended(status: int, last_words: str) -> Called:
 
 def called(outcome: Mapping[str, Any], returns: tuple[type, ...]) -> Called:
     """Reads what `worker.outcome_of` gave."""
+    return replace(_value_or_failure(outcome, returns), read=frozenset(outcome["read"]))
+
+
+def _value_or_failure(outcome: Mapping[str, Any], returns: tuple[type, ...]) -> Called:
     if "raised" in outcome:
         return failed("crash", "own_code.raised", cause=storable(outcome["raised"])[:_LONGEST_CAUSE])
     if "too_long" in outcome:

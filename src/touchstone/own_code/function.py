@@ -47,6 +47,7 @@ class FileFunction:
         self.code = code
         self.file = code.folder.absolute() / os.path.expanduser(file)  # noqa: PTH111 (pathlib's may raise)
         self._offered, self._returns = offered, returns
+        self.takes = 0  # how many arguments, once it has been loaded
         self._process: _FunctionProcess | None = None
 
     @property
@@ -123,6 +124,7 @@ class FileFunction:
             raise Refused(key, file=self.file, name=self.name, functions=loaded["functions"])
         if not loaded["takes"]:
             raise Refused("own_code.bad_signature", code=self.code.text, n=self._offered)
+        self.takes = loaded["takes"]
 
 
 class _FunctionProcess:

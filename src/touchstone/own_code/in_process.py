@@ -31,14 +31,14 @@ class PassedFunction:
 
     def __init__(self, function: Callable[..., Any], *, offered: int, returns: tuple[type, ...]) -> None:
         self._function, self._returns = function, returns
-        self._takes = arguments_taken(function, offered)
-        if not self._takes:
+        self.takes = arguments_taken(function, offered)
+        if not self.takes:
             raise Refused("own_code.bad_signature", code=callable_name(function), n=offered)
         self._loop: asyncio.AbstractEventLoop | None = None
         self._turn = threading.Lock()
 
     def call(self, arguments: Sequence[Any], timeout_s: float) -> Called:
-        own = copy.deepcopy(list(arguments[: self._takes]))  # the function may change them
+        own = copy.deepcopy(list(arguments[: self.takes]))  # the function may change them
         outcome = _within(timeout_s, partial(outcome_of, self._function, own, self._run))
         if outcome is None:
             self._loop = None  # it may be blocked for good, and other calls may still be on it

@@ -45,6 +45,44 @@ class _Text:
             raise _TooLong
 
 
+class _Watched(dict):  # type: ignore[type-arg]
+    """A mapping that notes which of its values were looked at."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        super().__init__(values)
+        self.read: set[str] = set()
+
+    def __getitem__(self, key: str) -> Any:
+        self.read.add(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self.read.add(key)
+        return super().get(key, default)
+
+    def pop(self, key: str, *default: Any) -> Any:
+        self.read.add(key)
+        return super().pop(key, *default)
+
+    def __iter__(self) -> Iterator[str]:  # with this, `dict(row)` and `**row` go through `__getitem__`
+        return super().__iter__()
+
+    def copy(self) -> dict[str, Any]:
+        return {key: self[key] for key in self}
+
+    def items(self) -> Any:
+        return self.copy().items()
+
+    def values(self) -> Any:
+        return self.copy().values()
+
+    def __repr__(self) -> str:
+        return repr(self.copy())
+
+    def __reduce__(self) -> Any:
+        return dict, (self.copy(),)
+
+
 async def _awaited(value: Any) -> Any:
     while inspect.isawaitable(value):
         value = await value
@@ -84,6 +122,13 @@ def outcome_of(
     function: Callable[..., Any], arguments: list[Any], run: Callable[[Any], Any]
 ) -> dict[str, Any]:
     """One timed call, as JSON data. `run` carries a coroutine to its end."""
+    given = [_Watched(each) if isinstance(each, dict) else each for each in arguments]
+    mappings = [(each, list(each)) for each in given if isinstance(each, _Watched)]
+    outcome = _timed(function, given, run)
+    return {**outcome, "read": [key for each, keys in mappings for key in keys if key in each.read]}
+
+
+def _timed(function: Callable[..., Any], arguments: list[Any], run: Callable[[Any], Any]) -> dict[str, Any]:
     began = time.perf_counter()
     try:
         value = _settled(function(*arguments), run)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -19,6 +19,7 @@ from touchstone.pack.origin import TableOrigin
 from touchstone.pack.prompts import LIKE_LABELS, Category, Labels, Prompt, Variant
 from touchstone.pack.rubric import SCORES, Dimension, KoRule, default_dimensions, default_scale
 from touchstone.pack.tools import ToolList, offered
+from touchstone.records import TableRow
 
 MAX_PROMPTS = 10_000
 
@@ -63,6 +64,8 @@ class Pack(Section):
     _text: str = PrivateAttr(default="")
     _source: str = PrivateAttr(default="")
     _table: TableOrigin | None = PrivateAttr(default=None)
+    _rows: dict[str, TableRow] = PrivateAttr(default_factory=dict)
+    _written: "Pack | None" = PrivateAttr(default=None)
     _warnings: list[Message] = PrivateAttr(default_factory=list)
 
     @field_validator("version", mode="before", json_schema_input_type=float | str)
@@ -185,17 +188,34 @@ class Pack(Section):
 
     @cached_property
     def executes_code(self) -> bool:
-        return any(check.executes for prompt in self.prompts.values() for check in prompt.checks)
+        return any(check.executes for prompt in self.prompts.values() for check in prompt.written_checks)
 
     def load_images(self) -> dict[str, Image]:
         """Returns the images by name, from the pack's folder. A missing one is refused."""
         folder = Path(self._source).absolute().parent
         return {name: load_image(folder, name) for name in self.image_names}
 
+    def checked_by(self, checks_of: Callable[[Prompt], list[Check]]) -> Self:
+        """A copy in which other checks grade the answers. Its text is still that of `as_written`."""
+        categories = [
+            category.model_copy(update={"prompts": [p.checked_by(checks_of(p)) for p in category.prompts]})
+            for category in self.categories
+        ]
+        copy = self.model_copy(update={"categories": categories})
+        for cached in ("prompts", "category_of"):
+            vars(copy).pop(cached, None)
+        copy._written = self.as_written
+        return copy
+
+    @property
+    def as_written(self) -> "Pack":
+        return self._written or self
+
     def changes_to(self, new: "Pack") -> PackChanges:
         if self.sha256 == new.sha256:
             return PackChanges([], [], [])
-        placed = ({i: (p.category_of[i].id, prompt) for i, prompt in p.prompts.items()} for p in (self, new))
+        both = self.as_written, new.as_written
+        placed = ({i: (p.category_of[i].id, prompt) for i, prompt in p.prompts.items()} for p in both)
         apart: Any = {"prompt_variants": True, "categories": {"__all__": {"prompts"}}}
         keys = _differing(self.model_dump(exclude=apart), new.model_dump(exclude=apart))
         return PackChanges(_differing(*placed), _differing(self.variants, new.variants), keys)
@@ -218,6 +238,11 @@ class Pack(Section):
     def table(self) -> TableOrigin | None:
         """The table that it was just made of."""
         return self._table
+
+    @property
+    def rows(self) -> dict[str, TableRow]:
+        """By prompt id, the rows of the table that it was just made of."""
+        return self._rows
 
     @property
     def warnings(self) -> list[Message]:

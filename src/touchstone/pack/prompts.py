@@ -155,6 +155,7 @@ class Prompt(Section):
     _labels: Labels | None = PrivateAttr(default=None)
     _language: str = PrivateAttr(default="en")
     _shared_count: int = PrivateAttr(default=0)
+    _written_checks: list[Check] | None = PrivateAttr(default=None)
 
     @field_validator("choices")
     @classmethod
@@ -197,6 +198,17 @@ class Prompt(Section):
                     raise fault.below(*steps) from None
                 problem = fault.about("value")
                 raise Invalid("pack.unfit_check", (*steps, *fault.at), name=self.id, why=problem) from None
+
+    def checked_by(self, checks: list[Check]) -> Self:
+        """A copy whose answers these checks grade. What the model is sent stays the same."""
+        copy = self.model_copy(update={"checks": checks})
+        copy._written_checks = self.written_checks
+        return copy
+
+    @property
+    def written_checks(self) -> list[Check]:
+        """Its checks as the pack has them, whatever functions a run has added."""
+        return self.checks if self._written_checks is None else self._written_checks
 
     @property
     def shared_checks(self) -> Sequence[Check]:
@@ -262,7 +274,7 @@ class Prompt(Section):
         if self.verbatim:
             return "", ""
         sent = "\n".join([system_prompt or "", *(turn["content"] for turn in self.turns), *self.follow_ups])
-        told = [check.instruction(self, sent) for check in self.checks]
+        told = [check.instruction(self, sent) for check in self.written_checks]
         with speaking(catalogue_language(self._language)):
             before, after = (
                 dict.fromkeys(str(line) for pair in told for line in pair[side]) for side in (0, 1)

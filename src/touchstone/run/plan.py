@@ -30,7 +30,7 @@ from touchstone.run.lineup import (
     refuse_flags,
     refuse_if_taken,
 )
-from touchstone.run.prompts import chosen_prompts, with_rows_for_its_limit
+from touchstone.run.prompts import chosen_prompts, source_of_cells, with_rows_for_its_limit
 from touchstone.run.requests import Requests
 from touchstone.run.reuse import EarlierRun
 from touchstone.run.spec import SETTINGS, EvalSpec, known_ids
@@ -121,6 +121,7 @@ def _wanted(spec: EvalSpec, earlier: EarlierRun | None, progress: Progress) -> R
     variants = [*(settings.get("variants") or pack.variants), *added]
     settings["variants"] = known_ids("variant", variants, pack.variants, pack)
     settings |= chosen_prompts(spec, filled, written, bundle)._asdict()
+    settings |= source_of_cells(spec, written, bundle)
     folder = (spec.images_dir or Path(pack.source).absolute().parent) if spec.pack else None
     images = _images(pack, settings["only"], folder, earlier.images if earlier else {})
     manifest = new_manifest(

@@ -112,6 +112,14 @@ def chosen_prompts(spec: EvalSpec, filled: EvalSpec, pack: Pack, earlier: Bundle
     return PromptChoice(drawn, filled.limit, Sample(whole.of, whole.representative and not evenly), table)
 
 
+def source_of_cells(spec: EvalSpec, pack: Pack, earlier: Bundle | None) -> dict[str, object]:
+    """The fields of a manifest that say where the rows' cells are, however many runs ago that was named."""
+    if spec.pack or earlier is None:
+        return {"cells_from": pack.table, "is_of_a_table": pack.table is not None}
+    old = earlier.manifest
+    return {"cells_from": old.cells_from or old.table, "is_of_a_table": old.is_of_a_table}
+
+
 def _whole_of(pack: Pack, earlier: Bundle | None) -> tuple[Sample, TableOrigin | None]:
     """What all of a pack's prompts stand for, and its table. A table's sample is a pack of its own."""
     if pack.table:

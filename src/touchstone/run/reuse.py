@@ -26,7 +26,7 @@ def pack_to_go_on_with(bundle: Bundle) -> Pack:
         raise Refused("run.not_an_eval", path=bundle.path)
     if not (bundle.can_go_on and bundle.pack):
         raise Refused("run.cannot_go_on", path=bundle.path)
-    return bundle.pack
+    return bundle.pack.as_written
 
 
 class EarlierRun:

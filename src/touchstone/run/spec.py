@@ -1,6 +1,6 @@
 """The `EvalSpec`: what a user asks of an eval, whether by flags, the API, a form or a queued job."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from sys import float_info
@@ -55,6 +55,9 @@ class EvalSpec:
     concurrency: Annotated[int | None, Setting("--concurrency", least=1, most=256, may_change=True)] = None
     system_prompts: Mapping[str, str] = field(default_factory=dict)  # by the id of the variant that each adds
     system_prompt_files: Sequence[Path] = ()  # more of them, each named after its file
+    # Check functions that the user has just named, as `file.py:NAME` or callables. No form may set them.
+    checks: Sequence[str | Callable[..., Any]] = ()
+    no_checks: bool = False  # none from the config or the earlier run
     images_dir: Path | None = None  # where the pack's images are, if not beside its file
     run_dir: Path | None = None
     runs_dir: Path | None = None
@@ -114,9 +117,10 @@ class EvalSpec:
             ("--url", choice.url),
             *(("--model", model) for model in choice.models),
             *(("--system-prompt", file) for file in self.system_prompt_files),
+            *(("--check", check) for check in self.checks if isinstance(check, str)),
             *self.setting_flags,
         ]
-        return [*_words(flags), *["--same-model"] * self.same_model]
+        return [*_words(flags), *["--same-model"] * self.same_model, *["--no-check"] * self.no_checks]
 
     def command(self, *first: tuple[str, object]) -> str:
         """The command line that asks this, with these flags before its own."""

@@ -16,6 +16,7 @@ from touchstone.pack.prompts import Prompt
 from touchstone.pack.rubric import catalogue_language, default_scale
 from touchstone.pack.samples import sample_across
 from touchstone.pack.writing import id_for, id_from, pack_text, schema_comment
+from touchstone.records import TableRow
 from touchstone.tables.cells import comparable
 from touchstone.tables.code_tests import with_code_tests
 from touchstone.tables.columns import SheetColumns, TableColumn
@@ -131,7 +132,10 @@ def _entries(readers: list[SheetReader], options: ImportOptions) -> list[Entry]:
         reader, row = rows[kept[MAX_PROMPTS]]
         raise refusal_at(reader.place(row), "tables.too_many_rows", limit=MAX_PROMPTS)
     sample = ((index, *rows[index]) for index in kept)
-    return [Entry(reader.values(row), categories[i], i + 1, reader.place(row)) for i, reader, row in sample]
+    return [
+        Entry(reader.values(row), categories[i], i + 1, reader.place(row), *reader.cells_of(row))
+        for i, reader, row in sample
+    ]
 
 
 def _give_ids(entries: list[Entry]) -> None:
@@ -288,6 +292,9 @@ def _convert(
     columns, rows = _columns_of(tables), sum(len(reader.rows) for reader in readers)
     origin = TableOrigin(str(Path(name).absolute()), options, rows)
     pack = _pack(name, origin, pack_id, language, entries, warnings)
+    for entry in entries:
+        id_ = entry.values["id"]
+        pack.rows[id_] = TableRow(prompt_id=id_, cells=entry.cells, expected=entry.expected)
     notes = list({note.english: note for reader in readers for note in _understood(reader)}.values())
     summary = _summary(pack, [] if is_promptfoo(name) else columns, rows, notes)
     return ImportedTable(pack, columns, rows, _example(pack), summary, capped(warnings, name))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from touchstone.documents import Invalid
@@ -28,6 +29,8 @@ class Entry:
     category: str
     position: int  # among the table's prompts, from 1
     place: Message
+    cells: dict[str, Any]  # the whole row, by heading
+    expected: tuple[str, ...]  # the headings that its reference comes from
 
 
 class UnreadableColumn(Exception):
@@ -112,6 +115,21 @@ class SheetReader:
     def category(self, row: SheetRow) -> str:
         with self._reading(row):
             return cells.name(self.table.cell(row, "category") or self.table.section_of(row), "category")
+
+    def cells_of(self, row: SheetRow) -> tuple[dict[str, Any], tuple[str, ...]]:
+        """Returns the last two fields of an `Entry`. A heading that repeats is numbered, as in `note.1`."""
+        return {name: cells.typed(row.cell(i)) for i, name in enumerate(self._headings)}, self._of_reference
+
+    @cached_property
+    def _headings(self) -> list[str]:
+        names = self.table.names
+        return [f"{name}.{n}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)]
+
+    @cached_property
+    def _of_reference(self) -> tuple[str, ...]:
+        table = self.table
+        indexes = [*table.expected, *table.having("accepted")] or table.having("messages")
+        return tuple(self._headings[index] for index in indexes)
 
     def _options(self, row: SheetRow) -> tuple[RowOptions, str]:
         with self._reading(row):

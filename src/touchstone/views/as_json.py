@@ -266,6 +266,7 @@ def _check_result_json(done: CheckResult) -> Json:
         "kind": done.kind,
         "expected": done.expected,
         "actual": done.actual,
+        "score": done.share,
     }
 
 
@@ -287,6 +288,7 @@ def answer_json(result: Result, answer: Answer) -> Json:
         "no_answer": answer.no_answer,
         "missing": answer.missing,
         "unscored_reason": answer.unscored_reason,
+        "check_score": answer.check_score,
         "checks": [_check_result_json(done) for done in answer.checks],
         **parts_json(result, answer),
         "response": response and asdict(response),

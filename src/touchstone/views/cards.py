@@ -156,7 +156,7 @@ def _cell_card(cell: Cell, position: int, pick: Pick | None, *, listed: bool) ->
         else None,
         order=list_order(cell),
         counts=cell.counts,
-        score_name=t(f"term.{cell.basis.figure}") if cell.basis else "",
+        score_name=t(f"term.{cell.basis.worded_for([cell]).figure}") if cell.basis else "",
         score=str(score_words(cell.basis, cell.score.ends)) if cell.basis and cell.score else None,
         notes={show: str(note) for show, note in counted_notes(cell).items()},
         answer_s=cost["e2e"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -22,6 +23,7 @@ class _Sign(NamedTuple):
     flagged: bool
     cut_off: bool
     by_person: bool
+    share: float | None  # the number that a check function gave
     repeats: int = 1
 
 
@@ -46,7 +48,14 @@ def _sign(answer: Answer) -> _Sign:
     passed = None if checked is None or checked.outcome in OPEN else checked.outcome == "right"
     cause = answer.open_cause or answer.no_answer
     marks = answer.red_flag, answer.cut_off, answer.override is not None
-    return _Sign(answer.outcome, cause, answer.exact_score, passed, *marks)
+    return _Sign(
+        answer.outcome,
+        cause,
+        answer.exact_score,
+        passed,
+        *marks,
+        answer.check_score if answer.share else None,
+    )
 
 
 def chip(answer: Answer) -> Markup:
@@ -58,4 +67,6 @@ def chip_of_repeats(answers: Sequence[Answer], mean: float | None) -> Markup:
     signs = [_sign(answer) for answer in answers]
     worst = min(signs, key=lambda sign: _WORST_FIRST.index(sign.outcome))
     marks = map(any, zip(*((sign.flagged, sign.cut_off, sign.by_person) for sign in signs), strict=True))
-    return _drawn(language(), worst.outcome, worst.cause, mean, worst.passed, *marks, len(answers))
+    shares = [sign.share for sign in signs if sign.share is not None]
+    share = fmean(shares) if len(shares) == len(signs) else None
+    return _drawn(language(), worst.outcome, worst.cause, mean, worst.passed, *marks, share, len(answers))

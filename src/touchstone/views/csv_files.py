@@ -144,6 +144,7 @@ def _request_rows(result: Result) -> Iterator[Fields]:
                 "no_answer": answer.no_answer,
                 "missing": answer.missing,
                 **_parts(result, answer),
+                "check_score": answer.check_score,
             }
 
 

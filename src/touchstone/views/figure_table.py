@@ -119,7 +119,10 @@ def quality_lines(columns: Sequence[Column], comparison: Comparison) -> dict[str
             )
             for entry in entries
         ]
-        named = FigureLine(t(f"term.{key}"), t(f"method.how_{key}"), noted, key in ("quality", "task_score"))
+        word = BY_CHECKS.worded_for(comparison.cells).figure if key == BY_CHECKS.figure else key
+        named = FigureLine(
+            t(f"term.{word}"), t(f"method.how_{word}"), noted, key in ("quality", "task_score")
+        )
         return _marked(named, row, comparison)
 
     runs = reversed(runs_of(comparison.cells))

@@ -23,6 +23,8 @@ _REMEDIES: dict[str, tuple[str, Job]] = {
     "request_failed": ("resume", "resume"),
     "not_run": ("resume", "resume"),
     NOT_GIVEN: ("refill", "refill"),
+    "function_not_run": ("resume", "resume"),
+    "function_failed": ("mend_function", "resume"),
     "not_judged": ("judge_again", "judge"),
     "stale": ("judge_again", "judge"),
     "judge_failed": ("judge_again", "judge"),

@@ -148,7 +148,9 @@ def ranking_rows(standings: Standings, *, intervals: bool = True) -> list[list[s
         ),
     }
     if basis:
-        table[t("text.of_five" if basis is BY_JUDGE else "term.passed")] = partial(score, basis)
+        table[t("text.of_five" if basis is BY_JUDGE else f"term.{basis.worded_for(cells).figure}")] = partial(
+            score, basis
+        )
     table[t(f"text.memory_{standings.memory_kind}")] = lambda place: (
         figures.memory(place.memory_mb) + missed(place, "memory")
     )
@@ -192,7 +194,7 @@ def category_table(result: Result, headings: Mapping[Cell, str]) -> tuple[str, l
     rows = [
         [f"{name or '–'} ({sizes[id_]})", *(score(c, id_) for c in headings)] for id_, name in names.items()
     ]
-    return t("text.by_category", name=t(f"term.{basis.figure}")), [
+    return t("text.by_category", name=t(f"term.{basis.worded_for(headings).figure}")), [
         [t("term.category"), *headings.values()],
         *rows,
     ]

@@ -33,7 +33,13 @@ def _leader(review: Review) -> list[Message]:
     standings, mark = review.standings, review.result.pass_mark
     first, *others = standings.places
     if mark is not None and (passing := first.cell.passing):
-        return [Message("review.leader_mark", reach=Quantity("percent", *passing.reach), mark=mark)]
+        return [
+            Message(
+                "review.leader_mark_shares" if first.cell.in_shares else "review.leader_mark",
+                reach=Quantity("percent", *passing.reach),
+                mark=mark,
+            )
+        ]
     if others and (pair := standings.tests.pair(first.cell, others[0].cell)):
         return [Message(f"review.lead_{pair.basis.key}", low=pair.reach[0], high=pair.reach[1])]
     score, basis = first.score, standings.basis

@@ -111,9 +111,16 @@ def _why(pick: Pick, standings: Standings, basis: Basis) -> Message:
     place, rival = pick.place, pick.rival
     score = score_words(basis, place.ends)
     about = place.marked and place.cell.estimated
-    has = Message(f"pick.has_{basis.key}", score=Message("pick.about", score=score) if about else score)
+    has = Message(
+        f"pick.has_{basis.worded_for([place.cell]).key}",
+        score=Message("pick.about", score=score) if about else score,
+    )
     if basis is BY_JUDGE and place.cell.result.pass_mark is not None and (passing := place.cell.passing):
-        has = Message("pick.has_both", has=has, passed=Quantity("percent", *passing.ends))
+        has = Message(
+            "pick.has_both_shares" if place.cell.in_shares else "pick.has_both",
+            has=has,
+            passed=Quantity("percent", *passing.ends),
+        )
     if rival is None:
         return Message("pick.why_alone", has=has)
     ahead = pick.pair and pick.pair.ahead
@@ -269,10 +276,11 @@ def _quality(comparison: Comparison, duel: Duel) -> Iterator[Message]:
     unit, row = BY_JUDGE if duel.figure == BY_JUDGE.figure else BY_CHECKS, comparison.rows[duel.figure or ""]
     high, low = (Quantity(unit.unit, *row.ends(cell) or (None,)) for cell in (duel.a, duel.b))
     both = {"a": labels[duel.a], "b": labels[duel.b], "high": high, "low": low}
+    figure = unit.worded_for([duel.a, duel.b]).figure if duel.figure == unit.figure else duel.figure
     level = duel.high == duel.low and str(high) == str(low)
     yield Message(
         f"compare.{duel.finding}" + "_level" * (level and duel.finding in ("untested", "too_close")),
-        figures=Message(f"compare.{'level' if level else 'figures'}_{duel.figure}", **both),
+        figures=Message(f"compare.{'level' if level else 'figures'}_{figure}", **both),
         gap=Message(f"pick.gap_{unit.key}", n=round(abs(duel.high - duel.low), 2)),
         b=labels[duel.b],
         ahead=pair and pair.ahead and labels[pair.ahead],
@@ -385,15 +393,14 @@ def _change_in_mean(change: CellDiff) -> Iterator[Message]:
         yield Message("compare.open_prompts", n=pair.tally.open)
     else:
         tested = {"diff": pair.diff, "low": pair.ci[0], "high": pair.ci[1], "p": p_words(pair.p_holm)}
-        yield Message(f"diff.tested_{pair.basis.key}", **tested)
+        yield Message(f"diff.tested_{pair.basis.worded_for([pair.a, pair.b]).key}", **tested)
 
 
 def regression_words(found: Regression) -> Message:
     cell = found.cell
     if pair := found.pair:
-        return Message(
-            f"compare.drop_{pair.basis.key}", cell=cell.label, drop=-pair.diff, p=p_words(pair.p_holm)
-        )
+        key = f"compare.drop_{pair.basis.worded_for([pair.a, pair.b]).key}"
+        return Message(key, cell=cell.label, drop=-pair.diff, p=p_words(pair.p_holm))
     if found.kind == "verdict" and found.before:
         words = {"old": found.before.verdict_word, "new": cell.verdict_word}
         return Message("compare.verdict_fell", cell=cell.label, **words, reason=found.reason)

@@ -19,7 +19,7 @@ from touchstone.analysis.cost import figures_shown
 from touchstone.analysis.cost_figures import CostFigure
 from touchstone.analysis.field_scores import FieldState
 from touchstone.analysis.label_scores import LabelScores, label_reading
-from touchstone.analysis.scores import BY_JUDGE
+from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE
 from touchstone.analysis.standings import Place
 from touchstone.errors import Refused
 from touchstone.i18n import t
@@ -100,7 +100,8 @@ def _label_figures(result: Result, scores: LabelScores | None) -> Line:
 def _score_line(standings: Standings, place: Place) -> Line:
     result, cell, (low, high) = standings.result, place.cell, place.ci or (None, None)
     least, most = place.ends or (None, None)
-    score = t("term.task_score") if standings.basis is BY_JUDGE else f"{t('term.passed')} (%)"
+    share = t(f"term.{BY_CHECKS.worded_for(standings.cells).figure}")
+    score = t("term.task_score") if standings.basis is BY_JUDGE else f"{share} (%)"
     line: Line = {
         t("export.rank"): place.rank,
         t("term.model"): cell.model,

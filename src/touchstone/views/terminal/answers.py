@@ -129,7 +129,7 @@ def _answer(result: Result, cell: Cell, answer: Answer, *, whole: bool) -> Itera
         for text in filter(str.strip, (*calls, response.response_text)):
             yield from quoted(_excerpt(text))
     for done in answer.checks:
-        yield from _check(done) if whole or not done.passed else ()
+        yield from _check(done) if whole or not done.passed or done.share is not None else ()
     details: dict[str, Sequence[str] | None] = {
         "score": _score(result, answer),
         "rationale": judgement.rationale if judgement else None,
