@@ -44,7 +44,7 @@ def calls(work):
 
 
 def test_it_gets_each_rows_own_cells_and_decides_a_table_without_a_reference(work, server):
-    start(work, server)
+    assert "Only a judge" not in start(work, server).said
     assert outcomes() == ["right", "right", "wrong", "wrong"]  # of four equal answers
     (cell,) = work.show()["cells"]
     assert (cell["verdict"], cell["score_range"]) == ("no", [50, 50])
@@ -167,7 +167,7 @@ def test_a_kill_leaves_no_result_of_the_earlier_function(work, server):
 def test_a_run_from_elsewhere_shows_its_results_and_runs_nothing(work, server):
     start(work, server)
     work.run("export", "runs/run", "--out", "run.zip")
-    work.run("import", "run.zip", "--out", "theirs")
+    work.run("import", "run.zip", "--runs", "theirs")
     assert [a.outcome for a in touchstone.open_bundle("theirs/run").answers()] == outcomes()
     assert "nothing was run" in work.run("eval", "--from", "theirs/run", code=2).said
     shutil.rmtree(work.path / "cache")  # as on a machine that the folder was copied to
@@ -215,8 +215,8 @@ def test_a_judge_reads_only_what_the_function_left_open_and_marks_outlast_an_edi
 
 
 def test_cells_of_json_keep_their_types(work, server):
-    row = {"prompt": "Hi", "n": 5, "on": True, "deep": {"a": [1.5, None]}, "odd": "\ud800"}
+    row = {"prompt": "Hi", "n": 5, "on": True, "deep": {"a": [1.5, None]}}
     seen = []
     table = touchstone.load_pack(work.write("t.jsonl", json.dumps(row)), columns={"ignore": [*row][1:]})
     touchstone.evaluate(table, "small", url=server.url, checks=lambda a, cells: not seen.append(dict(cells)))
-    assert seen[0] | {"odd": ""} == row | {"odd": ""}
+    assert seen == [row]

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from touchstone.analysis import Result
     from touchstone.run.spec import EvalSpec
 
+NEED_A_JUDGE = ("tables.some_checked", "tables.none_checked")  # untrue once a function checks every answer
+
 
 def evaluate(
     pack: Annotated[str | None, typer.Option("--pack", metavar="NAME|FILE", help=t("cli.pack"))] = None,
@@ -114,7 +116,8 @@ def _with_pack(
     given = {"--column": columns, "--template": template, "--first-option": first_option, "--header": header}
     refuse_unless_a_table(pack, given)
     for line in summary:
-        say(line)
+        if not (line.key in NEED_A_JUDGE and spec.names_checks):
+            say(line)
     warn(warnings)
     return replace(spec, pack=pack)
 

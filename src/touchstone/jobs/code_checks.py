@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 def own_checks_of(spec: EvalSpec, planned: EvalPlan, earlier: Bundle | None) -> "OwnChecks | None":
     """The job's check functions, if any are named or inherited. One that cannot be called is refused."""
-    config = spec.choice.config
-    if not (spec.checks or (config and config.checks) or (earlier and earlier.manifest.checks)):
+    if not (spec.names_checks or (earlier and earlier.manifest.checks)):
         return None
     from touchstone.jobs.own_checks import OwnChecks  # an eval without any stays small
 

@@ -79,7 +79,7 @@ def _named(spec: EvalSpec, earlier: Bundle | None) -> Iterator[NamedCode | Calla
         if isinstance(check, str):
             (code := NamedCode(check, Path.cwd().resolve())).allow()
         yield code if isinstance(check, str) else check
-    if earlier and not (spec.checks or spec.no_checks or (config and config.checks)):
+    if earlier and not (spec.names_checks or spec.no_checks):
         yield from _inherited(spec, earlier.manifest)
 
 

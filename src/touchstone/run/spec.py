@@ -83,6 +83,11 @@ class EvalSpec:
         return self.resume or self.from_run
 
     @property
+    def names_checks(self) -> bool:
+        """Whether it has check functions of its own, which replace those of an earlier run."""
+        return bool(self.checks or (self.choice.config and self.choice.config.checks and not self.no_checks))
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The settings that were given, as JSON data."""
         values = {name: getattr(self, name) for name in SETTINGS}

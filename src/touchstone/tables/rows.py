@@ -15,7 +15,7 @@ from touchstone.tables.expected import Expectations
 from touchstone.tables.left_out import left_out
 from touchstone.tables.options import OptionKey, RowOptions
 from touchstone.tables.promptfoo import Assertions
-from touchstone.tables.sheets import SheetRow, at
+from touchstone.tables.sheets import SheetRow, StoredTruth, at
 from touchstone.tables.tasks import may_be_a_chat, task_of
 
 _FOOTERS = ("", "```", "total", "grand total", "summe", "gesamt", "gesamtergebnis")
@@ -118,7 +118,9 @@ class SheetReader:
 
     def cells_of(self, row: SheetRow) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Returns the last two fields of an `Entry`. A heading that repeats is numbered, as in `note.1`."""
-        return {name: cells.typed(row.cell(i)) for i, name in enumerate(self._headings)}, self._of_reference
+        held = ((name, row.cell(index)) for index, name in enumerate(self._headings))
+        typed = {name: cell == "true" if isinstance(cell, StoredTruth) else cells.typed(cell) for name, cell in held}
+        return typed, self._of_reference
 
     @cached_property
     def _headings(self) -> list[str]:

@@ -21,6 +21,12 @@ class StoredNumber(str):
     __slots__ = ()
 
 
+class StoredTruth(str):
+    """A cell that its file holds as true or false, which a check function gets as such."""
+
+    __slots__ = ()
+
+
 class OwnCheck(str):
     """A cell that stands for a check as a pack has it, and is no assertion of promptfoo's."""
 

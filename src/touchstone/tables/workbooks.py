@@ -25,6 +25,7 @@ from touchstone.tables.sheets import (
     MAX_TABLE_BYTES,
     SheetRow,
     StoredNumber,
+    StoredTruth,
     TableFile,
     TableSheet,
     at,
@@ -54,7 +55,7 @@ def _shown(cell: Any, formulas: set[tuple[int, int]]) -> str:
     if isinstance(value, str):
         return unescape(value)
     if isinstance(value, bool):
-        return str(value).lower()
+        return StoredTruth(str(value).lower())
     if isinstance(value, int | float):
         return StoredNumber(shown_number(value, cell.number_format))
     return shown_moment(value, cell.number_format)
