@@ -135,7 +135,9 @@ def _add_record(file: TableFile, sheet: TableSheet, keys: dict[str, str], number
         if name in cells:
             raise refusal_at(sheet.place(number), "tables.repeated_json_key", key=key)
         keys.setdefault(name, key)
-        cells[name] = "" if value is None else StoredTruth(str(value).lower()) if isinstance(value, bool) else value
+        cells[name] = (
+            "" if value is None else StoredTruth(str(value).lower()) if isinstance(value, bool) else value
+        )
     if len(keys) > MAX_COLUMNS:
         raise refusal_at(sheet.place(number), "tables.too_many_columns", limit=MAX_COLUMNS)
     file.add(sheet, SheetRow(number, [cells.get(name, "") for name in keys]))

@@ -119,7 +119,10 @@ class SheetReader:
     def cells_of(self, row: SheetRow) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Returns the last two fields of an `Entry`. A heading that repeats is numbered, as in `note.1`."""
         held = ((name, row.cell(index)) for index, name in enumerate(self._headings))
-        typed = {name: cell == "true" if isinstance(cell, StoredTruth) else cells.typed(cell) for name, cell in held}
+        typed = {
+            name: cell == "true" if isinstance(cell, StoredTruth) else cells.typed(cell)
+            for name, cell in held
+        }
         return typed, self._of_reference
 
     @cached_property
