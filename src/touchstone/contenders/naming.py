@@ -54,9 +54,17 @@ def named_by_user(
 def allow_code_of(config: Config) -> None:
     """A file is no config of the user's if it came with a run, or is a pack with `models` slipped in."""
     code = [model for model in config.models if names_code(model.id)]
-    if code and config.source and not _came_with_a_run(config.source) and not _is_pack(config.source):
+    file = config.source
+    if (code or config.checks) and file and not _came_with_a_run(file) and not _is_pack(file):
         for model in code:
             _allow(model, ModelChoice(config))
+        for check in checks_of(config):
+            check.allow()
+
+
+def checks_of(config: Config) -> list[NamedCode]:
+    folder = (config.source.absolute().parent if config.source else Path.cwd()).resolve()
+    return [NamedCode(text, folder) for text in config.checks]
 
 
 def _allow(model: ModelConfig, choice: ModelChoice) -> None:

@@ -16,6 +16,7 @@ from touchstone.bundle import Bundle, BundleWriter, Manifest, read_manifest
 from touchstone.bundle.manifest import CheckEntry
 from touchstone.bundle.own_checks import compares, stored_rows
 from touchstone.checks.function import DERIVED_TYPES, RIGHT_FROM_SHARE
+from touchstone.contenders.naming import checks_of
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.jobs.check_rows import pack_row, table_rows
@@ -70,15 +71,14 @@ def _loaded(named: NamedCode | Callable[..., Any]) -> _Function:
 
 def _named(spec: EvalSpec, earlier: Bundle | None) -> Iterator[NamedCode | Callable[..., Any]]:
     """Those of the config and the flags, or else the earlier run's."""
-    config = None if spec.no_checks else spec.choice.config
-    folder = (config.source.absolute().parent if config and config.source else Path.cwd()).resolve()
-    for text in config.checks if config else ():
-        (code := NamedCode(text, folder)).require(spec.command(("--check", text)))
+    for code in checks_of(spec.choice.config) if spec.choice.config and not spec.no_checks else ():
+        code.require(spec.command(("--check", code.text)))
         yield code
     for check in spec.checks:
-        if isinstance(check, str):
-            (code := NamedCode(check, Path.cwd().resolve())).allow()
-        yield code if isinstance(check, str) else check
+        named = NamedCode(check, Path.cwd().resolve()) if isinstance(check, str) else check
+        if isinstance(named, NamedCode):
+            named.allow()
+        yield named
     if earlier and not (spec.names_checks or spec.no_checks):
         yield from _inherited(spec, earlier.manifest)
 
