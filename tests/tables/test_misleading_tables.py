@@ -192,4 +192,4 @@ def test_one_odd_chat_is_left_out():
 )
 def test_a_chats_last_turn_is_checked_only_if_it_answers_a_question(asked, reply, is_checked):
     (prompt,) = prompts([chat(("human", asked), ("gpt", reply))])
-    assert (prompt.reference, bool(prompt.checks)) == (reply, is_checked)
+    assert (prompt.given_answers["logged"].text, bool(prompt.checks)) == (reply, is_checked)

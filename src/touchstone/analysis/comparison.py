@@ -29,6 +29,7 @@ Finding = Literal[
     "untested",
     "second_out",  # the higher figure is a K.-o. cell's
     "both_out",
+    "agreement",  # the other one's answers are what the checks were made of
     "no_quality",  # fewer than two have a figure
     "judge_unusable",
     "not_comparable",
@@ -216,7 +217,11 @@ class Comparison:
             pair = tests.pair(a, b) if tests else None
             return pair is not None and pair.ahead is a and not a.ko.fired
 
-        able = {cell: value for cell, value in values.items() if not cell.variant_dropped}
+        able = {
+            cell: value
+            for cell, value in values.items()
+            if not (cell.variant_dropped or cell.sets_the_checks)
+        }
         return FigureRow(values, _backed(able, unit, 1, backing))
 
     def _cost_row(self, figure: CostFigure, values: Values) -> FigureRow:
@@ -284,7 +289,7 @@ class Comparison:
         if self.nothing_to_compare:
             return None
         places, basis = self.places, self.standings.basis
-        able = [cell for cell in self.cells if not cell.variant_dropped]
+        able = [cell for cell in self.cells if not (cell.variant_dropped or cell.sets_the_checks)]
         figure = "passed" if basis in BY_SHARE else "quality"
         known = {c: v for c in able if (v := self.quality(c)[0]) is not None and self.quality_comparable}
         if len(known) < 2 and basis is BY_JUDGE:
@@ -300,7 +305,7 @@ class Comparison:
     def _why_no_quality(self) -> Finding:
         runs = runs_of(self.cells)
         if self.standings.basis:
-            return "no_quality"
+            return "agreement" if any(cell.sets_the_checks for cell in self.cells) else "no_quality"
         if any(run.judge_doubted for run in runs):
             return "judge_unusable"
         return "not_comparable" if any(run.basis for run in runs) else "not_judged"

@@ -250,6 +250,8 @@ class PairedTests:
         one_model = a.result is b.result and a.model == b.model
         if not (ours and theirs) or (one_model and (a.variant_dropped or b.variant_dropped)):
             return {}
+        if a.sets_the_checks != b.sets_the_checks:  # its lead would be one by construction
+            return {}
         gaps = {id_: (low - theirs[id_][1], high - theirs[id_][0]) for id_, (low, high) in ours.items()}
         if a is b or a.result is not b.result or a.draws or b.draws:
             # An answer that is the same in both runs has not changed, whatever its grade turns out to be.

@@ -74,6 +74,8 @@ class Cell(Scores):
 
     def __post_init__(self) -> None:
         self.verdict, self.reason = overall_verdict(self.result.rules, self, self.holistic, self.ko)
+        if self.sets_the_checks:
+            self.verdict, self.reason = None, Message("replacing.no_verdict")
 
     @property
     def label(self) -> str:
@@ -83,6 +85,17 @@ class Cell(Scores):
     def is_given(self) -> bool:
         """Whether its answers come from a table or a log."""
         return any(entry.given and entry.label == self.model for entry in self.result.manifest.models)
+
+    @cached_property
+    def is_current(self) -> bool:
+        """Whether it is the model that the user has now, which the others are to replace."""
+        name = self.result.pack and self.result.pack.current_model
+        return any(m.given and (m.id, m.label) == (name, self.model) for m in self.result.manifest.models)
+
+    @property
+    def sets_the_checks(self) -> bool:
+        """Whether it passes them by construction."""
+        return self.is_current and self.result.shows_agreement
 
     @property
     def engine_name(self) -> str:
@@ -105,7 +118,7 @@ class Cell(Scores):
     @property
     def verdict_word(self) -> Message:
         """Checks are a result even where no pass mark turns them into a verdict."""
-        blank = "not_judged" if self.basis is None else "no_mark"
+        blank = "current" if self.is_current else "not_judged" if self.basis is None else "no_mark"
         return Message(f"verdict.{self.verdict or blank}")
 
     @property
@@ -255,6 +268,11 @@ class Result:
         return self.rules.judging == "unusable"
 
     @property
+    def shows_agreement(self) -> bool:
+        """Whether passing a check means agreeing with a log, whose replies are not known to be right."""
+        return self.pack is not None and self.pack.checks_from_log
+
+    @property
     def pass_mark(self) -> float | None:
         return self.rules.pass_mark
 
@@ -263,6 +281,10 @@ class Result:
         """A text that is equal for two runs whose costs can be compared."""
         host = self.manifest.host
         return repr(host.hardware if host.chip else host.machine)
+
+    @cached_property
+    def given_cells(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.is_given]
 
     @property
     def models(self) -> list[str]:

@@ -134,6 +134,8 @@ class Review:
         if (prompt_id := next(unseen, waiting[0] if waiting else None)) is None:
             return None
         prompt = self.result.prompt(prompt_id)
+        if prompt and self.result.shows_agreement:  # they would give the logged reply away, and favour it
+            prompt = prompt.model_copy(update={"reference": None, "checks": []})
         readings = [r for r in self._readings(prompt_id) if self._asked[prompt_id].intersection(r.keys)]
         may_harm = prompt_id in self._critical or bool(prompt and prompt.red_flags)
         return ReviewSheet(prompt_id, prompt, readings, may_harm)

@@ -78,14 +78,14 @@ class Basis:
         if not by_prompt:
             return None
         if marks is None:
-            return self._estimate(by_prompt.values())
-        likely, count = self._estimate(marks.spread(by_prompt, marks.likely).values()), len(by_prompt)
+            return self.mean_of(by_prompt.values())
+        likely, count = self.mean_of(marks.spread(by_prompt, marks.likely).values()), len(by_prompt)
         low, high = marks.widened(likely.ci, marks.likely, count)
         least, most = (round(end / count, 9) for end in marks.reach(marks.likely))
         ci = max(self.lowest, low), min(self.highest, high)
         return replace(likely, ci=ci, reach=(least, most), marked=marks.marked)
 
-    def _estimate(self, by_prompt: Collection[Interval]) -> Estimate:
+    def mean_of(self, by_prompt: Collection[Interval]) -> Estimate:
         lows, highs = zip(*by_prompt, strict=True)
         around_lows = self.interval_of(lows) or self.whole
         around_highs = around_lows if lows == highs else self.interval_of(highs) or self.whole

@@ -11,6 +11,7 @@ from itertools import combinations
 from math import inf
 from typing import Literal
 
+from touchstone.analysis.as_good import AsGood, as_good_of
 from touchstone.analysis.cost import MemoryKind, memory_kind
 from touchstone.analysis.limits import Limits, Preference
 from touchstone.analysis.pairs import Focus, Pair, PairedTests
@@ -24,7 +25,7 @@ from touchstone.stats import Interval, prompts_to_show_mark, prompts_to_show_wit
 
 LEAST_GAIN = 0.1  # the smallest share of memory or speed that counts as a saving
 _COSTS: tuple[Preference, ...] = ("memory", "speed")
-Doubt = Literal["mark", "rival", "constant", "uneven_sample", "older_check", "no_bar"]
+Doubt = Literal["mark", "rival", "constant", "uneven_sample", "older_check", "no_bar", "current"]
 
 
 @dataclass(eq=False)
@@ -47,6 +48,15 @@ class Place:
     def answer_s(self) -> float | None:
         """The time to a whole answer, which is what a user waits for."""
         return self.cell.cost["e2e"]
+
+    @cached_property
+    def as_good(self) -> list[AsGood]:
+        return as_good_of(self.cell)
+
+    @property
+    def beside_current(self) -> AsGood | None:
+        """How it stands beside the model that the user has now, if the run has one."""
+        return next((found for found in self.as_good if found.than.is_current), None)
 
     @property
     def is_measured(self) -> bool:
@@ -84,7 +94,8 @@ class Place:
 
     @property
     def in_contention(self) -> bool:
-        return self.score is not None and not (self.cell.ko.fired or self.cell.variant_dropped)
+        cell = self.cell
+        return self.score is not None and not (cell.ko.fired or cell.variant_dropped or cell.is_current)
 
     @property
     def candidate(self) -> bool:
@@ -94,6 +105,11 @@ class Place:
     def still_in(self) -> bool:
         """Whether it is a candidate, or its open answers could make it one."""
         barred = self.missed_limits or self.cell.verdict == "no" or not self.in_contention
+        if beside := self.beside_current:
+            replaces = beside.whole.replaces
+            return self.candidate or (
+                not barred and (replaces == "open" or (self.is_open and beside.whole.holds))
+            )
         return self.candidate or (self.is_open and not barred)
 
 
@@ -235,10 +251,14 @@ class Standings:
 
     def _unfit(self, place: Place) -> Iterator[Message]:
         cell = place.cell
-        if cell.verdict in ("no", "incomplete"):
+        if cell.is_current:
+            yield cell.reason if cell.sets_the_checks else Message("replacing.is_current")
+        elif cell.verdict in ("no", "incomplete"):
             yield cell.reason
         elif place.score is None:
             yield Message("pick.no_score")
+        elif (beside := place.beside_current) and not beside.whole.holds:
+            yield Message("replacing.out_open" if beside.whole.replaces == "open" else "replacing.out")
         surely, possibly = self.beats_constant(place)
         if place.in_contention and not possibly:
             yield Message(
@@ -337,7 +357,11 @@ class Standings:
         """The favourite, unless open answers or further marks could overturn it."""
         if (chosen := self.favourite) is None or self.challengers:
             return None
-        others = [place for place in self.places if place is not chosen and place.score]
+        others = [
+            place
+            for place in self.places
+            if place is not chosen and place.score and not place.cell.is_current
+        ]
         rival = min(others, key=lambda p: (p.cell.model == chosen.cell.model, not p.candidate), default=None)
         pair = self.tests.pair(chosen.cell, rival.cell) if rival else None
         memory, speed = (self._gain(chosen, rival, cost) if rival else None for cost in _COSTS)
@@ -360,7 +384,11 @@ class Standings:
         # A cell that is out on its scores is out on evidence no firmer than this.
         others = (p.cell for p in self.places if p is not chosen and p.in_contention and not p.missed_limits)
         pairs = [pair for other in others if mark is None and (pair := self.tests.pair(chosen.cell, other))]
-        if mark is None and not pairs and (chosen.cell.verdict is None or len(self.cells) == 1):
+        if (
+            mark is None
+            and not (pairs or chosen.beside_current)
+            and (chosen.cell.verdict is None or len(self.cells) == 1)
+        ):
             return "no_bar", None, None
         behind = [
             prompts_to_show_within(pair.least_gaps, basis.close_within, basis.highest - basis.lowest)
@@ -369,6 +397,8 @@ class Standings:
         ]
         if behind:
             needs["rival"] = max(behind, key=lambda needed: needed or inf)
+        if not needs and (beside := chosen.beside_current) and beside.whole.replaces != "yes":
+            needs["current"] = beside.whole.prompts_needed
         doubt = max(needs, key=lambda doubt: needs[doubt] or inf, default=None)
         # Until the review is through, it is marks that are lacking and not prompts.
         needed = needs[doubt] if doubt and chosen.marked is None else None

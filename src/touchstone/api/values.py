@@ -51,6 +51,7 @@ class Cell:
     missing: int
     open: int
     failure_kinds: dict[str, int]
+    as_good: list[dict[str, Any]]
     labels: dict[str, Any] | None
     fields: dict[str, float]
     field_counts: dict[str, dict[str, Any]]

@@ -49,6 +49,12 @@ class FieldsCheck(Check):
     type: Literal["fields"] = "fields"
     value: Annotated[dict[str, Any] | list[Any], BeforeValidator(as_json)]
     ordered: bool = False
+    logged: bool = False  # the value is what a model once said, so other words for a free text are unsure
+
+    @property
+    def material(self) -> dict[str, Any]:
+        """A check that does not use the later key keeps its hash."""
+        return {key: value for key, value in super().material.items() if value or key != "logged"}
 
     @field_validator("value", mode="before")
     @classmethod
@@ -79,6 +85,7 @@ class FieldsCheck(Check):
         return [], [Message(key, shape=_shape(self.value)), *notes]
 
     def run(self, attempt: Attempt) -> CheckResult:
+        from touchstone.checks.agreement import surely_differs
         from touchstone.checks.field_values import FieldComparison  # compiles many patterns
 
         values, fault = json_in(attempt.text)
@@ -87,6 +94,12 @@ class FieldsCheck(Check):
             return self.found(False, fault, "no_json", expected=self.by_name, parts=parts)
         comparison = FieldComparison(attempt.prompt, self.ordered)
         given, parts = comparison.of(self.by_name, values, is_a_list=isinstance(self.value, list))
+        for name in given if self.logged else ():
+            values_of = name, self.by_name[name], given[name]
+            if parts[name] != "right" and not surely_differs(
+                *values_of, attempt.prompt, ordered=self.ordered
+            ):
+                parts[name] = "unsure"
         worst = min(parts.values(), key=_WORST_FIRST.index)
         misses = [
             Message(

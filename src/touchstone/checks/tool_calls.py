@@ -40,6 +40,17 @@ def _schema_of(name: str | None, prompt: CheckedPrompt) -> dict[str, Any]:
     return next((dict(tool.parameters) for tool in prompt.tools if tool.name == name), {})
 
 
+def _property(schema: dict[str, Any], name: str) -> dict[str, Any]:
+    found = schema.get("properties", {}).get(name)
+    return found if isinstance(found, dict) else {}
+
+
+def _stated(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """The arguments with the schema's defaults, without those that are null, in the order of their names."""
+    defaults = {name: _property(schema, name).get("default") for name in schema.get("properties", {})}
+    return {name: value for name, value in sorted((defaults | arguments).items()) if value is not None}
+
+
 def _refuse_misspelt(arguments: dict[str, Any], schema: dict[str, Any]) -> None:
     known = schema.get("properties", {})
     for name in arguments:
@@ -95,28 +106,51 @@ class ToolCallCheck(Check):
     name: Id
     arguments: JsonObject = Field(default_factory=dict)
     no_other_arguments: bool = False
+    logged: bool = False  # the call is one that a model once made, so a call that may mean the same is unsure
 
     @property
     def material(self) -> dict[str, Any]:
-        """A check that does not use the later key keeps its hash."""
-        return {key: value for key, value in super().material.items() if value or key != "no_other_arguments"}
+        """A check that does not use the later keys keeps its hash."""
+        later = ("no_other_arguments", "logged")
+        return {key: value for key, value in super().material.items() if value or key not in later}
 
     def fit(self, prompt: CheckedPrompt) -> None:
         tools = [tool.name for tool in prompt.tools]
         if self.name not in tools:
             key = "check.tool_not_offered" if tools else "check.no_tools_offered"
             raise Invalid(key, at=("name",), name=self.name, known=tools)
-        _refuse_misspelt(self.arguments, _schema_of(self.name, prompt))
+        if not self.logged:
+            _refuse_misspelt(self.arguments, _schema_of(self.name, prompt))
 
     def _miss(self, call: ToolCall, prompt: CheckedPrompt) -> _Miss | None:
         if isinstance(call.arguments, str):
             return _Miss(10**6, "broken_json", Message("check.broken_json"))
-        schema = _schema_of(self.name, prompt)
-        found = list(mismatches(self.arguments, call.arguments, schema, closed=self.no_other_arguments))
+        schema, closed = _schema_of(self.name, prompt), self.no_other_arguments or self.logged
+        if self.logged and _as_json(_stated(self.arguments, schema)) == _as_json(
+            _stated(call.arguments, schema)
+        ):
+            return None
+        found = list(mismatches(self.arguments, call.arguments, schema, closed=closed))
         arguments = respelt(self.arguments, call.arguments, schema)
         if not (first := found[0] if found else compiled(schema, "parameters").fault(arguments)):
             return None
         return _Miss(len(found), "missing_argument" if first.is_missing else "wrong_argument", first.message)
+
+    def _may_mean(self, call: ToolCall, prompt: CheckedPrompt) -> bool:
+        """Whether a valid call differs from the logged one only in free text or in what may be left out."""
+        from touchstone.checks.agreement import surely_differs  # compiles many patterns
+
+        schema = _schema_of(self.name, prompt)
+        if call.name != self.name or isinstance(call.arguments, str):
+            return False
+        if compiled(schema, "parameters").fault(call.arguments):
+            return False
+        given = _stated(call.arguments, schema)
+        return not any(
+            "enum" in _property(schema, name) or surely_differs(name, value, given[name], prompt)
+            for name, value in self.arguments.items()
+            if name in given and given[name] != value
+        )
 
     def accepts(self, call: ToolCall, prompt: CheckedPrompt) -> bool:
         return call.name == self.name and self._miss(call, prompt) is None
@@ -130,10 +164,12 @@ class ToolCallCheck(Check):
                 return self.result(True, expected=self.arguments, actual=calls[used[own]].arguments)
             spare = [call for index, call in enumerate(calls) if index not in used.values()]
             kind, detail, call = self._diagnosis(attempt, spare)
+            made, wanted = (sum(each.name == self.name for each in part) for part in (calls, checks))
+            is_near = self.logged and made >= wanted and any(self._may_mean(c, attempt.prompt) for c in spare)
         except TimeoutError:
             return self.timed_out()
         actual = call.arguments if call else None
-        return self.result(False, detail, kind=kind, expected=self.arguments, actual=actual)
+        return self.found(None if is_near else False, detail, kind, expected=self.arguments, actual=actual)
 
     def _diagnosis(self, attempt: Attempt, spare: list[ToolCall]) -> tuple[str, Message, ToolCall | None]:
         """`spare` are the calls that no other check has used up."""

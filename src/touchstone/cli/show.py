@@ -23,6 +23,7 @@ class Required(StrEnum):
 
 def _gate(cells: Sequence["Cell"], required: Required) -> None:
     """An unjudged or incomplete cell does not pass, and neither does a run with no cell."""
+    cells = [cell for cell in cells if not cell.is_current]  # it is what the others are held against
     short = [cell for cell in cells if cell.verdict not in ("yes", required.value)]
     for cell in short:
         say(t("cli.requirement_missed", cell=cell.label, required=required.value, reason=cell.reason))

@@ -226,6 +226,8 @@ class Prompt(Section):
         own = self.checks[len(shared) :]
         if self.format_strict:
             return bool(self.checks)
+        if self.verbatim:  # that a logged reply called no tool says nothing of what it should say
+            own = [check for check in own if check.type != "no_tool_call"]
         if self.reference or self.green_flags:
             return any(not check.only_form for check in own) or any(check.decides for check in shared)
         return bool(own) or any(not (check.only_form or isinstance(check, Json)) for check in shared)

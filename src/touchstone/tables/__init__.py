@@ -2,6 +2,7 @@
 
 `files` reads the rows. `columns` gives each column a role by its heading, and `evidence` by its cells.
 `rows` makes prompts of what `tasks` sends and `expected` checks, and `importing` makes the pack.
+`logs` turns a log of chats into such rows first.
 """
 
 from touchstone.pack.origin import ImportOptions

@@ -19,6 +19,7 @@ from touchstone.pack.loading import TABLE_FORMATS, UNREAD_TABLES
 from touchstone.pack.origin import ImportOptions
 from touchstone.tables import parquet
 from touchstone.tables.headings import Headings, letters
+from touchstone.tables.log_records import chat_key, request_in
 from touchstone.tables.promptfoo import read_promptfoo
 from touchstone.tables.sheets import (
     HEADER_WITHIN_ROWS,
@@ -117,7 +118,7 @@ def _records(value: Any, headings: Headings) -> list[Any] | None:
     """Returns a JSON document's rows: an array, or the longest array of objects under one of its keys."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
-    if holds_questions(value):
+    if holds_questions(value) or chat_key(value) or request_in(value) is not None:
         return None
     if any(headings.gives_a_prompt([key]) for key, inner in value.items() if isinstance(inner, str)):
         return None

@@ -24,6 +24,8 @@ from touchstone.tables.evidence import read_cells
 from touchstone.tables.files import is_promptfoo, read_sheets, table_bytes
 from touchstone.tables.headings import Headings, letters, meaning
 from touchstone.tables.labels import LabelSet
+from touchstone.tables.log_prompts import drop_unmet_checks
+from touchstone.tables.logs import ChatLog, read_log
 from touchstone.tables.rows import Entry, SheetReader, UnreadableColumn
 from touchstone.tables.sheets import HEADER_WITHIN_ROWS, TableSheet, refusal_at
 
@@ -33,7 +35,18 @@ _EXAMPLE_CHARS = 1200
 _LABELS_SHOWN = 8
 _WEIGHTS = {"correctness": 3, "instructions": 2, "clarity": 1}
 _KEY_ORDER = (
-    *("id", "title", "messages", "prompt", "choices", "follow_ups", "labels", "reference", "checks", "tests"),
+    *(
+        "id",
+        "title",
+        "messages",
+        "prompt",
+        "choices",
+        "follow_ups",
+        "tools",
+        "tool_choice",
+        "response_format",
+    ),
+    *("verbatim", "labels", "reference", "checks", "tests"),
     *("green_flags", "red_flags", "safety_critical", "format_strict", "given_answers"),
 )
 
@@ -76,7 +89,10 @@ def _columns_of(tables: list[SheetColumns]) -> list[TableColumn]:
 
 def table_columns(name: str, data: bytes, options: ImportOptions) -> list[TableColumn]:
     """Returns the headings with their roles, also for a table that cannot be imported with these options."""
-    return _columns_of(_read_columns(name, read_sheets(name, data, options), options))
+    sheets = read_sheets(name, data, options)
+    if log := read_log(sheets, options):
+        sheets, options = log.sheets, log.options
+    return _columns_of(_read_columns(name, sheets, options))
 
 
 def _without_prompts(name: str, table: SheetColumns, found: str) -> Refused:
@@ -162,6 +178,15 @@ def _shared_labels(parts: list[dict[str, Any]]) -> dict[str, Any]:
     return shared
 
 
+def _shared_tools(parts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Takes the tools off these prompts or categories if all offer the same, and returns that key."""
+    if not (tools := parts[0].get("tools")) or any(part.get("tools") != tools for part in parts):
+        return {}
+    for part in parts:
+        del part["tools"]
+    return {"tools": tools}
+
+
 def _categories(entries: list[Entry], warnings: list[Message]) -> list[dict[str, Any]]:
     homeless = [entry for entry in entries if not entry.category]
     default = t("tables.all_prompts" if len(homeless) == len(entries) else "tables.other_prompts")
@@ -175,7 +200,13 @@ def _categories(entries: list[Entry], warnings: list[Message]) -> list[dict[str,
         category = categories.setdefault(comparable(name), {"id": name, "prompts": []})
         category["prompts"].append({key: entry.values[key] for key in _KEY_ORDER if entry.values.get(key)})
     return [
-        {"id": c["id"], **_shared_labels(c["prompts"]), "prompts": c["prompts"]} for c in categories.values()
+        {
+            "id": c["id"],
+            **_shared_labels(c["prompts"]),
+            **_shared_tools(c["prompts"]),
+            "prompts": c["prompts"],
+        }
+        for c in categories.values()
     ]
 
 
@@ -191,12 +222,14 @@ def _rubric(entries: list[Entry], language: str) -> dict[str, Any]:
 
 
 def _pack(
-    name: str, origin: TableOrigin, pack_id: str, language: str, entries: list[Entry], warnings: list[Message]
+    name: str, origin: TableOrigin, head: dict[str, Any], entries: list[Entry], warnings: list[Message]
 ) -> Pack:
+    language = head["language"]
+    if any(entry.values.get("from_log") and entry.values["checks"] for entry in entries):
+        head = head | {"checks_from_log": True}
     with speaking(catalogue_language(language)):
         categories = _categories(entries, warnings)
-        head = {"id": pack_id, "version": 1, "language": language, "pass_mark": PASS_MARK}
-        head |= _shared_labels(categories)
+        head = head | _shared_labels(categories) | _shared_tools(categories)
         variants = [{"id": "none", "system_prompt": None}]
         text = pack_text(
             head | _rubric(entries, language) | {"prompt_variants": variants, "categories": categories},
@@ -252,6 +285,15 @@ def _understood(reader: SheetReader) -> Iterator[Message]:
     yield from expected.notes
 
 
+def _understood_log(pack: Pack, log: ChatLog) -> Iterator[Message]:
+    if log.current:
+        yield Message("logs.competes", name=log.current)
+    if pack.checks_from_log:
+        yield Message("logs.checks_are_agreement")
+    if log.current:
+        yield Message("logs.or_right", name=log.heading)
+
+
 def _summary(pack: Pack, columns: list[TableColumn], rows: int, notes: list[Message]) -> list[Message]:
     prompts = list(pack.prompts.values())
     headings: dict[str, list[Message]] = {}
@@ -270,7 +312,7 @@ def _summary(pack: Pack, columns: list[TableColumn], rows: int, notes: list[Mess
     lines += (Message("tables.example_check", rule=check.rule) for check in prompts[0].checks)
     if len(prompts) < rows:
         lines.append(Message("tables.sampled", n=len(prompts), rows=rows))
-    checked = sum(bool(prompt.checks) for prompt in prompts)
+    checked = sum(any(check.type != "no_tool_call" for check in prompt.checks) for prompt in prompts)
     share = "all" if checked == len(prompts) else "some" if checked else "none"
     counts = {"n": len(prompts), "checked": checked, "unchecked": len(prompts) - checked}
     return [*lines, Message(f"tables.{share}_checked", **counts)]
@@ -281,21 +323,30 @@ def _convert(
 ) -> ImportedTable:
     sheets = read_sheets(name, data, options)
     options = _with_earlier_answers(sheets, options)
-    tables = _with_prompts(name, _read_columns(name, sheets, options), warnings)
+    log = read_log(sheets, options)
+    tables = _read_columns(name, *((log.sheets, log.options) if log else (sheets, options)))
+    tables = _with_prompts(name, tables, warnings)
     language = options.language or ("de" if any(table.is_german for table in tables) else "en")
     readers = [SheetReader(table, options.first_option, language) for table in tables]
-    _share_labels(readers)
+    # The categories of a log are tasks of their own.
+    _share_labels([reader for reader in readers if reader.table.expected or not log])
     if not (entries := _entries(readers, options)):
         raise Refused("tables.empty", file=name)
     _give_ids(entries)
-    warnings += (warning for reader in readers for warning in reader.all_warnings())
+    found = (warning for reader in readers for warning in reader.all_warnings())
+    warnings += [*log.warnings, *{warning.english: warning for warning in found}.values()] if log else found
     columns, rows = _columns_of(tables), sum(len(reader.rows) for reader in readers)
     origin = TableOrigin(str(Path(name).absolute()), options, rows)
-    pack = _pack(name, origin, pack_id, language, entries, warnings)
+    head = {"id": pack_id, "version": 1, "language": language, "pass_mark": PASS_MARK}
+    head |= {"current_model": log.current} if log and log.current else {}
+    pack = _pack(name, origin, head, entries, warnings)
+    if drop_unmet_checks([entry.values for entry in entries], pack):
+        pack = _pack(name, origin, head, entries, [])
     for entry in entries:
         id_ = entry.values["id"]
         pack.rows[id_] = TableRow(prompt_id=id_, cells=entry.cells, expected=entry.expected)
     notes = list({note.english: note for reader in readers for note in _understood(reader)}.values())
+    notes += _understood_log(pack, log) if log else ()
     summary = _summary(pack, [] if is_promptfoo(name) else columns, rows, notes)
     return ImportedTable(pack, columns, rows, _example(pack), summary, capped(warnings, name))
 

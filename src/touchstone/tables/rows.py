@@ -13,6 +13,8 @@ from touchstone.tables import cells
 from touchstone.tables.columns import SheetColumns
 from touchstone.tables.expected import Expectations
 from touchstone.tables.left_out import left_out
+from touchstone.tables.log_prompts import add_exchange
+from touchstone.tables.logs import LoggedRow
 from touchstone.tables.options import OptionKey, RowOptions
 from touchstone.tables.promptfoo import Assertions
 from touchstone.tables.sheets import SheetRow, StoredTruth, at
@@ -156,6 +158,8 @@ class SheetReader:
             }
         for name in (name for name, text in values["given_answers"].items() if not text):
             self._remark(row, "tables.empty_answer", name)
+        if isinstance(row, LoggedRow):
+            add_exchange(values, row, self.table)
         return values
 
     def _add_assertions(self, row: SheetRow, values: dict[str, Any]) -> None:

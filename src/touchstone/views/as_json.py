@@ -21,6 +21,7 @@ from touchstone.checks import CheckResult
 from touchstone.i18n import Message, speaking
 from touchstone.views import sentences
 from touchstone.views.next_steps import next_steps
+from touchstone.views.replacing import as_good_json
 from touchstone.views.variants import recipe_line, variant_json, variants_of
 
 Json = dict[str, Any]
@@ -142,6 +143,7 @@ def cell_json(cell: Cell) -> Json:
         "categories": {id_: _scores_json(scores) for id_, scores in cell.categories.items()},
         "why_open": dict(cell.why_open(cell.basis)),
         "failure_kinds": dict(cell.failure_kinds),
+        "as_good": as_good_json(cell),
         "labels": _labels_json(cell),
         "fields": {name: own.accuracy[0] for name, own in cell.fields.items()},
         "field_counts": {name: _field_json(own) for name, own in cell.fields.items()},
@@ -243,6 +245,8 @@ def result_json(standings: Standings) -> Json:
         "pack": {"id": manifest.pack_id, "version": manifest.pack_version},
         "part_of_pack": result.part_of_pack is not None,
         "pass_mark": result.pass_mark,
+        "current_model": next((cell.model for cell in result.cells if cell.is_current), None),
+        "checks_from_log": result.shows_agreement,
         "category": result.category,
         "speed_drift_pct": result.speed_drift and 100 * result.speed_drift,
         "judge": result.judge,

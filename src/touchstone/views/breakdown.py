@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar, get_args
 
-from touchstone.analysis import Cell
+from touchstone.analysis import Cell, Result
 from touchstone.analysis.causes import cause_words
 from touchstone.analysis.field_scores import OPEN_STATES, FieldState, field_states
 from touchstone.analysis.label_scores import Confusion, Instead, LabelScores
@@ -30,6 +30,11 @@ class TextTable(NamedTuple):
     title: str
     rows: list[list[str]]  # the heading first
     note: str = ""
+
+
+def accuracy_key(result: Result) -> str:
+    """What the share of passed labels or fields is called, as a key of the catalogue's `breakdown` area."""
+    return "agreement" if result.shows_agreement else "accuracy"
 
 
 def _summed(counts: Iterable[Mapping[Key, int]]) -> dict[Key, int]:
@@ -155,7 +160,10 @@ def label_tables(headings: Headings, most: int | None) -> Iterator[TextTable]:
         return
     heads, scores = [headings[cell] for cell in labelled], labelled.values()
     rows = [
-        [t("breakdown.accuracy"), *(figures.percent_range(own.accuracy.ends) for own in scores)],
+        [
+            t(f"breakdown.{accuracy_key(next(iter(labelled)).result)}"),
+            *(figures.percent_range(own.accuracy.ends) for own in scores),
+        ],
         [t("breakdown.macro_f1"), *(figures.percent_range(own.macro_f1) for own in scores)],
     ]
     if any(own.open for own in scores):
@@ -193,12 +201,13 @@ def field_tables(headings: Headings, most: int | None) -> Iterator[TextTable]:
     """As `label_tables`."""
     cells = [cell for cell in headings if cell.fields]
     head, names = [t("breakdown.field"), *(headings[cell] for cell in cells)], field_names(cells)
+    figure = t(f"breakdown.{accuracy_key(cells[0].result)}") if cells else ""
     if most and len(names) > most:
         names.sort(key=lambda name: sum(c.fields[name].accuracy[1] for c in cells if name in c.fields))
     rows = [
         [name, *(figures.percent_range(c.fields[name].accuracy if name in c.fields else None) for c in cells)]
         for name in names
     ]
-    yield from _table(t("breakdown.by_field"), head, rows, most, field_notes(cells))
+    yield from _table(t("breakdown.by_field", figure=figure), head, rows, most, field_notes(cells))
     rows = _counted_rows([_field_faults(cell) for cell in cells], str)
     yield from _table(t("breakdown.field_faults"), head, rows, most)

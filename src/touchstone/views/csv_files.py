@@ -14,6 +14,7 @@ from touchstone.analysis.cost_figures import COST_FIGURES
 from touchstone.records import MB_PER_GB, EvalResponse
 from touchstone.views.as_json import label_columns, parts_json
 from touchstone.views.plain_text import harmless
+from touchstone.views.replacing import as_good_columns
 
 Fields = Mapping[str, object]
 
@@ -89,6 +90,7 @@ def _breakdown(cell: Cell) -> Fields:
         "failed": cell.counts.failed,
         "failure_kinds": cell.failure_kinds,
         **label_columns(cell),
+        **as_good_columns(cell),
         "fields": {name: round(own.accuracy[0], 6) for name, own in cell.fields.items()},
     }
 

@@ -2,13 +2,15 @@
 
 `label` is every answer to a label check, `label:a` those that should give a, `label:a:b` those of them that
 gave b, and `given:b` all that did. `field:total` is the answers that should hold that field, and
-`field:total:wrong_value` those in which it has that state.
+`field:total:wrong_value` those in which it has that state. `beside:gpt:worse` is those that are worse
+than the given answers of gpt.
 """
 
 from typing import get_args
 from urllib.parse import quote, unquote
 
 from touchstone.analysis import Answer, Result
+from touchstone.analysis.as_good import Standing, standing_of
 from touchstone.analysis.field_scores import FieldState, field_states
 from touchstone.analysis.label_scores import Instead, label_reading
 from touchstone.i18n import t
@@ -32,6 +34,9 @@ def groups_of(result: Result, answer: Answer) -> list[str]:
             found += [group("label", expected), group("label", expected, got), group("given", got)]
     for name, state in field_states(answer, prompt).items():
         found += [group("field", name), group("field", name, state)]
+    for given in result.given_cells:
+        if given.model != answer.key.model and (standing := standing_of(answer, given)):
+            found.append(group("beside", given.model, standing))
     return found
 
 
@@ -55,4 +60,6 @@ def group_words(word: str) -> str:
             return t("breakdown.group_field", name=name)
         case "field", [name, state] if state in get_args(FieldState):
             return t("breakdown.group_state", name=name, state=t(f"breakdown.state_{state}"))
+        case "beside", [than, standing] if standing in get_args(Standing):
+            return t(f"replacing.group_{standing}", than=than)
     return word

@@ -9,6 +9,7 @@ from touchstone.i18n import t
 from touchstone.views.answer_text import RESULT_WORDS, check_line, exchange_text, prompt_text, reasons
 from touchstone.views.as_json import label_columns
 from touchstone.views.plain_text import harmless
+from touchstone.views.replacing import as_good_columns
 from touchstone.views.variants import recipe_line
 
 # What is the model's doing is a failure, and what is anybody else's an error.
@@ -63,6 +64,7 @@ def _breakdown(cell: Cell) -> dict[str, object]:
     return {
         **{f"failed.{cause}": n for cause, n in cell.failure_kinds.items()},
         **label_columns(cell),
+        **as_good_columns(cell),
         **{f"field.{name}": own.accuracy[0] for name, own in cell.fields.items()},
     }
 

@@ -9,6 +9,7 @@ from touchstone.analysis.comparison import Comparison
 from touchstone.i18n import Message, t
 from touchstone.views import breakdown, figures, phrases, sentences
 from touchstone.views.plain_text import harmless
+from touchstone.views.replacing import as_good_tables
 from touchstone.views.variants import recipe_line, variants_of
 
 # An underscore inside a word is no markup, and model names are full of them.
@@ -52,7 +53,12 @@ def _opening(standings: Standings) -> Iterator[str]:
 def _breakdown(standings: Standings) -> Iterator[str]:
     headings = {cell: standings.place_of[cell].label for cell in standings.cells}
     causes, labels = breakdown.cause_tables(headings), breakdown.label_tables(headings, _MOST_ROWS)
-    for title, (head, *rows), note in (*causes, *labels, *breakdown.field_tables(headings, _MOST_ROWS)):
+    for title, (head, *rows), note in (
+        *as_good_tables(headings),
+        *causes,
+        *labels,
+        *breakdown.field_tables(headings, _MOST_ROWS),
+    ):
         yield from filter(None, (f"## {title}", markdown_table(head, rows), as_plain(note)))
 
 

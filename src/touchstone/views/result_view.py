@@ -1,12 +1,14 @@
 """What the result page and the HTML export show of a run, arranged for their templates."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from markupsafe import Markup
 
-from touchstone.analysis import Answer, Result, Standings
+from touchstone.analysis import Answer, Cell, Result, Standings
+from touchstone.analysis.as_good import Standing, standing_of
 from touchstone.analysis.comparison import AXES, Comparison, default_axis, held_options, held_value
 from touchstone.analysis.judges import compare_judges, review_agreement
 from touchstone.analysis.scores import BY_JUDGE, Estimate
@@ -24,6 +26,7 @@ from touchstone.views.links import Links
 from touchstone.views.prose import with_citations
 from touchstone.views.ranking_view import RankingView
 from touchstone.views.rendering import render
+from touchstone.views.replacing import ShareRow, by_yardstick, rows_of
 from touchstone.views.take_away import TakeAway, pick_to_take
 
 _MOST_BEHIND_KNOCK_OUT = 3
@@ -77,6 +80,17 @@ class ResultView:
         if low < high:
             return "open"
         return "high" if low >= (self.result.pass_mark or 75) else "mid" if low >= 50 else "low"
+
+    @property
+    def as_good(self) -> list[tuple[Cell, list[Column], list[ShareRow]]]:
+        """Each cell of given answers, the columns that are held against it, and their shares."""
+        return [
+            (than, [self.ranking.column_of[cell] for cell in beside], rows_of(than, beside))
+            for than, beside in by_yardstick(self.standings.cells).items()
+        ]
+
+    def standings_beside(self, cell: Cell, than: Cell) -> Counter[Standing | None]:
+        return Counter(standing_of(answer, than) for answer in cell.answers)
 
     @cached_property
     def dimension_ids(self) -> list[str]:

@@ -6,6 +6,7 @@ Analysis decides, and these only word it. No sentence claims more than its test.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from touchstone.analysis import Cell
@@ -18,6 +19,7 @@ from touchstone.analysis.units import Quantity, written
 from touchstone.analysis.verdict import Shortfall, percent_beside, some
 from touchstone.i18n import Message
 from touchstone.stats import Interval
+from touchstone.views.replacing import with_as_good
 
 MOST_CHANGES_NAMED = 4
 _TOLD_BY_THE_RANKING = (
@@ -65,6 +67,14 @@ def score_words(basis: Basis, ends: Interval | None) -> Message:
 
 
 def advice(standings: Standings) -> Advice:
+    usual = _usual_advice(standings)
+    headline, details = with_as_good(
+        standings, (usual.headline, usual.details), partial(_name, standings=standings)
+    )
+    return Advice(headline, details, usual.explained if set(usual.details) <= set(details) else None)
+
+
+def _usual_advice(standings: Standings) -> Advice:
     pick, basis = standings.pick, standings.basis
     if basis is None:
         return Advice(Message("pick.none_unscored"), [Message("pick.needs_scores"), *_scope(standings)])
@@ -152,7 +162,7 @@ def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Messa
     mark, passing, constant = cell.result.pass_mark, cell.passing, cell.result.constant_pct
     if pick.doubt == "older_check":
         yield Message("pick.older_check")
-    if pick.doubt in ("uneven_sample", "older_check", "no_bar") or passing is None:
+    if pick.doubt in ("uneven_sample", "older_check", "no_bar", "current") or passing is None:
         return
     least = percent_beside((passing.ci[0], passing.ci[0]), constant if mark is None else mark)
     if pick.doubt == "constant":
@@ -200,7 +210,7 @@ def reasons_out(standings: Standings) -> list[tuple[Message, list[Place]]]:
     """Each reason for being no candidate that the advice leaves out, with the places that it applies to."""
     reasons, places, explained = {}, defaultdict(list), advice(standings).explained
     for place in standings.places if standings.basis else ():
-        for own in place.why_out if place is not explained else ():
+        for own in place.why_out if not (place is explained or place.cell.is_current) else ():
             reason = own.for_all if isinstance(own, Shortfall) else own
             reasons[reason.english] = reason
             places[reason.english].append(place)
@@ -215,6 +225,8 @@ def untold(warnings: Iterable[Message]) -> list[Message]:
 def scope_notes(standings: Standings) -> list[Message]:
     """What the runs are compared on, and what that leaves out."""
     runs, basis, notes = standings.runs, standings.basis, []
+    if any(run.shows_agreement for run in runs):
+        notes.append(Message("replacing.agreement"))
     if basis is BY_CHECKS and any(run.judge for run in runs):
         doubted = any(run.judge_doubted for run in runs)
         notes.append(Message("compare.checks_decide" if doubted else "compare.checks_in_common"))

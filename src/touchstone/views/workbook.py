@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from touchstone.analysis import Answer, Cell, Result, Standings
+from touchstone.analysis.as_good import as_good_of
 from touchstone.analysis.causes import cause_of, cause_words
 from touchstone.analysis.cost import figures_shown
 from touchstone.analysis.cost_figures import CostFigure
@@ -27,8 +28,10 @@ from touchstone.pack.prompts import Variant
 from touchstone.stats import Interval
 from touchstone.views import phrases, sentences
 from touchstone.views.answer_text import RESULT_WORDS, check_line, exchange_text, prompt_text, reasons
+from touchstone.views.breakdown import accuracy_key
 from touchstone.views.groups import label_words
 from touchstone.views.plain_text import harmless
+from touchstone.views.replacing import rows_of
 from touchstone.views.variants import recipe_line, variant_text, variants_of
 
 Value = str | float | None
@@ -92,7 +95,7 @@ def _ends(figure: str, ends: Interval | None) -> Line:
 
 
 def _label_figures(result: Result, scores: LabelScores | None) -> Line:
-    line = _ends("accuracy", scores.accuracy.ends if scores else None)
+    line = _ends(accuracy_key(result), scores.accuracy.ends if scores else None)
     line |= _ends("macro_f1", scores.macro_f1 if scores else None)
     return line | {f"{t('breakdown.baseline_name')} (%)": result.label_baseline[1]}
 
@@ -185,8 +188,17 @@ def _confusion_lines(cell: Cell) -> Iterator[Line]:
 def _field_lines(cell: Cell) -> Iterator[Line]:
     for name, own in cell.fields.items():
         line: Line = {t("breakdown.field"): name, t("breakdown.prompts"): own.n}
-        line |= _ends("accuracy", own.accuracy)
+        line |= _ends(accuracy_key(cell.result), own.accuracy)
         yield line | {t(f"breakdown.state_{state}"): own.states[state] for state in get_args(FieldState)}
+
+
+def _as_good_lines(cell: Cell) -> Iterator[Line]:
+    for found in as_good_of(cell):
+        for _, name, shares in rows_of(found.than, {cell: found}):
+            if own := shares[cell].as_good if cell in shares else None:
+                line: Line = {t("replacing.than"): found.than.model, t("term.category"): name}
+                line |= {t("breakdown.prompts"): own.prompts} | _ends("as_good", own.ends)
+                yield line | {t("export.low"): own.ci[0], t("export.high"): own.ci[1]}
 
 
 def _add_breakdown(
@@ -223,6 +235,7 @@ def workbook(standings: Standings) -> bytes:
     _add_sheet(book, t("export.scores"), (_score_line(standings, place) for place in standings.places))
     _add_sheet(book, t("export.answers"), (_answer_line(c, a) for c in result.cells for a in c.answers))
     _add_sheet(book, t("export.about"), _about_lines(standings))
+    _add_breakdown(book, t("breakdown.as_good"), standings.cells, _as_good_lines)
     _add_breakdown(book, t("export.causes"), standings.cells, _cause_lines)
     _add_breakdown(book, t("breakdown.labels"), standings.cells, _label_lines)
     _add_breakdown(book, t("breakdown.confusions"), standings.cells, _confusion_lines)

@@ -126,7 +126,9 @@ def _in_the_forms_words(message: Message) -> Message:
     params = {
         name: _in_the_forms_words(v) if isinstance(v, Message) else v for name, v in message.params.items()
     }
-    is_reworded = message.key.startswith("tables.") and f"table_{message.code}" in catalogue("editor")
+    is_reworded = message.key.startswith(("tables.", "logs.")) and f"table_{message.code}" in catalogue(
+        "editor"
+    )
     return Message(f"editor.table_{message.code}" if is_reworded else message.key, **params)
 
 

@@ -7,6 +7,7 @@ from touchstone.analysis.judges import compare_judges, review_agreement
 from touchstone.i18n import t
 from touchstone.stats import Agreement
 from touchstone.views import breakdown, figures, phrases
+from touchstone.views.replacing import as_good_tables
 from touchstone.views.terminal.layout import (
     VERDICT_MARKS,
     Faint,
@@ -67,7 +68,15 @@ def _second_opinions(result: Result) -> Iterator[str]:
 def _labels_and_fields(standings: Standings, most: int | None) -> list[str]:
     labels = {place.cell: place.label for place in standings.places}
     headings = headings_for(labels, standings)
-    lines = list(titled([*breakdown.label_tables(headings, most), *breakdown.field_tables(headings, most)]))
+    lines = list(
+        titled(
+            [
+                *as_good_tables(headings),
+                *breakdown.label_tables(headings, most),
+                *breakdown.field_tables(headings, most),
+            ]
+        )
+    )
     return ["", *letter_key(labels, headings), *lines] if lines else []
 
 

@@ -1,0 +1,178 @@
+"""In which prompts a cell is as good as answers that exist already, and whether it can replace their giver.
+
+It works on the prompts that the two share, and an open answer counts both ways.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from touchstone.analysis.draws import FEWEST_MARKED_PROMPTS, OPEN_TO_A_PERSON
+from touchstone.analysis.grades import Answer
+from touchstone.analysis.result import Cell
+from touchstone.analysis.scores import BY_CHECKS, PASSING, Estimate
+from touchstone.stats import ALPHA, Interval, Item, prompts_to_show_mark, total_interval
+
+Standing = Literal["as_good", "worse", "open"]  # of one answer
+# Whether it can replace the other: by the interval, by the prompts that were asked, not yet known, or not.
+Replaces = Literal["yes", "likely", "open", "unlikely", "no"]
+
+
+class Meeting(NamedTuple):
+    """One prompt. Each is 0 or 100 at both ends, or between them over repeats."""
+
+    as_good: Interval
+    better: Interval
+
+
+def _has_own_score(answer: Answer) -> bool:
+    """Beside a sure check a score only repeats the outcome, and a log gets that one by construction."""
+    return answer.score is not None and not answer.is_open and not any(g.bounds for g in answer.grades)
+
+
+def _meet(ours: Answer, theirs: Answer) -> Meeting:
+    (low, high), (least, most) = PASSING.bounds_of(ours), PASSING.bounds_of(theirs)
+    if ours.is_open or theirs.is_open:
+        same = ours.stored and theirs.stored and ours.stored.sha256 == theirs.stored.sha256
+        if same and ours.stored and ours.stored.state == "answered" and not ours.stored.cut_by_server:
+            return Meeting((100, 100), (0, 0))
+    elif ours.failed == theirs.failed and _has_own_score(ours) and _has_own_score(theirs):
+        low = high = ours.score or 0
+        least = most = theirs.score or 0
+    return Meeting((100 * (low >= most), 100 * (high >= least)), (100 * (low > most), 100 * (high > least)))
+
+
+def _meeting(ours: Collection[Answer], theirs: Collection[Answer]) -> Meeting:
+    met = [_meet(*two) for two in product(ours, theirs)]
+    return Meeting(
+        *((fmean(low for low, _ in ends), fmean(high for _, high in ends)) for ends in zip(*met, strict=True))
+    )
+
+
+def standing_of(answer: Answer, given: Cell) -> Standing | None:
+    if not (theirs := given.answers_by_prompt.get(answer.key.prompt_id)):
+        return None
+    low, high = _meeting([answer], theirs).as_good
+    return "open" if low < high else "as_good" if low else "worse"
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A cell beside given answers, over some prompts, in percent."""
+
+    as_good: Estimate
+    better: Estimate
+    mark: float
+
+    @property
+    def replaces(self) -> Replaces:
+        """A prompt in which it is better makes up for one in which it is worse.
+
+        Otherwise a judge's noise alone would keep a model from replacing its equal.
+        """
+        low, high, least, most = (
+            round(a + b, 9)
+            for a, b in zip(
+                (*self.as_good.reach, *self.as_good.ci), (*self.better.reach, *self.better.ci), strict=True
+            )
+        )
+        if low >= self.mark:
+            return "yes" if least >= self.mark else "likely"
+        return "open" if high >= self.mark else "unlikely" if most >= self.mark else "no"
+
+    @property
+    def holds(self) -> bool:
+        return self.replaces in ("yes", "likely")
+
+    @property
+    def prompts_needed(self) -> int | None:
+        """About how many would make a likely one sure. That is only worked out where it never does better."""
+        own = self.as_good
+        is_plain = not (self.better.high or own.is_open or own.marked)
+        return prompts_to_show_mark(own.low / 100, own.prompts, self.mark / 100) if is_plain else None
+
+
+@dataclass(frozen=True, eq=False)
+class AsGood:
+    cell: Cell
+    than: Cell
+
+    @cached_property
+    def _meetings(self) -> dict[str, Meeting]:
+        ours, theirs = self.cell.answers_by_prompt, self.than.answers_by_prompt
+        return {id_: _meeting(own, theirs[id_]) for id_, own in ours.items() if id_ in theirs}
+
+    @cached_property
+    def _review(self) -> list[tuple[str, bool]]:
+        """The prompts that waited for a person, in the review's random order, and whether it reached them."""
+        found = []
+        for id_ in self._meetings:
+            answers = (a for cell in (self.cell, self.than) for a in cell.answers_by_prompt[id_])
+            if turns := [a.turn for a in answers if a.turn and a.turn.kind == OPEN_TO_A_PERSON]:
+                found.append((turns[0].rank, id_, all(turn.taken for turn in turns)))
+        return [(id_, taken) for _, id_, taken in sorted(found)]
+
+    def _estimate(self, by_prompt: Mapping[str, Interval]) -> Estimate:
+        """The marks on the review's first prompts speak for those that it has not reached."""
+        order = [(by_prompt[id_], taken) for id_, taken in self._review if id_ in by_prompt]
+        drawn = next((index for index, (_, taken) in enumerate(order) if not taken), len(order))
+        sample = [ends for ends, _ in order[:drawn]]
+        waiting = {id_ for id_, taken in self._review if id_ in by_prompt and not taken}
+        if (marked := sum(low == high for low, high in sample)) < FEWEST_MARKED_PROMPTS or not waiting:
+            return BY_CHECKS.mean_of(by_prompt.values())
+        likely = fmean(low for low, _ in sample), fmean(high for _, high in sample)
+        found = BY_CHECKS.mean_of([likely if id_ in waiting else ends for id_, ends in by_prompt.items()])
+        items = [Item(0, 100, 50, low if taken and low == high else None) for (low, high), taken in order]
+        possible = total_interval(items, drawn, ALPHA)
+        least, most = (
+            (
+                sum(ends[end] for ends in by_prompt.values())
+                - sum(ends[end] for ends, _ in order)
+                + possible[end]
+            )
+            / len(by_prompt)
+            for end in (0, 1)
+        )
+        reach = min(least, found.low), max(most, found.high)
+        ci = min(reach[0], found.ci[0]), max(reach[1], found.ci[1])
+        return replace(found, ci=ci, reach=reach, marked=marked)
+
+    def _share(self, prompt_ids: Collection[str]) -> Share:
+        as_good, better = (
+            self._estimate({id_: self._meetings[id_][i] for id_ in prompt_ids}) for i in (0, 1)
+        )
+        if not better.reach[1]:  # it never did better, and a chance of that is no ground for a yes or a doubt
+            better = replace(better, ci=(0, 0))
+        mark = self.cell.result.pass_mark
+        return Share(as_good, better, 100 - BY_CHECKS.close_within if mark is None else mark)
+
+    @cached_property
+    def whole(self) -> Share:
+        return self._share(self._meetings)
+
+    @cached_property
+    def categories(self) -> dict[str, Share]:
+        grouped = defaultdict(list)
+        for id_ in self._meetings:
+            grouped[self.cell.result.categories.get(id_, "")].append(id_)
+        return {category: self._share(ids) for category, ids in grouped.items()}
+
+
+def yardsticks(cell: Cell) -> Iterator[Cell]:
+    """A model is held against all given answers, and a column against the model that the user has now."""
+    for other in cell.result.given_cells:
+        is_meant = other.is_current or not cell.is_given
+        if (
+            is_meant
+            and other is not cell
+            and not cell.answers_by_prompt.keys().isdisjoint(other.answers_by_prompt)
+        ):
+            yield other
+
+
+def as_good_of(cell: Cell) -> list[AsGood]:
+    return [AsGood(cell, other) for other in yardsticks(cell)]

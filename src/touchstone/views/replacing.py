@@ -1,0 +1,169 @@
+"""As good as the answers that exist already: the headline, the tables and the JSON."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from touchstone.analysis import Cell, Standings
+from touchstone.analysis.as_good import AsGood, Share, as_good_of
+from touchstone.analysis.scores import BY_CHECKS
+from touchstone.analysis.standings import Place
+from touchstone.analysis.units import Quantity
+from touchstone.analysis.verdict import percent_beside, some
+from touchstone.i18n import Message, t
+from touchstone.views import figures
+from touchstone.views.breakdown import TextTable
+
+Words = tuple[Message, list[Message]]  # a headline and its details
+ShareRow = tuple[str | None, str, dict[Cell, Share]]  # a category's id and name, and each cell's share
+
+_FEWEST_PROMPTS_NAMED = 5  # a headline names no smaller category
+_OF_THE_SCOPE = ("on_part", "on_category")
+_WHERE = {"yes": "holds", "likely": "holds", "open": "open", "unlikely": "short", "no": "short"}
+
+
+def _figures(found: AsGood, who: object) -> Iterator[Message]:
+    share, than = found.whole, found.than.model
+    own, figure = share.as_good, percent_beside(share.as_good.ends, share.mark)
+    key = "replacing.share_marked" if own.marked else "replacing.share"
+    yield Message(
+        key, who=who, than=than, pct=figure, n=own.prompts, marked=own.marked, ci=Quantity("percent", *own.ci)
+    )
+    if share.better.low:
+        yield Message("replacing.better", pct=Quantity("percent", *share.better.ends))
+
+
+def _where(found: AsGood) -> Iterator[Message]:
+    names = found.cell.result.category_names
+    for state in ("holds", "short", "open") if len(found.categories) > 1 else ():
+        named = [
+            Message(
+                "replacing.category",
+                name=names[id_],
+                pct=Quantity("percent", *s.as_good.ends),
+                n=s.as_good.prompts,
+            )
+            for id_, s in found.categories.items()
+            if _WHERE[s.replaces] == state
+        ]
+        if named:
+            yield Message(f"replacing.where_{state}", names=some(named))
+
+
+def _not_throughout(found: AsGood, label: Message) -> Message:
+    state, result = found.whole.replaces, found.cell.result
+    if state in ("no", "unlikely") and result.shows_agreement and not found.whole.better.high:
+        whole = Message("replacing.differs", label=label, than=found.than.model)
+    else:
+        whole = Message(f"replacing.{state}", label=label, than=found.than.model)
+    held = {
+        i: s for i, s in found.categories.items() if s.holds and s.as_good.prompts >= _FEWEST_PROMPTS_NAMED
+    }
+    if not held or found.cell.ko.fired:
+        return whole
+    sure = [id_ for id_, share in held.items() if share.replaces == "yes"]
+    names = some([Message("pack.quoted", text=result.category_names[id_]) for id_ in sure or held])
+    return Message("replacing.surely_in" if sure else "replacing.likely_in", whole=whole, names=names)
+
+
+def _subject(standings: Standings) -> Place | None:
+    """The cell that the advice is about: the pick, or else the one nearest to the given answers."""
+    if chosen := standings.pick.place if standings.pick else standings.favourite:
+        return chosen
+
+    def nearness(place: Place) -> tuple[object, ...]:
+        share = place.as_good[0].whole
+        is_barred = bool(place.missed_limits or place.cell.ko.fired or place.cell.variant_dropped)
+        return not is_barred, share.replaces not in ("no", "unlikely"), *share.as_good.ends
+
+    return max((place for place in standings.places if place.as_good), key=nearness, default=None)
+
+
+def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Message]) -> Words:
+    """Beside a log the question is whether a model can replace it. Beside a column that is one more fact."""
+    (headline, details), place = usual, _subject(standings)
+    scope = [sentence for sentence in details if sentence.code in _OF_THE_SCOPE]
+    if place is None or not place.as_good:
+        current = next((cell for cell in standings.cells if cell.is_current), None)
+        alone = current and Message("replacing.alone", than=current.model)
+        return (alone, [Message("replacing.add_a_model"), *scope]) if alone else usual
+    label, found = name(place), place.beside_current
+    if found is None:
+        beside = [sentence for one in place.as_good if standings.basis for sentence in _figures(one, label)]
+        return headline, [*(sentence for sentence in details if sentence not in scope), *beside, *scope]
+    own, share = [*_figures(found, label), *_where(found)], found.whole
+    if not share.holds:
+        bar = "replacing.bar" if share.better.low else "replacing.bar_plain"
+        return _not_throughout(found, label), [*own, Message(bar, mark=share.mark), *scope]
+    if (pick := standings.pick) is None:
+        return Message("replacing.but", label=label, than=found.than.model, headline=headline), [
+            *details,
+            *own,
+        ]
+    rest = [sentence for sentence in details if sentence.code != "why_alone"]
+    if pick.doubt == "current":
+        rest.insert(0, Message("replacing.unsure", mark=share.mark))
+        rest[1:1] = [Message("pick.needed", n=pick.prompts_needed)] * bool(pick.prompts_needed)
+    key = "replacing.yes" if pick.sure else "replacing.likely"
+    return Message(key, label=label, than=found.than.model), [*own, *rest]
+
+
+def by_yardstick(cells: Sequence[Cell]) -> dict[Cell, dict[Cell, AsGood]]:
+    """For each cell of given answers, how these cells stand beside it."""
+    found: dict[Cell, dict[Cell, AsGood]] = {}
+    for one in (one for cell in cells for one in as_good_of(cell)):
+        found.setdefault(one.than, {})[one.cell] = one
+    return found
+
+
+def rows_of(than: Cell, beside: Mapping[Cell, AsGood]) -> list[ShareRow]:
+    """The whole, then each category where there are several."""
+    rows: list[ShareRow] = [(None, t("replacing.all"), {cell: found.whole for cell, found in beside.items()})]
+    for id_, name in names.items() if len(names := than.result.category_names) > 1 else ():
+        rows.append((id_, name, {c: f.categories[id_] for c, f in beside.items() if id_ in f.categories}))
+    return rows
+
+
+def _written(share: Share | None) -> str:
+    if share is None:
+        return "–"
+    own = share.as_good
+    return f"{figures.percent_range(own.ends)} ({figures.tested_span(own.ci, BY_CHECKS)})"
+
+
+def as_good_tables(headings: Mapping[Cell, str]) -> Iterator[TextTable]:
+    for than, beside in by_yardstick([cell for cell in headings if cell.basis]).items():
+        rows = [
+            [name, figures.count(max((s.as_good.prompts for s in shares.values()), default=0))]
+            + [_written(shares.get(cell)) for cell in beside]
+            for _, name, shares in rows_of(than, beside)
+        ]
+        head = ["", t("breakdown.prompts"), *(headings[cell] for cell in beside)]
+        yield TextTable(t("replacing.title", than=than.model), [head, *rows], t("replacing.note"))
+
+
+def _share_json(share: Share) -> dict[str, Any]:
+    own = share.as_good
+    return {
+        "prompts": own.prompts,
+        "share": own.low,
+        "share_range": list(own.ends),
+        "ci": list(own.ci),
+        "better_range": list(share.better.ends),
+        "marked_prompts": own.marked,
+        "replaces": share.replaces,
+    }
+
+
+def as_good_json(cell: Cell) -> list[dict[str, Any]]:
+    return [
+        {"than": found.than.model, **_share_json(found.whole)}
+        | {"categories": {id_: _share_json(share) for id_, share in found.categories.items()}}
+        for found in as_good_of(cell)
+    ]
+
+
+def as_good_columns(cell: Cell) -> dict[str, object]:
+    """The share beside the first given answers, for files that hold nothing nested."""
+    found = next(iter(as_good_of(cell)), None)
+    low, high = found.whole.as_good.ends if found else (None, None)
+    return {"as_good_as": found and found.than.model, "as_good_low_pct": low, "as_good_high_pct": high}
