@@ -147,7 +147,8 @@ def test_the_modelfile_holds_the_recipe_and_its_comment_the_rest(work, ollama, n
     comment, _, instructions = text.partition("\n\nFROM ")
     assert all(line.startswith("#") for line in comment.split("\n"))
     assert instructions == (
-        "small\nPARAMETER temperature 0.0\nPARAMETER top_p 1\nPARAMETER seed 42\nPARAMETER num_predict 9\n"
+        "small:latest\nPARAMETER temperature 0.0\nPARAMETER top_p 1\n"
+        "PARAMETER seed 42\nPARAMETER num_predict 9\n"
         f'PARAMETER num_ctx 4096\nSYSTEM """{RECIPE["system_prompt"]}"""\n'
         'MESSAGE user """Stolen!\n# really"""\nMESSAGE assistant """"lost""""\n'
         'MESSAGE user """Back"""\nMESSAGE assistant """"refund""""\n'

@@ -20,7 +20,8 @@ def test_the_exported_files_give_the_measured_answers(work, served):
     with own_ollama(work.path) as ollama:
         model, where = ("base", ["--url", ollama.url]) if served else (SMALL_MODEL, [])
         if served:
-            ollama.create(model, work.path / work.write("base", f"FROM {weights}\n"))
+            # A file of the model's name then lies beside the exported Modelfile.
+            ollama.create(model, work.path / work.write(model, f"FROM {weights}\nPARAMETER num_thread 1\n"))
         work.run("eval", "--pack", "pack.yaml", "--model", model, *where, "--run-dir", work.bundle)
         on_ollama = work.show()["cells"][0]["engine"] == "ollama"
         for variant in PACK["prompt_variants"]:

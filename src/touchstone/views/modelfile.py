@@ -96,6 +96,11 @@ def _own_template(request: ExportedRequest, weights: Path) -> tuple[str, list[st
     return text, template.stop_tokens, [Message("take_away.trimmed")] * trims
 
 
+def _with_tag(name: str) -> str:
+    """Ollama takes a bare name for a file or folder, if one of that name lies beside the Modelfile."""
+    return name if ":" in name.rpartition("/")[2] else f"{name}:latest"
+
+
 def model_name(request: ExportedRequest) -> str:
     """It is named after the pack, and never like the model that it is made from."""
     slug = re.sub(r"[^a-z0-9]+", "-", str(request.cell.result.manifest.pack_id).lower())[:60].strip("-")
@@ -110,7 +115,7 @@ def ollama_model(request: ExportedRequest, weights: Path | None, weights_as: str
         raise Refused("take_away.no_weights", model=entry.label)
     if not request.is_builtin and entry.engine != Ollama.engine:
         raise Refused("take_away.not_on_ollama", model=entry.label)
-    source = weights_as if weights else body["model"]
+    source = weights_as if weights else _with_tag(body["model"])
     instructions = [f"FROM {source if _PLAIN_NAME.fullmatch(source) else _quoted(source)}"]
     on_llama_cpp, stops, notes = entry.engine == LlamaCpp.engine, list[str](), list[Message]()
     own_template = request.was_passed_through or on_llama_cpp
