@@ -68,13 +68,24 @@ def secrets_in_environment() -> list[str]:
     return worth_hiding(filter(is_no_word, values))
 
 
+def _is_a_key(name: str | None, value: str) -> bool:
+    """`--sort-key price` holds none, so a name that only ends in "key" needs a value that looks like one."""
+    if not value or value.startswith("$"):
+        return False
+    if name is None:
+        return True
+    if not _SECRET_NAME.search(name) or _NAMES_A_PLACE.search(name):
+        return False
+    looks_it = value == BLANK or (len(value) >= _SHORTEST_SECRET and is_no_word(value) and ")" not in value)
+    return looks_it or _SECRET_NAME.search(name + "_") is not None or not name.lower().endswith("key")
+
+
 def _secret_spans(line: str) -> Iterator[tuple[int, int]]:
     for match in (match for pattern in _IN_A_COMMAND for match in re.finditer(pattern, line)):
-        name, (start, end) = match.groupdict().get("name"), match.span("value")
-        is_secret = name is None or (_SECRET_NAME.search(name) and not _NAMES_A_PLACE.search(name))
-        quoted = line[start] in "'\""
-        if is_secret and end - start > 2 * quoted and line[start + quoted] != "$":
-            yield start + quoted, end - quoted
+        quoted = match["value"][0] in "'\""
+        start, end = match.start("value") + quoted, match.end("value") - quoted
+        if _is_a_key(match.groupdict().get("name"), line[start:end]):
+            yield start, end
     for secret in secrets_in_environment():
         yield from (match.span() for match in re.finditer(re.escape(secret), line))
 

@@ -250,6 +250,8 @@ def test_a_name_that_a_server_lists_is_never_run(work):
             "curl -u me:*** 'http://me:***@h/?key=***&a=1'",
         ),
         (f"""ask -d '{{"api_key": "{KEY}"}}' sk-{KEY}""", """ask -d '{"api_key": "***"}' ***"""),
+        (f"./ask --key {KEY} --password abc", "./ask --key *** --password ***"),
+        ("python -c 'print(max(input().split(), key=len))' --sort-key colour", None),
         ("./ask --key ${MY_KEY} --key-file k.txt --no-secret --fast task-one-two-three", None),
     ],
 )
