@@ -137,7 +137,7 @@ def test_a_table_is_a_pack(work):
 
 
 def test_a_wrong_argument_is_named_with_what_it_takes_wherever_it_stands(tmp_path):
-    with pytest.raises(touchstone.Refused, match=r"`models` takes .*Sequence\[str\].*, not \[3\]"):
+    with pytest.raises(touchstone.Refused, match=r"`models` takes .*Sequence\[str \| Callable.*, not \[3\]"):
         touchstone.evaluate("starter", [3], limit=2)
     with pytest.raises(touchstone.Refused, match="`bundles` takes"):
         touchstone.compare(tmp_path, tmp_path, 3, axis="model")

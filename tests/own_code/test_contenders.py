@@ -16,6 +16,8 @@ from tests.support.forms import field_errors
 from tests.support.gui import running_gui
 from tests.support.server import ScriptedServer
 from touchstone.redaction import command_without_secrets
+from touchstone.supervisor import queue
+from touchstone.supervisor.records import JobInputs, JobOrder, JobRecord
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are those of POSIX")
 
@@ -46,8 +48,7 @@ KEY = "k3y-0f-the-user"
 
 
 @pytest.fixture(autouse=True)
-def app(work, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("TOUCHSTONE_CACHE", str(tmp_path_factory.mktemp("cache")))
+def app(work):
     work.write("app.py", APP)
     work.write("pack.yaml", pack("one", "two"))
 
@@ -296,6 +297,41 @@ def test_the_gui_runs_the_users_config_and_nothing_that_is_typed(work, runs, mon
         settle(runs)
     assert len(calls(work)) == 4
     assert not holds_key(runs)
+
+
+@pytest.mark.slow
+def test_a_strangers_queue_runs_nothing(work, runs, server, monkeypatch):
+    monkeypatch.chdir(work.path)
+    work.write("app.py", "open('ran', 'w')\ndef answer(messages): return ''")
+    config = work.write("theirs.yaml", {"models": [FUNCTION]})
+    orders = {"a": (FUNCTION, {}), "b": ("small", {"checks": ["app.py:answer"]})}
+    for name, (model, options) in orders.items():
+        order = JobOrder("eval", {"pack": None, "config": config}, options)
+        inputs = JobInputs({"pack": json.dumps(pack("one")), "config": json.dumps({"models": [model]})})
+        queue.enqueue(runs, [(JobRecord(name, name, order, 600), inputs)])
+    queue.ensure_worker(runs)
+    settle(runs)
+    assert states(runs) == [("eval", "refused"), ("eval", "done")]
+    assert not (work.path / "ran").exists()
+
+
+def test_an_apps_own_memory_decides_only_if_it_calls_no_server(work):
+    held = "def answer(messages): return messages[-1]['content']\nheld = b'x' * {} * 2**20"
+    work.write("light.py", held.format(0))
+    work.write("heavy.py", held.format(100))
+    work.write("t.csv", "question,answer\n" + "".join(f"{n},{n}\n" for n in range(4)))
+    said = {}
+    for server in (None, "self"):
+        models = [
+            {"id": f"py:{name}.py:answer", "label": name, "server": server} for name in ("heavy", "light")
+        ]
+        said[server] = work.run(
+            "eval", "--pack", "t.csv", "-c", work.write("c.yaml", {"models": models})
+        ).said
+    assert " MB" not in said[None]
+    assert "names the `server` behind it" in said[None]
+    assert "guess: light" in said["self"]
+    assert " MB against " in said["self"]
 
 
 def test_any_callable_competes_and_is_passed_again_to_resume(work, monkeypatch):

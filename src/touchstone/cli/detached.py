@@ -50,7 +50,8 @@ def _carry_out(records: JobRecords, record: JobRecord) -> list[WorkFailed]:
         from_run=records.runs_dir / order.from_run if order.from_run else None,
         judge=judge,
         no_judge=not (judge or order.keeps_judge),
-        **order.options,
+        # A runs folder may be a stranger's, queue and all, so an order cannot name code as a flag does.
+        **{name: value for name, value in order.options.items() if name != "checks"},
     )
     return EvalJob(spec, progress).run(progress).failures
 

@@ -18,6 +18,7 @@ from touchstone.endpoint import Reply
 from touchstone.endpoint.reply import Fault
 from touchstone.errors import Refused, shell_line
 from touchstone.exchange import ChatRequest
+from touchstone.i18n import Message
 from touchstone.machine import ServerProcess, Unmeasured
 from touchstone.machine.peak import PeakMeter
 from touchstone.machine.processes import tree_of
@@ -189,6 +190,7 @@ class FunctionContender(_InProcesses):
     def prepare(self, progress: Progress) -> None:
         """Refuses what cannot be imported. It then makes room again, unless its turn is next."""
         super().prepare(progress)
+        progress.stage("loading", Message("own_code.importing", file=self._functions[0].file.name))
         self._job_ending.callback(self._end, "broken_off")
         self._start(self._functions[0])
         if not self._goes_first:

@@ -179,7 +179,12 @@ def chat_model_named(name: str, search: Search) -> ChatModel:
 
 def contender_of(entry: ModelEntry) -> Contender:
     """A stored contender, not yet found, which can tell its identity. With an address it is a chat model."""
-    return next(filter(None, (kind.stored(entry) for kind in (_CHAT_KINDS if entry.base_url and not entry.given else KINDS))))
+    return next(
+        filter(
+            None,
+            (kind.stored(entry) for kind in (_CHAT_KINDS if entry.base_url and not entry.given else KINDS)),
+        )
+    )
 
 
 def contender_again(entry: ModelEntry, search: Search) -> Contender:

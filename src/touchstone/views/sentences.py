@@ -18,6 +18,7 @@ from touchstone.analysis.standings import Pick, Place, Standings, measured_alike
 from touchstone.analysis.units import Quantity, written
 from touchstone.analysis.verdict import Shortfall, percent_beside, some
 from touchstone.i18n import Message
+from touchstone.records import APP_ALONE
 from touchstone.stats import Interval
 from touchstone.views.replacing import with_as_good
 
@@ -193,7 +194,8 @@ def _caveats(pick: Pick, standings: Standings) -> Iterator[Message]:
     if cell.verdict is None and standings.basis in BY_SHARE:
         yield Message("pick.no_mark")
     if len(standings.good_enough) > 1 and (standings.limits.prefer, pick.decided_by) == ("memory", "speed"):
-        yield Message("pick.speed_decides")
+        has_app = any(place.cell.cost.unmeasured_reason == APP_ALONE for place in standings.good_enough)
+        yield Message("pick.speed_decides_for_apps" if has_app else "pick.speed_decides")
 
 
 def _scope(standings: Standings) -> Iterator[Message]:
