@@ -6,11 +6,10 @@ import shlex
 import shutil
 import sys
 
-import psutil
 import pytest
 
 import touchstone
-from tests.support.commands import Workspace, codes, eventually, pack
+from tests.support.commands import Workspace, codes, eventually, is_gone, pack
 from tests.support.control import runs, settle, states  # noqa: F401
 from tests.support.forms import field_errors
 from tests.support.gui import running_gui
@@ -60,13 +59,6 @@ def evaluate(work, *flags, code=0):
 def calls(work):
     file = work.path / "calls"
     return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_function_gets_the_conversation_and_is_timed_to_the_whole_answer(work, server):

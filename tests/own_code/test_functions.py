@@ -2,12 +2,15 @@
 
 import asyncio
 import sqlite3
+import subprocess
 import time
+import venv
 from contextlib import closing
 
-import psutil
 import pytest
 
+from tests.support.commands import eventually, is_gone
+from touchstone.children import child_process
 from touchstone.errors import Refused
 from touchstone.own_code import FileFunction, NamedCode, PassedFunction
 
@@ -73,13 +76,28 @@ def test_a_failure_has_its_cause_and_the_next_call_works(tmp_path, what, kind, c
 @pytest.mark.parametrize("ending", ["kill", "close"])
 def test_a_child_in_a_session_of_its_own_ends_too(tmp_path, ending):
     with function_in(tmp_path) as function:
-        child = psutil.Process(int(function.call(["spawn"], 60).value))
+        child = int(function.call(["spawn"], 60).value)
         getattr(function, ending)()
-    deadline = time.monotonic() + 20
-    with pytest.raises(psutil.NoSuchProcess):  # noqa: PT012
-        while child.status() != psutil.STATUS_ZOMBIE:
-            assert time.monotonic() < deadline
-        raise psutil.NoSuchProcess(child.pid)
+    eventually(lambda: is_gone(child))
+
+
+def test_what_a_process_started_ends_when_it_does():
+    with (
+        child_process(["sh", "-c", "sleep 600 & echo $!"], stdout=subprocess.PIPE) as process,
+        process.stdout,
+    ):
+        child = int(process.stdout.readline())
+        eventually(lambda: is_gone(child))
+
+
+def test_the_active_environment_goes_before_one_beside_the_file(tmp_path, monkeypatch):
+    for name in (".venv", "active"):
+        venv.create(tmp_path / name, symlinks=True)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    for active, expected in (("", ".venv"), (tmp_path / "active", "active")):
+        monkeypatch.setenv("VIRTUAL_ENV", str(active))
+        with function_in(tmp_path, "import sys\ndef answer(_): return sys.prefix") as function:
+            assert function.call([""], 60).value == str(tmp_path / expected)
 
 
 @pytest.mark.parametrize(

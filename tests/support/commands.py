@@ -11,6 +11,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+import psutil
 import pytest
 
 from tests.support.server import ScriptedOllama, ScriptedServer
@@ -210,6 +211,13 @@ def eventually(condition, within_s=60):
         assert time.monotonic() < give_up, "it never happened"
         time.sleep(0.01)
     return found
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def codes(result_json):
