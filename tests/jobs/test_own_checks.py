@@ -214,6 +214,36 @@ def test_a_judge_reads_only_what_the_function_left_open_and_marks_outlast_an_edi
     assert outcomes("next")[3] == marked[3] == "right"
 
 
+def test_a_function_that_sees_only_the_answer_leaves_the_rest_to_a_judge(work, server):
+    start(work, server, "ok = lambda answer: len(answer) < 80")
+    assert outcomes() == ["right"] * 4
+    server.verdict = lambda chat: verdict(2)
+    work.judge(server, method="rubric")
+    assert outcomes() == ["wrong"] * 4
+
+
+@pytest.mark.parametrize(("better", "is_shown"), [(0.85, False), (1, True)])
+def test_slight_wins_on_a_few_prompts_are_no_lead(work, server, better, is_shown):
+    table = "question\n" + "".join(f"Say {n}.\n" for n in range(16))
+    code = f"ok = lambda answer: {better} if answer == 'big' else 0.8"
+    start(work, server, code, "--model", "big", table=table, answer=lambda chat: chat.model)
+    (pair,) = work.run("compare", "runs/run", "--json").json["pairs"]
+    assert pair["distinguishable"] is is_shown is (min(pair["ci"]) * max(pair["ci"]) > 0)
+    assert is_shown or pair["prompts_needed"] > 50
+
+
+def test_a_function_that_reads_a_logs_reply_grades_the_logged_model_too(work, server):
+    chats = (
+        [{"role": "user", "content": f"Order {n}"}, {"role": "assistant", "content": json.dumps({"n": n})}]
+        for n in range(4)
+    )
+    work.write("log.jsonl", "\n".join(json.dumps({"messages": chat}) for chat in chats))
+    work.write("checks.py", "ok = lambda answer, row: row['messages'][-1]['content'] != answer")
+    flags = ["--url", server.url, "--model", "small", "--check", "checks.py:ok", "--run-dir", "runs/run"]
+    assert "in place of" in work.run("eval", "--pack", "log.jsonl", *flags).said
+    assert sorted(cell["verdict"] for cell in work.show()["cells"]) == ["no", "yes"]
+
+
 def test_cells_of_json_keep_their_types(work, server):
     row = {"prompt": "Hi", "n": 5, "on": True, "deep": {"a": [1.5, None]}}
     seen = []

@@ -10,8 +10,17 @@ from statistics import fmean
 from touchstone.analysis.draws import Inference, draws_of, infer, terms_of
 from touchstone.analysis.grades import Answer
 from touchstone.analysis.result import Cell, Result, runs_of
-from touchstone.analysis.scores import Basis, Estimate
-from touchstone.stats import ALPHA, Interval, difference_interval, holm, prompts_needed, sign_flip_p
+from touchstone.analysis.scores import BY_SHARE, Basis, Estimate
+from touchstone.stats import (
+    ALPHA,
+    Interval,
+    difference_interval,
+    holm,
+    padded_p,
+    prompts_needed,
+    prompts_to_show_within,
+    sign_flip_p,
+)
 
 Match = frozenset[Cell]
 Focus = tuple[str | None, str | None]  # the model and the variant whose change is asked about; None for all
@@ -35,10 +44,16 @@ def _ends(gaps: Mapping[str, Interval]) -> tuple[list[float], list[float]]:
     return [least for least, _ in gaps.values()], [most for _, most in gaps.values()]
 
 
-def _p_value(gaps: Mapping[str, Interval]) -> float:
+def _in_shares(cells: Iterable[Cell], basis: Basis | None) -> bool:
+    return basis in BY_SHARE and any(cell.in_shares for cell in cells)
+
+
+def _p_value(gaps: Mapping[str, Interval], *, in_shares: bool) -> float:
     """The test at the end of the range that is nearer to no difference."""
     least, most = _ends(gaps)
-    return sign_flip_p(least) if sum(least) > 0 else sign_flip_p(most) if sum(most) < 0 else 1.0
+    if not (nearer := least if sum(least) > 0 else most if sum(most) < 0 else None):
+        return 1.0
+    return max(sign_flip_p(nearer), padded_p(nearer, 100) if in_shares else 0)
 
 
 def _interval(gaps: Mapping[str, Interval], widest: float, *, differs: bool) -> Interval:
@@ -106,7 +121,12 @@ class Pair:
         if self.marks:
             return None
         least, most = _ends(self.gaps)
-        return prompts_needed(least) if sum(least) > 0 else prompts_needed(most) if sum(most) < 0 else None
+        lead = least if sum(least) > 0 else [-gap for gap in most] if sum(most) < 0 else []
+        needed = prompts_needed(lead)
+        if needed and _in_shares((self.a, self.b), self.basis):
+            padded = prompts_to_show_within(lead, 0, 100)
+            return padded and max(needed, padded)
+        return needed
 
     @property
     def prompts(self) -> int:
@@ -286,9 +306,9 @@ class PairedTests:
 
     def _uncorrected(self, match: Match) -> float:
         """Marks on some prompts must show a gap over all, and the graded prompts must pass the test."""
-        gaps = self._gaps(*match)
+        gaps, in_shares = self._gaps(*match), _in_shares(match, self._basis)
         if (marks := self._marks(*match)) is None:
-            return _p_value(gaps)
+            return _p_value(gaps, in_shares=in_shares)
         graded = {id_: gap for id_, gap in gaps.items() if id_ not in marks.unreached}
         same_way = sum(map(sum, graded.values())) * sum(marks.possible) > 0
-        return max(marks.p_of_zero(), _p_value(graded)) if same_way else 1.0
+        return max(marks.p_of_zero(), _p_value(graded, in_shares=in_shares)) if same_way else 1.0

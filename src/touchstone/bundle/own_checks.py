@@ -8,7 +8,7 @@ from touchstone.bundle.contents import Bundle
 from touchstone.bundle.log import read_log
 from touchstone.bundle.manifest import CheckEntry
 from touchstone.checks import Check
-from touchstone.checks.function import DERIVED_TYPES, FunctionBesideReference, FunctionCheck
+from touchstone.checks.function import DERIVED_TYPES, FunctionCheck, PartialFunctionCheck
 from touchstone.pack import Pack, Prompt
 from touchstone.records import CheckRun, TableRow
 
@@ -33,9 +33,11 @@ def checked_pack(bundle: Bundle, pack: Pack) -> Pack:
     entries = bundle.manifest.checks
     comparing = [compares(entry, bundle.check_runs.values()) for entry in entries]
     replaces = any(own and entry.reference_columns for own, entry in zip(comparing, entries, strict=True))
-    deciding = [_check(FunctionCheck, entry) for entry in entries]
+    deciding = [
+        _check(FunctionCheck if entry.takes_row else PartialFunctionCheck, entry) for entry in entries
+    ]
     beside = [
-        _check(FunctionCheck if own else FunctionBesideReference, entry)
+        _check(FunctionCheck if own else PartialFunctionCheck, entry)
         for own, entry in zip(comparing, entries, strict=True)
     ]
 
@@ -44,7 +46,12 @@ def checked_pack(bundle: Bundle, pack: Pack) -> Pack:
         kept = (check for check in own if not (replaces and check.type in DERIVED_TYPES))
         return [*prompt.shared_checks, *kept, *(beside if prompt.reference else deciding)]
 
-    return pack.checked_by(checks_of)
+    checked = pack.checked_by(checks_of)
+    if replaces and pack.checks_from_log:
+        left = (check for prompt in checked.prompts.values() for check in prompt.checks)
+        # Passing is no longer agreeing with the log, unless its tool calls are still expected.
+        return checked.model_copy(update={"checks_from_log": any(c.type == "tool_call" for c in left)})
+    return checked
 
 
 def _check(kind: type[FunctionCheck], entry: CheckEntry) -> FunctionCheck:

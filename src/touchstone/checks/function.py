@@ -52,8 +52,8 @@ class FunctionCheck(Check):
         return self.round
 
 
-class FunctionBesideReference(FunctionCheck):
-    """A function that never looked at the prompt's reference cannot tell a judge that the answer is it."""
+class PartialFunctionCheck(FunctionCheck):
+    """It does not see the row, or never read its reference. So a judge, if there is one, reads on."""
 
     decides = False
 

@@ -217,7 +217,7 @@ class Pack(Section):
         both = self.as_written, new.as_written
         placed = ({i: (p.category_of[i].id, prompt) for i, prompt in p.prompts.items()} for p in both)
         apart: Any = {"prompt_variants": True, "categories": {"__all__": {"prompts"}}}
-        keys = _differing(self.model_dump(exclude=apart), new.model_dump(exclude=apart))
+        keys = _differing(*(pack.model_dump(exclude=apart) for pack in both))
         return PackChanges(_differing(*placed), _differing(self.variants, new.variants), keys)
 
     @cached_property

@@ -46,6 +46,16 @@ def sign_flip_p(differences: Sequence[float]) -> float:
     return min(1.0, 2 * _subsets_up_to(sizes, (sum(sizes) - observed) // 2) / (1 << len(sizes)))
 
 
+def padded_p(differences: Sequence[float], widest: float) -> float:
+    """Returns the two-sided p of the mean, with the widest win and loss added as in `padded_low_end`.
+
+    Shares of a prompt need it: many slight wins look sure to random signs, though a rare loss undoes them.
+    """
+    total, squares = math.fsum(differences), math.fsum(gap * gap for gap in differences)
+    spread = squares + 2 * widest**2 - total**2 / (len(differences) + 2)
+    return math.erfc(abs(total) / math.sqrt(2 * spread))
+
+
 def _subsets_up_to(sizes: Sequence[int], limit: int) -> int:
     """Counts the subsets that sum to at most `limit`. One big integer holds a counter for every sum."""
     width = len(sizes) + 1

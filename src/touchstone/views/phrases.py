@@ -216,7 +216,8 @@ def head_to_head(comparison: Comparison) -> list[list[str]]:
         if key == "quality" and basis is None and not judged:
             table.append([t("term.quality"), *(t("verdict.not_judged") for _ in cells)])
         elif key not in left_out and any(value is not None for value in row.values.values()):
-            table.append(_marked(t(f"term.{key}"), row, write))
+            word = BY_CHECKS.worded_for(cells).figure if key == BY_CHECKS.figure else key
+            table.append(_marked(t(f"term.{word}"), row, write))
         if key == "quality" and basis is BY_JUDGE:
             table += [_marked(f"  {id_}", r, figures.score) for id_, r in comparison.dimension_rows.items()]
     for key in ("no_answer", "open" if basis else "missing"):
