@@ -98,6 +98,19 @@ def test_the_estimate_has_a_token_for_every_word_digit_and_foreign_byte():
         assert tokens_at_most(" ".join(words)) >= fewest
 
 
+@pytest.mark.parametrize(
+    ("text", "counted"),
+    [
+        ("def f(x_i, y):\n    return {k: v[0] for k, v in zip(x_i, y) if k != ''}\n" * 6, 240),
+        ("2024-03-17;4711,08;99.2\n" * 12, 288),
+        ("政府周三同意修改道路交通法，这给了城镇更多的行动空间。" * 6, 306),
+    ],
+    ids=["code", "digits", "chinese"],
+)
+def test_the_estimate_is_above_what_smollm2_counts(text, counted):
+    assert tokens_at_most(text) >= counted
+
+
 def test_the_longest_variant_and_its_examples_count(work, sizes):
     examples = [{"prompt": PROSE * 100, "answer": "Oak"}]
     work.write("pack.yaml", pack("One", prompt_variants=[{"id": "a"}, {"id": "b", "examples": examples}]))

@@ -10,8 +10,10 @@ import pytest
 
 from tests.support.commands import codes, pack
 from tests.support.server import DROP, HANG, Json, ScriptedServer, error
+from touchstone.analysis import Standings
 from touchstone.config import parse_config
 from touchstone.errors import Refused
+from touchstone.jobs.results import open_result
 
 WORDS = ("oak", "elm", "ash", "fir", "yew", "bay", "box")
 TREES = pack(*({"prompt": w, "checks": [{"type": "contains", "value": w}]} for w in WORDS))
@@ -224,6 +226,21 @@ def test_it_is_judged_and_only_the_model_beside_it_is_asked_again_for_drift(work
     evaluate(work, described(app), model, flags=["--judge-config", work.judge_config(server)])
     assert (len(sent(app)), {row["model"] for row in work.rows("drift")}) == (len(WORDS), {"small"})
     assert {row["model"] for row in work.rows("judgements")} == {"app", "small"}
+
+
+def test_a_narrow_lead_in_speed_does_not_count_where_no_drift_can_be_seen(work, app):
+    evaluate(work, described(app, "first"), described(app, "second"))
+    rows, picks = work.rows("responses"), []
+    for second_s in (0.85, 0.7):
+        timed = (row | {"e2e_s": second_s if row["model"] == "second" else 1.0} for row in rows)
+        work.write("runs/run/responses.jsonl", "".join(json.dumps(row) + "\n" for row in timed))
+        picks.append(Standings([open_result(work.bundle)]).pick.speed_gained)
+    assert picks == [None, pytest.approx(1 / 0.7 - 1)]
+
+
+def test_no_server_is_blamed_for_a_format_that_an_app_never_got(work, app):
+    work.write("pack.yaml", pack({"prompt": "oak", "response_format": "json"}))
+    assert "format_unenforced" not in codes(evaluate(work, described(app), flags=["--json"]).json)
 
 
 def test_an_answer_from_its_cache_is_not_timed(work, app):

@@ -19,6 +19,7 @@ _LEAST_ROOM_TOKENS, _MOST_ROOM_TOKENS = 2560, 8192
 _EARLIER_ANSWER_TOKENS = 1024
 _THINKING_TOKENS = 10_240
 _LETTERS_PER_TOKEN = 2.5
+_MARGIN = 1.1  # code with short names has more tokens than that
 _LETTERS = string.ascii_letters.encode()
 
 
@@ -27,7 +28,7 @@ def tokens_at_most(text: str) -> int:
     encoded = text.encode(errors="replace")
     others = len(encoded.translate(None, _LETTERS))
     spaces_in_words = encoded.count(b" ") - 2 * encoded.count(b"  ")
-    return round((len(encoded) - others) / _LETTERS_PER_TOKEN) + others - max(0, spaces_in_words)
+    return round(_MARGIN * ((len(encoded) - others) / _LETTERS_PER_TOKEN + others - max(0, spaces_in_words)))
 
 
 def _text_tokens(request: ChatRequest) -> int:

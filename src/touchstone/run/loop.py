@@ -93,7 +93,8 @@ class EvalLoop:
         row.category, prompt = pack.category_of[row.prompt_id].id, pack.prompts[row.prompt_id]
         is_whole = row.ending == "answer" and row.finish_reason != "length" and not row.content_empty
         wanted = pack.variants[row.variant].format_for(prompt)
-        if wanted and is_whole and meets_format(wanted, row.response_text) is False:
+        was_sent = self._plan.lineup.contenders[row.model].takes_recipes  # an app is sent no format
+        if wanted and was_sent and is_whole and meets_format(wanted, row.response_text) is False:
             row.warnings += ("format_unenforced",)
         self._writer.append(row)
         self._stored[row.key] = row.ok

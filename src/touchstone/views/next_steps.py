@@ -31,6 +31,7 @@ _REMEDIES: dict[str, tuple[str, Job]] = {
     "untried": ("judge_again", "judge"),
     "not_recorded": ("judge_again", "judge"),
     AWAITS_SCORE: ("judge_again", "judge"),
+    "turns_unsent": ("score", "score"),
     "too_long": ("judge_context", "judge"),
 }
 
