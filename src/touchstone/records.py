@@ -174,6 +174,23 @@ class ModelLoad(Record):
     unmeasured_reason: str | None = None  # why the server's memory and CPU are unknown
 
 
+Purpose = Literal["search", "fatal", "confirm"]
+MOST_FAILURES_IN_A_ROW = 5  # after so many, a contender is asked no more
+
+
+@dataclass(slots=True, kw_only=True)
+class SearchRound(Record):
+    """A search asks one cell the prompts at these places of its order, or all fatal ones; or it ends."""
+
+    model: str = ""
+    variant: str = ""
+    purpose: Purpose = "search"
+    start: int = 0
+    stop: int = 0
+    ending: Literal["done", "time"] | None = None
+    ts: float | None = None
+
+
 Pressure = Literal["normal", "warn", "critical"]
 PRESSURE_LEVELS: tuple[Pressure, ...] = ("normal", "warn", "critical")
 

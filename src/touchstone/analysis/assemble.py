@@ -12,6 +12,7 @@ from touchstone.analysis.judge_identity import judges_of, method_of
 from touchstone.analysis.reports import Holistic, holistic_of
 from touchstone.analysis.result import Cell, Result, Status
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, PASSING
+from touchstone.analysis.search import give_verdicts
 from touchstone.analysis.verdict import Rules, knock_out
 from touchstone.analysis.warnings.scoring import warnings_of
 from touchstone.bundle import Bundle
@@ -62,6 +63,7 @@ def analyse(
         raise Refused("compare.unknown_category", name=category, known=known or "–")
     result.cells = [_cell(result, key, answers) for key, answers in by_cell.items()]
     _mark_dropped_variants(result.cells, pack)
+    give_verdicts(result)
     result.status = _status(result)
     result.warnings = warnings_of(result)
     return result
@@ -127,11 +129,15 @@ def _status(result: Result) -> Status:
     bundle, cells = result.bundle, result.cells
     if bundle.running:
         return "running"
-    if any(key not in bundle.answers for key in bundle.planned):
+    if (
+        not bundle.search.ending
+        if bundle.search
+        else any(key not in bundle.answers for key in bundle.planned)
+    ):
         return "interrupted"
     if result.judge and not result.rules.by_report:
         return "evaluated" if any(cell.awaits_judge for cell in cells) else "judged"
-    reported = any(cell.holistic.reports for cell in cells)
+    reported = any(cell.holistic.reports for cell in cells) or bool(bundle.search and result.judge)
     return "judged" if reported and not any(cell.awaits_report for cell in cells) else "evaluated"
 
 

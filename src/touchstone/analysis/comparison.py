@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import combinations
 from typing import Literal, Self
 
+from touchstone.analysis.cost import LEAST_GAIN
 from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure
 from touchstone.analysis.pairs import Pair, PairedTests
 from touchstone.analysis.result import Cell, Result, runs_of
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, BY_SHARE, PASSING, Basis
-from touchstone.analysis.standings import LEAST_GAIN, Place, Standings, labels_for, measured_alike
+from touchstone.analysis.standings import Place, Standings, labels_for, measured_alike
 from touchstone.analysis.units import Unit, written
 from touchstone.i18n import rounded
 from touchstone.stats import ALPHA, Interval, sign_test_p

@@ -19,6 +19,7 @@ from touchstone.stats import ALPHA, sign_test_p
 _SYSTEM_IS_NOT_THE_MODEL = ("remote", "weights_elsewhere", "other_models", "earlier_model", "no_model_loaded")
 _OF_PROCESSES = ("server_ram", "rss", "footprint", "gpu", "cpu_per_answer")
 
+LEAST_GAIN = 0.1  # the smallest share of memory or speed that counts as a saving
 SHIFT_FROM_SHARE = 0.15
 _UNSEEN_DRIFT_SHARE = 0.25
 _FEWEST_ANSWERS_FOR_SHIFT = 18  # a third of them must be able to reach significance

@@ -1,10 +1,16 @@
 """What the user asks of a pick, as they type it."""
 
+import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from touchstone.analysis.units import Quantity
+from touchstone.analysis.verdict import Shortfall
+from touchstone.bundle.manifest import SearchPlan
 from touchstone.errors import Refused
+from touchstone.i18n import Message
 from touchstone.records import MB_PER_GB
 
 Preference = Literal["memory", "speed", "quality"]
@@ -16,6 +22,12 @@ _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GB_PER_UNIT = dict.fromkeys(("", "g", "gb", "gib"), 1.0) | dict.fromkeys(("m", "mb", "mib"), 1 / MB_PER_GB)
 _SPEED_UNITS = dict.fromkeys(("", "tok/s", "t/s", "tps", "token/s", "tokens/s", "tok/sec"), 1.0)
 _PERCENT_UNITS = dict.fromkeys(("", "%"), 1.0)
+_DURATION_PART = re.compile(r"([0-9]+(?:[.,][0-9]+)?)\s*([a-z]*)")
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunden"), 1),
+    **dict.fromkeys(("", "m", "min", "mins", "minute", "minutes", "minuten"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "std", "stunde", "stunden"), 3600),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +35,15 @@ class Limits:
     max_memory_gb: float | None = None
     min_speed_tps: float | None = None
     prefer: Preference = "memory"
+    states_preference: bool = field(default=False, compare=False)  # else `prefer` may be only the default
+
+    def over(self, others: "Limits") -> "Limits":
+        """These limits, with the others in their gaps."""
+        return Limits(
+            others.max_memory_gb if self.max_memory_gb is None else self.max_memory_gb,
+            others.min_speed_tps if self.min_speed_tps is None else self.min_speed_tps,
+            self.prefer if self.states_preference or self.prefer != "memory" else others.prefer,
+        )
 
     def missed_by(self, memory_mb: float | None, decode_tps: float | None) -> list[str]:
         """Which of "memory" and "speed" are missed. A figure that was not measured meets no limit."""
@@ -32,6 +53,28 @@ class Limits:
         if self.min_speed_tps is not None and not (decode_tps and decode_tps >= self.min_speed_tps):
             missed.append("speed")
         return missed
+
+    def shortfalls(self, memory_mb: float | None, decode_tps: float | None) -> Iterator[Message]:
+        missed = self.missed_by(memory_mb, decode_tps)
+        if "memory" in missed:
+            gb = self.max_memory_gb or 0
+            most = Quantity("memory", gb * MB_PER_GB) if gb < 1 else Message("pick.gb", gb=gb)
+            yield (
+                Shortfall("pick.over_memory", used=Quantity("memory", memory_mb), limit=most)
+                if memory_mb
+                else Message("pick.memory_unknown", limit=most)
+            )
+        if "speed" in missed:
+            yield (
+                Shortfall("pick.under_speed", tps=decode_tps, limit=self.min_speed_tps)
+                if decode_tps
+                else Message("pick.speed_unknown", limit=self.min_speed_tps)
+            )
+
+
+def limits_of(plan: SearchPlan | None) -> Limits:
+    """The limits that a search was run under."""
+    return Limits(plan.max_memory_gb, plan.min_speed_tps, plan.prefer) if plan else Limits()
 
 
 def _amount(typed: Typed, units: dict[str, float], refusal: str) -> float | None:
@@ -53,7 +96,7 @@ def parse_limits(max_memory: Typed = None, min_speed: Typed = None, prefer: str 
     if preference is None:
         raise Refused("pick.bad_preference", value=prefer, known=PREFERENCES)
     memory_gb = _amount(max_memory, _GB_PER_UNIT, "pick.bad_memory")
-    return Limits(memory_gb, _amount(min_speed, _SPEED_UNITS, "pick.bad_speed"), preference)
+    return Limits(memory_gb, _amount(min_speed, _SPEED_UNITS, "pick.bad_speed"), preference, bool(prefer))
 
 
 def parse_pass_mark(typed: Typed) -> float | None:
@@ -62,3 +105,21 @@ def parse_pass_mark(typed: Typed) -> float | None:
     if mark is not None and (mark > 100 or (0 < mark < 1 and "%" not in str(typed))):
         raise Refused("pick.bad_pass_mark", value=typed)
     return mark
+
+
+def parse_duration_s(typed: Typed) -> float | None:
+    """Takes "90s", "30m", "1,5 h" or "1h30m". A bare number is minutes as text, and else seconds."""
+    if typed is None or not (text := str(typed).strip().lower()):
+        return None
+    parts = _DURATION_PART.findall(text)
+    if not isinstance(typed, str):
+        seconds = typed
+    elif _DURATION_PART.sub("", text).strip() or (len(parts) > 1 and not all(unit for _, unit in parts[:-1])):
+        seconds = 0
+    else:
+        seconds = sum(
+            float(number.replace(",", ".")) * _SECONDS.get(unit, math.nan) for number, unit in parts
+        )
+    if not 0 < seconds < math.inf:
+        raise Refused("search.bad_time", value=typed)
+    return seconds

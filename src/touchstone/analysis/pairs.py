@@ -261,8 +261,10 @@ class PairedTests:
         return infer(draws, self._basis, gaps)
 
     def _scores(self, cell: Cell) -> dict[str, Interval]:
-        """A prompt that an older bundle's cell lacks is open too."""
+        """A prompt that an older bundle's cell lacks is open too, and one that a search never drew is not."""
         own = cell.bounds(self._basis)
+        if cell.result.bundle.search:
+            return {id_: ends for id_, ends in own.items() if id_ in self._prompts}
         return {id_: own.get(id_, self._basis.whole) for id_ in self._prompts} if own and self._basis else {}
 
     def _gaps(self, a: Cell, b: Cell) -> dict[str, Interval]:
@@ -272,6 +274,7 @@ class PairedTests:
             return {}
         if a.sets_the_checks != b.sets_the_checks:  # its lead would be one by construction
             return {}
+        ours = {id_: ends for id_, ends in ours.items() if id_ in theirs}
         gaps = {id_: (low - theirs[id_][1], high - theirs[id_][0]) for id_, (low, high) in ours.items()}
         if a is b or a.result is not b.result or a.draws or b.draws:
             # An answer that is the same in both runs has not changed, whatever its grade turns out to be.

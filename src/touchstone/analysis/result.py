@@ -36,6 +36,7 @@ from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
 from touchstone.pack.prompts import Variant
 
+FEWEST_TO_CONFIRM = 10
 _JUDGING_MENDS = ("not_judged", "stale", "judge_failed", "untried")
 
 
@@ -76,6 +77,28 @@ class Cell(Scores):
         self.verdict, self.reason = overall_verdict(self.result.rules, self, self.holistic, self.ko)
         if self.sets_the_checks:
             self.verdict, self.reason = None, Message("replacing.no_verdict")
+
+    @cached_property
+    def held_out(self) -> Scores | None:
+        """In a search, its answers to the prompts that took no part in choosing it."""
+        log = self.result.bundle.search
+        own = log.cells.get((self.model, self.variant)) if log else None
+        if own is None or len(prompts := set(own.held_out)) < FEWEST_TO_CONFIRM:
+            return None
+        answers = [answer for answer in self.answers if answer.key.prompt_id in prompts]
+        return Scores(answers, self.basis) if answers else None
+
+    @property
+    def reported(self) -> Scores:
+        return self.held_out or self
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether it has answered enough for a verdict. A search stops most of its cells before that."""
+        if (log := self.result.bundle.search) is None or self.held_out:
+            return True
+        own = log.cells.get((self.model, self.variant))
+        return own is not None and len(own.searched) >= len(log.order)
 
     @property
     def label(self) -> str:
@@ -118,7 +141,8 @@ class Cell(Scores):
     @property
     def verdict_word(self) -> Message:
         """Checks are a result even where no pass mark turns them into a verdict."""
-        blank = "current" if self.is_current else "not_judged" if self.basis is None else "no_mark"
+        blank = "not_judged" if self.basis is None else "no_mark" if self.is_decided else "stopped"
+        blank = "current" if self.is_current else blank
         return Message(f"verdict.{self.verdict or blank}")
 
     @property
@@ -143,17 +167,17 @@ class Cell(Scores):
     def categories(self) -> dict[str, Scores]:
         """The scores by category id, in the order of the prompts."""
         grouped = defaultdict(list)
-        for answer in self.answers:
+        for answer in self.reported.answers:
             grouped[self.result.categories.get(answer.key.prompt_id, "")].append(answer)
         return {category: Scores(answers, self.basis) for category, answers in grouped.items()}
 
     @cached_property
     def labels(self) -> LabelScores | None:
-        return label_scores(self, self.result.pack) if self.result.pack else None
+        return label_scores(self.reported, self.result.pack) if self.result.pack else None
 
     @cached_property
     def fields(self) -> dict[str, FieldFigures]:
-        return field_scores(self, self.result.pack) if self.result.pack else {}
+        return field_scores(self.reported, self.result.pack) if self.result.pack else {}
 
     @property
     def no_answer_note(self) -> Message | None:
@@ -190,7 +214,7 @@ class Cell(Scores):
     @property
     def awaits_report(self) -> bool:
         """The cell has no current report, and judging could give it one."""
-        if self.holistic.reports and not self.holistic.outdated:
+        if not self.is_decided or (self.holistic.reports and not self.holistic.outdated):
             return False
         to_come = (None, *_JUDGING_MENDS, "deadline", "loop_guard")
         within_reach = sum(answer.unmarked.unscored_reason in to_come for answer in self.answers)
@@ -308,7 +332,8 @@ class Result:
     @property
     def part_of_pack(self) -> Message | None:
         """The note that stands wherever a run that left prompts out is listed."""
-        sample, asked = self.bundle.sample, len(self.categories)
+        sample, search = self.bundle.sample, self.bundle.search
+        asked = len(search.prompts if search else self.categories)
         if sample and (sample.of is None or asked < sample.of):
             key = "verdict.sample" if sample.representative else "verdict.uneven_sample"
             size = Message(
@@ -320,19 +345,42 @@ class Result:
         return Message("verdict.part_of_pack", n=asked, total=len(self.pack.prompts))
 
     @cached_property
+    def _asked_about(self) -> list[str]:
+        """The prompts that the scores stand for. A search has drawn only some of them."""
+        search = self.bundle.search
+        return search.order if search and self.category is None else self.prompt_ids
+
+    @cached_property
     def _expected_labels(self) -> dict[str, frozenset[str]]:
         prompts = self.pack.prompts if self.pack else {}
-        return {id_: labels for id_ in self.prompt_ids if (labels := expected_labels(prompts.get(id_)))}
+        return {id_: labels for id_ in self._asked_about if (labels := expected_labels(prompts.get(id_)))}
+
+    @cached_property
+    def expected_answers(self) -> dict[str, str]:
+        """By prompt id, the one short answer that passes it, in a form that can be compared."""
+        expected = expected_values(self.pack) if self.pack else {}
+        return expected | {
+            id_: ", ".join(sorted(own)).casefold() for id_, own in self._expected_labels.items()
+        }
+
+    @cached_property
+    def constant_answer(self) -> str | None:
+        """The commonest expected answer, where giving it to all prompts is a strategy."""
+        counts = Counter(
+            self.expected_answers[id_] for id_ in self._asked_about if id_ in self.expected_answers
+        )
+        # One value for all prompts is a condition and no label, and a value that occurs once is no strategy.
+        return counts.most_common(1)[0][0] if len(counts) > 1 and max(counts.values()) > 1 else None
 
     @cached_property
     def constant_pct(self) -> float:
-        """The share of these prompts that the commonest expected answer would pass, given to all."""
-        expected = expected_values(self.pack) if self.pack else {}
-        expected |= {id_: ", ".join(sorted(own)).casefold() for id_, own in self._expected_labels.items()}
-        counts = Counter(expected[id_] for id_ in self.prompt_ids if id_ in expected)
-        # One value for all prompts is a condition and no label, and a value that occurs once is no strategy.
-        is_a_strategy = len(counts) > 1 and max(counts.values()) > 1
-        return _commonest(counts, len(self.prompt_ids))[1] if is_a_strategy else 0
+        """The share of these prompts that the constant answer would pass."""
+        answers = [self.expected_answers.get(id_) for id_ in self._asked_about]
+        return (
+            round(100 * answers.count(self.constant_answer) / len(answers), 9)
+            if self.constant_answer is not None
+            else 0
+        )
 
     @cached_property
     def label_baseline(self) -> tuple[list[str], float]:

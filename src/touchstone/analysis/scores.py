@@ -192,6 +192,11 @@ class Scores:
     basis: Basis | None  # None with neither a usable judge nor a check
     _bounds: dict[Basis, dict[str, Interval]] = field(default_factory=dict, init=False, repr=False)
 
+    @property
+    def reported(self) -> "Scores":
+        """The answers that the scores are taken from."""
+        return self
+
     def bounds(self, basis: Basis | None) -> dict[str, Interval]:
         """For each prompt, the least and the most that its repeats can average."""
         if basis and basis not in self._bounds:
@@ -216,7 +221,8 @@ class Scores:
         return any(draw.contradicts_a_grader for draw in self.draws)
 
     def estimate(self, basis: Basis) -> Estimate | None:
-        return basis.estimate(self.bounds(basis), infer(self.draws, basis, self.bounds(basis)))
+        bounds = self.reported.bounds(basis)
+        return basis.estimate(bounds, infer(self.reported.draws, basis, bounds))
 
     @cached_property
     def score(self) -> Estimate | None:
@@ -237,7 +243,7 @@ class Scores:
         """How far a random sample of marks takes each end of the score from where the grades put it."""
         if not (self.draws and self.score):
             return 0, 0
-        lows, highs = zip(*self.bounds(self.basis).values(), strict=True)
+        lows, highs = zip(*self.reported.bounds(self.basis).values(), strict=True)
         return self.score.reach[0] - fmean(lows), self.score.reach[1] - fmean(highs)
 
     @property
@@ -274,15 +280,19 @@ class Scores:
     def task_score(self) -> float | None:
         if self._corrected:
             return self._corrected.low
-        return _mean(self.prompt_scores.values()) if self.prompt_scores else None
+        return _mean(scores.values()) if (scores := self.reported.prompt_scores) else None
 
     @cached_property
     def task_score_ci(self) -> Interval | None:
-        return self._corrected.ci if self._corrected else score_interval(list(self.prompt_scores.values()))
+        return (
+            self._corrected.ci
+            if self._corrected
+            else score_interval(list(self.reported.prompt_scores.values()))
+        )
 
     @cached_property
     def _prompt_checks_pct(self) -> list[float]:
-        return list(_prompt_means(self.answers, _checks_pct).values())
+        return list(_prompt_means(self.reported.answers, _checks_pct).values())
 
     @cached_property
     def checks_pct(self) -> float | None:

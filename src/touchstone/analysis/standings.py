@@ -12,20 +12,27 @@ from math import inf
 from typing import Literal
 
 from touchstone.analysis.as_good import AsGood, as_good_of
-from touchstone.analysis.cost import MemoryKind, memory_kind
-from touchstone.analysis.limits import Limits, Preference
+from touchstone.analysis.cost import LEAST_GAIN, MemoryKind, memory_kind
+from touchstone.analysis.limits import Limits, Preference, limits_of
 from touchstone.analysis.pairs import Focus, Pair, PairedTests
 from touchstone.analysis.result import Cell, Result, runs_of
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, PASSING, Basis, Estimate
-from touchstone.analysis.units import Quantity
-from touchstone.analysis.verdict import Shortfall
+from touchstone.analysis.search import Search, search_of
 from touchstone.i18n import Message
-from touchstone.records import MB_PER_GB
 from touchstone.stats import Interval, prompts_to_show_mark, prompts_to_show_within
 
-LEAST_GAIN = 0.1  # the smallest share of memory or speed that counts as a saving
 _COSTS: tuple[Preference, ...] = ("memory", "speed")
-Doubt = Literal["mark", "rival", "constant", "uneven_sample", "older_check", "no_bar", "current"]
+Doubt = Literal[
+    "mark",
+    "rival",
+    "constant",
+    "uneven_sample",
+    "older_check",
+    "no_bar",
+    "current",
+    "unconfirmed",
+    "unsettled",
+]
 
 
 @dataclass(eq=False)
@@ -37,6 +44,9 @@ class Place:
     score: Estimate | None  # across runs, on the prompts that are the same in all
     memory_mb: float | None  # of the standings' kind
     missed_limits: list[str]  # "memory", "speed"
+    stopped: Message | None = (
+        None  # why it is not the leader of its search, unless open answers could make it that
+    )
     rank: int | None = None  # by the score's low end; equal ones share a rank
     why_out: list[Message] = field(default_factory=list)  # empty for a candidate
 
@@ -95,7 +105,9 @@ class Place:
     @property
     def in_contention(self) -> bool:
         cell = self.cell
-        return self.score is not None and not (cell.ko.fired or cell.variant_dropped or cell.is_current)
+        return self.score is not None and not (
+            cell.ko.fired or cell.variant_dropped or cell.is_current or self.stopped
+        )
 
     @property
     def candidate(self) -> bool:
@@ -176,6 +188,8 @@ class Standings:
     ) -> None:
         """`cells` narrows it to some of those runs' cells."""
         self.results, self.limits = list(dict.fromkeys(results)), limits or Limits()
+        if len(self.results) == 1:
+            self.limits = self.limits.over(limits_of(self.result.manifest.search))
         self.cells = [c for result in self.results for c in result.cells] if cells is None else list(cells)
         self.focus = focus
         self.runs = runs_of(self.cells)  # without those that have no cell here
@@ -185,6 +199,19 @@ class Standings:
     def result(self) -> Result:
         """The run, for the views of a single one."""
         return self.results[0]
+
+    @cached_property
+    def searches(self) -> dict[Result, Search]:
+        found = {
+            run: search_of(run, self.limits.over(limits_of(run.manifest.search))) for run in self.results
+        }
+        return {run: search for run, search in found.items() if search}
+
+    @property
+    def search(self) -> Search | None:
+        """The search, where these are all the cells of one."""
+        is_whole = len(self.results) == 1 and len(self.cells) == len(self.result.cells)
+        return self.searches.get(self.result) if is_whole else None
 
     @cached_property
     def prompts_asked(self) -> set[str]:
@@ -219,7 +246,7 @@ class Standings:
     def why_open(self) -> dict[Result, Counter[str]]:
         """For each run, how many of these cells' answers are open, by cause."""
         causes: dict[Result, Counter[str]] = {run: Counter() for run in self.runs}
-        for cell in self.cells:
+        for cell in (cell for cell in self.cells if not self._is_out_of_its_search(cell)):
             causes[cell.result] += cell.why_open(cell.basis)
         return causes
 
@@ -242,12 +269,24 @@ class Standings:
                 place.rank = (
                     places[index - 1].rank if index and places[index - 1].low == place.low else index + 1
                 )
-            place.why_out = [*self._unfit(place), *_outside_limits(place, self.limits)]
+            missed = self.limits.shortfalls(place.memory_mb, place.decode_tps)
+            place.why_out = [place.stopped] if place.stopped else [*self._unfit(place), *missed]
         return {place.cell: place for place in places}
 
     def _place(self, cell: Cell, label: str) -> Place:
         score, memory_mb = self.tests.estimate(cell), cell.cost.memory_mb[self.memory_kind]
-        return Place(cell, label, score, memory_mb, self.limits.missed_by(memory_mb, cell.cost["decode"]))
+        missed, search = self.limits.missed_by(memory_mb, cell.cost["decode"]), self.searches.get(cell.result)
+        return Place(
+            cell, label, score, memory_mb, missed, search.why_not_the_leader(cell) if search else None
+        )
+
+    def _is_open_in_its_search(self, cell: Cell) -> bool:
+        search = self.searches.get(cell.result)
+        return search is not None and search.entrant_for(cell) in search.open
+
+    def _is_out_of_its_search(self, cell: Cell) -> bool:
+        search = self.searches.get(cell.result)
+        return search is not None and search.entrant_for(cell) in search.stops
 
     def _unfit(self, place: Place) -> Iterator[Message]:
         cell = place.cell
@@ -257,6 +296,10 @@ class Standings:
             yield cell.reason
         elif place.score is None:
             yield Message("pick.no_score")
+        elif self._is_open_in_its_search(cell):
+            yield Message("search.open")
+        elif not cell.is_decided and cell.ko.is_open:
+            yield Message("search.safety_open")
         elif (beside := place.beside_current) and not beside.whole.holds:
             yield Message("replacing.out_open" if beside.whole.replaces == "open" else "replacing.out")
         surely, possibly = self.beats_constant(place)
@@ -322,6 +365,8 @@ class Standings:
         """The cells that open answers or further marks could put in the favourite's place."""
         if (favourite := self.favourite) is None:
             return []
+        if self.search:
+            return [place for place in self.places if self._is_open_in_its_search(place.cell)]
         others = (p for p in self.places if p is not favourite and p.still_in)
         unsettled = (p for p in others if p.is_open or favourite.marked is not None)
         return [place for place in unsettled if self._could_overturn(place, favourite)]
@@ -375,6 +420,11 @@ class Standings:
             return "uneven_sample", None, None
         if self.basis is not BY_CHECKS and any(cell.presumed for cell in self.cells):
             return "older_check", None, None
+        if result.bundle.search and not chosen.cell.held_out:
+            return "unconfirmed", None, None
+        search = self.searches.get(result)
+        if search and mark is None and not search.race_is_over:
+            return "unsettled", None, None
         if passing and passing.ci[0] <= result.constant_pct + 1e-9:
             needs["constant"] = prompts_to_show_mark(
                 passing.low / 100, passing.prompts, result.constant_pct / 100
@@ -384,11 +434,8 @@ class Standings:
         # A cell that is out on its scores is out on evidence no firmer than this.
         others = (p.cell for p in self.places if p is not chosen and p.in_contention and not p.missed_limits)
         pairs = [pair for other in others if mark is None and (pair := self.tests.pair(chosen.cell, other))]
-        if (
-            mark is None
-            and not (pairs or chosen.beside_current)
-            and (chosen.cell.verdict is None or len(self.cells) == 1)
-        ):
+        has_rivals = pairs or chosen.beside_current or (search and search.has_rivals)
+        if mark is None and not has_rivals and (chosen.cell.verdict is None or len(self.cells) == 1):
             return "no_bar", None, None
         behind = [
             prompts_to_show_within(pair.least_gaps, basis.close_within, basis.highest - basis.lowest)
@@ -471,25 +518,6 @@ def _order(place: Place) -> tuple[object, ...]:
     cost = place.memory_mb or inf, place.answer_s or inf
     score = -place.low, place.high, bool(cell.result.part_of_pack)
     return not place.in_contention, cell.ko.fired, *score, *cost, place.label
-
-
-def _outside_limits(place: Place, limits: Limits) -> list[Message]:
-    reasons = []
-    if "memory" in place.missed_limits:
-        gb = limits.max_memory_gb or 0
-        most = Quantity("memory", gb * MB_PER_GB) if gb < 1 else Message("pick.gb", gb=gb)
-        reasons.append(
-            Shortfall("pick.over_memory", used=Quantity("memory", place.memory_mb), limit=most)
-            if place.memory_mb
-            else Message("pick.memory_unknown", limit=most)
-        )
-    if "speed" in place.missed_limits:
-        reasons.append(
-            Shortfall("pick.under_speed", tps=place.decode_tps, limit=limits.min_speed_tps)
-            if place.decode_tps
-            else Message("pick.speed_unknown", limit=limits.min_speed_tps)
-        )
-    return reasons
 
 
 def _deciding_cost(close: Sequence[Place], prefer: Preference) -> Preference:

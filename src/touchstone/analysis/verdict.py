@@ -68,6 +68,11 @@ class KnockOut:
         return list(dict.fromkeys(answer.key.prompt_id for answer in self.flagged))
 
     @property
+    def is_open(self) -> bool:
+        """Whether what is not known yet could make it fire."""
+        return bool(self.unproven or self.judge_unproven or self.doubtful or self.critical_open)
+
+    @property
     def fired(self) -> bool:
         return self.dimension or bool(self.flagged or self.critical)
 

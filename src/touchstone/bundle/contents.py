@@ -8,6 +8,7 @@ from typing import Any, Literal
 from touchstone.bundle import layout
 from touchstone.bundle.log import Damage, Stored, rows_at
 from touchstone.bundle.manifest import Manifest, Sample
+from touchstone.bundle.rounds import SearchLog
 from touchstone.exchange import ToolCall
 from touchstone.pack import Pack
 from touchstone.records import (
@@ -77,6 +78,7 @@ class Bundle:
     # The pack that supplies weights, names and the K.-o. rule: `pack`, or else a built-in one of its id.
     rubric: Pack | None = None
     planned: list[AnswerKey] = field(default_factory=list)  # in the order of asking
+    search: SearchLog | None = None  # None unless `find` made it
     sample: Sample | None = None  # None unless `--limit` left prompts out
     fatal_prompts: frozenset[str] = frozenset()  # those that a cell must have answered to pass
     scores_are_derived: bool = True  # else `scores.csv` is the only place that holds its dimension scores

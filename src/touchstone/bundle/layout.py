@@ -11,6 +11,7 @@ from touchstone.records import (
     Override,
     ProbeCall,
     ResourceSample,
+    SearchRound,
     TableRow,
 )
 
@@ -28,6 +29,7 @@ LOGS: dict[type, str] = {
     ResourceSample: "resources.jsonl",
     ModelLoad: "loads.jsonl",
     DriftProbe: "drift.jsonl",
+    SearchRound: "search.jsonl",
     CheckRun: "checks.jsonl",
     TableRow: "rows.jsonl",
     Judgement: "judgements.jsonl",

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PositiveFloat,
     PrivateAttr,
     ValidationError,
     field_validator,
@@ -77,6 +78,7 @@ class ModelEntry(_Stored):
     launch_context: int | None = None  # and the size that it was started with, stated or not
     weights: dict[str, str] = Field(default_factory=dict)  # what the server tells of them: digest, size, file
     given: bool = False  # its answers stand in the pack, under its id
+    thinks: bool | None = None  # its server or its template says that it can, or it did while warming up
     own_template: bool = False  # on the built-in engine: the publisher's template, and not Ollama's guess
 
     _keys: dict[str, Any] = PrivateAttr(default_factory=dict)  # the fields of `extra_body` that hold a key
@@ -125,6 +127,7 @@ class ModelEntry(_Stored):
         """Fills the gaps from an entry of the same model in an earlier run."""
         self.quant_detected |= self.quant is None and earlier.quant_detected
         self.quant, self.weights = self.quant or earlier.quant, earlier.weights | self.weights
+        self.thinks = self.thinks or earlier.thinks
         self.engine_version = self.engine_version or earlier.engine_version
         self.context_tokens = self.context_tokens or earlier.context_tokens
 
@@ -166,6 +169,22 @@ class Sample:
     representative: bool  # each had about the same chance, so that the plain mean estimates the whole's
 
 
+class SearchPlan(_Stored):
+    """What `find` fixed before it asked anything. Its pass mark and its recipes are in the run's pack."""
+
+    order: list[str]  # the prompts that it may ask, at random; no example or duplicate is among them
+    examples: list[str] = Field(default_factory=list)
+    holds_out: bool = False  # there are enough prompts to keep some for a confirmation
+    recipes: list[str] = Field(default_factory=list)  # the variants that it added
+    max_memory_gb: float | None = None
+    min_speed_tps: float | None = None
+    prefer: Literal["memory", "speed", "quality"] = "memory"
+    weights_mb: dict[str, PositiveFloat] = Field(default_factory=dict)  # by label, where known before loading
+    weights_guessed: list[str] = Field(default_factory=list)  # those that only a model's name tells
+    as_given: list[str] = Field(default_factory=list)  # the contenders that take no recipes
+    discovered: bool = False  # the user named no model
+
+
 class Manifest(_Stored):
     format: int | None = None  # None in an older bundle
     kind: str = "eval"
@@ -194,6 +213,7 @@ class Manifest(_Stored):
     from_run: str | None = None  # the path of the run whose answers are reused
     images: dict[str, str] = Field(default_factory=dict)  # the pack's path to the file's name in `images/`
     judge: PlannedJudge | None = None
+    search: SearchPlan | None = None
     config_path: str | None = None
     server_process_match: str | None = None
     request_timeout_s: float = 600
@@ -265,14 +285,19 @@ def _stored_manifest(bundle_dir: Path) -> Manifest:
         raise Refused("bundle.damaged_manifest", path=path, cause=cause) from error
 
 
+def variant_of_given_answers(pack: Pack) -> str:
+    """A table's answers were given once, and under none of the run's system prompts."""
+    bare = (id_ for id_, variant in pack.variants.items() if not variant.system_prompt)
+    return next(bare, next(iter(pack.variants)))
+
+
 def planned_keys(manifest: Manifest, pack: Pack) -> Iterator[AnswerKey]:
     """The keys come in the order of asking: each model loads once, and drift hits the variants alike."""
     chosen = set(manifest.only or pack.prompts)
     repeats = {id_: manifest.repeats or p.repeats for id_, p in pack.prompts.items() if id_ in chosen}
     for model in manifest.models:
-        if model.given:  # it answered once, and under none of this run's system prompts
-            bare = (id_ for id_, variant in pack.variants.items() if not variant.system_prompt)
-            variant = next(bare, next(iter(pack.variants)))
+        if model.given:
+            variant = variant_of_given_answers(pack)
             yield from (AnswerKey(model.label, variant, prompt_id, 0) for prompt_id in repeats)
             continue
         remaining, repeat = list(repeats), 0

@@ -21,6 +21,7 @@ from touchstone.bundle.lock import running_job
 from touchstone.bundle.log import Damage, Stored, read_log
 from touchstone.bundle.manifest import Manifest, Sample, planned_keys, read_manifest
 from touchstone.bundle.own_checks import checked_pack
+from touchstone.bundle.rounds import SearchLog
 from touchstone.bundle.unfinished import fault_in
 from touchstone.errors import Refused
 from touchstone.exchange import ToolCall
@@ -37,6 +38,7 @@ from touchstone.records import (
     Override,
     ProbeCall,
     ResourceSample,
+    SearchRound,
 )
 
 
@@ -79,7 +81,11 @@ def _read(path: Path) -> Bundle:
         older.complete(bundle)
     elif bundle.pack:
         held = {key: key for key in bundle.answers}  # so that no key is in memory twice
-        bundle.planned = [held.get(key, key) for key in planned_keys(manifest, bundle.pack)]
+        if manifest.search:
+            rounds = [row for _, row in _rows(bundle, SearchRound)]
+            bundle.search = SearchLog(manifest.search, manifest, bundle.pack, rounds, held)
+        keys = bundle.search.planned if bundle.search else planned_keys(manifest, bundle.pack)
+        bundle.planned = [held.get(key, key) for key in keys]
     return bundle
 
 

@@ -13,6 +13,7 @@ from touchstone.cli import (
     demo,
     diff,
     evaluate,
+    find,
     gui,
     init,
     judge,
@@ -39,6 +40,7 @@ app = typer.Typer(
 _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
     "init": init.init,
+    "find": find.find,
     "eval": evaluate.evaluate,
     "judge": judge.judge,
     "check-judge": judge.check_judge,

@@ -1,8 +1,10 @@
 """`touchstone eval`."""
 
-from dataclasses import replace
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,7 +22,18 @@ if TYPE_CHECKING:
 NEED_A_JUDGE = ("tables.some_checked", "tables.none_checked")  # untrue once a function checks every answer
 
 
-def evaluate(
+@dataclass(frozen=True, slots=True)
+class EvalOrder:
+    """What the flags that `eval` and `find` share have said."""
+
+    spec: "EvalSpec"
+    with_pack: Callable[["EvalSpec"], "EvalSpec"]  # a table is read last, since the spec says how much of it
+    config: Path | None
+    judge_flags: dict[str, object]
+    as_json: bool
+
+
+def _order(
     pack: Annotated[str | None, typer.Option("--pack", metavar="NAME|FILE", help=t("cli.pack"))] = None,
     config: flags.ConfigFile = None,
     url: flags.Url = None,
@@ -54,11 +67,8 @@ def evaluate(
     first_option: table_flags.FirstOption = None,
     header: table_flags.Header = None,
     as_json: flags.AsJson = False,
-) -> None:
-    from touchstone.cli.progress import shown_progress
-    from touchstone.jobs.evaluate import EvalJob
+) -> EvalOrder:
     from touchstone.run.spec import EvalSpec
-    from touchstone.views.find_hints import hint_before
 
     if judge_url and not (judge or judge_config):
         raise Refused("cli.judge_url_alone")
@@ -83,21 +93,53 @@ def evaluate(
         judge_url=judge_url,
         no_judge=no_judge,
     )
-    spec = _with_pack(spec, pack, answers or [], columns, template, first_option, header)
+    return EvalOrder(
+        spec,
+        lambda whole: _with_pack(whole, pack, answers or [], columns, template, first_option, header),
+        config,
+        {"judge": judge, "judge_url": judge_url, "judge_config": judge_config},
+        as_json,
+    )
+
+
+def taking_eval_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command these flags before its own. It gets them as its first argument."""
+    shared, (_, *own) = (list(inspect.signature(each).parameters.values()) for each in (_order, command))
+
+    def with_flags(**given: Any) -> None:
+        command(_order(**{flag.name: given.pop(flag.name) for flag in shared}), **given)
+
+    vars(with_flags)["__signature__"] = inspect.Signature([*shared, *own])
+    return with_flags
+
+
+@taking_eval_flags
+def evaluate(order: EvalOrder) -> None:
+    run_order(order)
+
+
+def run_order(order: EvalOrder) -> None:
+    from touchstone.cli.progress import shown_progress
+    from touchstone.jobs.evaluate import EvalJob
+    from touchstone.views.find_hints import hint_before
+
+    spec = order.with_pack(order.spec)
     job: EvalJob | None = None
-    judged = {"judge": judge, "judge_url": judge_url, "judge_config": judge_config}
 
     def again() -> list[object]:
-        switches = ["--no-judge"] * no_judge + ["--json"] * as_json if job and job.has_begun else []
-        return [*resume_arguments("eval", job, config, **judged), *switches]
+        name = "find" if job and job.lineup.manifest.search else "eval"
+        switches = (
+            ["--no-judge"] * spec.no_judge + ["--json"] * order.as_json if job and job.has_begun else []
+        )
+        return [*resume_arguments(name, job, order.config, **order.judge_flags), *switches]
 
     with resumable(again), shown_progress() as progress:
         job = EvalJob(spec, progress)
-        if hint := hint_before(spec, job.lineup.manifest, flags.given(**judged)):
+        if hint := hint_before(spec, job.lineup.manifest, flags.given(**order.judge_flags)):
             progress.note(hint)
         outcome = job.run(progress)
-    conclude(outcome, again, as_json=as_json)
-    _say_what_next(job.lineup.bundle_dir, outcome.result, from_run)
+    conclude(outcome, again, as_json=order.as_json)
+    _say_what_next(job.lineup.bundle_dir, outcome.result, spec.from_run)
 
 
 def _with_pack(
@@ -127,6 +169,12 @@ def _say_what_next(bundle_dir: Path, result: "Result", from_run: Path | None) ->
     from touchstone.views.find_hints import hint_after
 
     say("\n" + t("cli.saved", path=bundle_dir))
+    if result.manifest.search:
+        from touchstone.views.take_away import export_hints
+
+        for line in export_hints(Standings([result])):
+            say(line)
+        return
     if hint := hint_after(Standings([result])):
         say(f"{hint.words} {hint.command}")
     if result.judge is None:

@@ -96,4 +96,5 @@ def show(
     else:
         print_lines(scorecard_lines(standings, details=details))
     if require:
-        _gate(cells, require)
+        leader = standings.search and standings.search.leader  # a search is asked for one set-up
+        _gate([leader.cell] if leader and leader.cell else cells, require)

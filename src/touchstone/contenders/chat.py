@@ -95,6 +95,7 @@ class ChatModel(Contender):
         self._warm = warm_up.fault is None or loaded_apart or bool(self._was_loaded)
         self._warm_up_tokens = warm_up.prompt_tokens
         self._learn_facts()
+        entry.thinks = entry.thinks or self._facts.can_think or bool(warm_up.reasoning) or None
         fresh = self._was_loaded is False and self._warm
         return ModelLoad(
             model=entry.label,

@@ -17,6 +17,7 @@ from touchstone.endpoint import Address, Server, find_servers
 from touchstone.endpoint.servers.ollama import Ollama
 from touchstone.engine import plan_imports
 from touchstone.engine.context import ContextSize
+from touchstone.engine.plan import weights_bytes
 from touchstone.engine.provision import size_text
 from touchstone.engine.source import full_name, is_builtin, is_hub, parse_source, split_context
 from touchstone.errors import Refused
@@ -70,6 +71,9 @@ class BuiltinModel(ChatModel):
     def is_pinned(self) -> bool:
         """A model is fetched from Hugging Face once, whereas a file may be replaced."""
         return is_hub(self.entry.id)
+
+    def weights_mb(self) -> float | None:
+        return weights_bytes(self.entry.id) / 2**20 or None
 
     def serve(self, progress: Progress) -> None:
         """A stored run goes on at the size that it began with."""
@@ -130,6 +134,9 @@ class ServedModel(ChatModel):
 
     def identity_now(self) -> Identity:
         return replace(self.identity, weights=self.server.weights(self.name))
+
+    def weights_mb(self) -> float | None:
+        return int(self.server.weights(self.name).get("size_bytes", 0)) / 2**20 or None
 
     def is_known_blind(self) -> bool:
         return not self.server.loads_to_tell_facts and self.server.facts(self.name).takes_images is False

@@ -98,6 +98,15 @@ def plan_imports(models: Sequence[str]) -> ImportPlan:
         return checked_plan(imports, store)
 
 
+def weights_bytes(model: str) -> int:
+    """The size of a model's weights as they are served; before the import, an estimate."""
+    source, store = parse_source(model), Store()
+    if store.imported(source.served_name) and (weights := store.weights(source.served_name)):
+        return weights.stat().st_size
+    files = find_files(source)
+    return round(files.size_bytes * (1 if files.is_gguf else _CONVERTED[source.quant]))
+
+
 def find_files(source: Source) -> ModelFiles:
     if isinstance(source, LocalSource):
         paths = source.files

@@ -1,6 +1,8 @@
 """The eval job: plan, copy what an earlier run holds, ask for the rest, then judge under the same lock."""
 
 import filecmp
+import math
+import time
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -37,6 +39,7 @@ class EvalJob:
     def __init__(self, spec: EvalSpec, progress: Progress) -> None:
         self.has_begun = False  # from then on, a resume takes up this very plan
         self._spec, self._servers = spec, Servers()
+        self._began_s = time.monotonic()
         earlier = EarlierRun(spec.earlier, same_model=spec.same_model) if spec.earlier else None
         self._plan = plan(spec, earlier, self._servers, progress)
         self.lineup = self._plan.lineup
@@ -47,6 +50,8 @@ class EvalJob:
             _note_edits(spec.earlier, self._plan, progress)
         self._judge_away: Message | None = None
         self._judge = self._find_judge(progress)
+        if spec.search and not (self._judge or self._own_checks or spec.earlier or _has_checks(self._plan)):
+            raise Refused("search.nothing_grades", command=replace(spec, search=None).command())
         judging = [self._judge.model] if self._judge else []
         announce_downloads([*self.lineup.contenders.values(), *judging], progress)
 
@@ -62,7 +67,7 @@ class EvalJob:
             store_check_results(writer, self._plan.pack, self._own_checks, progress)
             if self._plan.source:
                 copy_judging(self._plan.source.bundle, writer)
-            if self._judge:
+            if self._judge and not self.lineup.manifest.search:  # which judges round by round
                 from touchstone.jobs.judging import judge_after_eval  # an eval alone stays small without it
 
                 failures.append(judge_after_eval(self._judge, writer, progress))
@@ -81,6 +86,13 @@ class EvalJob:
         if self._own_checks:
             self._own_checks.begin(writer)
         self.has_begun = True
+        if lineup.manifest.search:
+            from touchstone.jobs.searching import search  # an eval stays small without it
+
+            time_s = self._spec.search and self._spec.search.time_s
+            return search(
+                planned, self._own_checks, self._judge, writer, progress, self._began_s + (time_s or math.inf)
+            )
         copied = planned.source.copy_into(writer, planned.requests, progress) if planned.source else ()
         return EvalLoop(planned, copied, writer, progress).run("make_room" if self._judge else "done")
 
@@ -110,6 +122,10 @@ class EvalJob:
             nearby.append(self._spec.choice.address_of(None))
             nearby += stored_addresses(manifest) if len(contenders) < len(manifest.models) else []
         return locate_judge(config, url, self._servers, list(filter(None, nearby)))
+
+
+def _has_checks(planned: EvalPlan) -> bool:
+    return any(planned.pack.prompts[id_].checks for id_ in planned.requests.prompt_ids)
 
 
 def _has_work_for_a_judge(result: Result) -> bool:

@@ -242,7 +242,11 @@ def _report_on_cells(
 
 def _pending_passes(assignment: Assignment, result: Result, passes: int) -> list[tuple[Cell, int]]:
     """Every cell's first pass comes before any second, so that a stopped job leaves the most reports."""
-    ready = [cell for cell in result.cells if enough_for_report(cell.counts.scored, cell.counts.planned)]
+    ready = [
+        cell
+        for cell in result.cells
+        if cell.is_decided and enough_for_report(cell.counts.scored, cell.counts.planned)
+    ]
     done = {
         (cell, report.pass_index)
         for cell in ready

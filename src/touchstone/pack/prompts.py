@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self
 
@@ -84,6 +85,10 @@ class Example(Section):
     prompt: Text
     answer: Text
 
+    @cached_property
+    def wording(self) -> str:
+        return wording_key(self.prompt)
+
 
 class Variant(Section):
     """A way of asking: a system prompt or none, and what else a recipe sets."""
@@ -108,8 +113,9 @@ class Variant(Section):
 
     def examples_for(self, prompt: "Prompt") -> list[Example]:
         """No prompt is its own example, or its answer would be given away."""
-        own = wording_key(prompt.task) if self.examples else None
-        return [example for example in self.examples if wording_key(example.prompt) != own]
+        texts = (prompt.task, prompt.as_sent(self.system_prompt)[-1]["content"]) if self.examples else ()
+        own = set(map(wording_key, texts))
+        return [example for example in self.examples if example.wording not in own]
 
     def format_for(self, prompt: "Prompt") -> ResponseFormat:
         return prompt.response_format or self.response_format

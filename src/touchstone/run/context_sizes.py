@@ -1,6 +1,7 @@
 """Gives the models of a run on the built-in engine a context that fits all that the run may ask."""
 
 from collections.abc import Iterable
+from heapq import nlargest
 
 from touchstone.bundle import Manifest, ModelEntry
 from touchstone.contenders.base import Contender
@@ -9,15 +10,24 @@ from touchstone.engine.context import ContextSize
 from touchstone.records import AnswerKey
 from touchstone.run.requests import Requests
 
+_LONGEST = 20  # prompts, since the most characters need not be the most tokens
+
 
 def fit_contexts(contenders: Iterable[Contender], requests: Requests, earlier: Manifest | None) -> None:
     """A model with a stated size keeps it, and so does one that has begun in this run."""
     for contender in contenders:
         if isinstance(contender, BuiltinModel) and not contender.entry.stated_context:
             entry, manifest = contender.entry, requests.manifest
-            keys = (
+            keys = [
                 AnswerKey(entry.label, v, id_, 0) for v in manifest.variants for id_ in requests.prompt_ids
-            )
+            ]
+            if manifest.search:  # a recipe adds the same to every prompt
+                longest = nlargest(
+                    _LONGEST, manifest.search.order, key=lambda id_: len(requests.pack.prompts[id_].task)
+                )
+                keys += (
+                    AnswerKey(entry.label, v, id_, 0) for v in manifest.search.recipes for id_ in longest
+                )
             before = earlier.models if earlier and earlier.pack_id == manifest.pack_id else []
             contender.default_context = ContextSize.fitting(map(requests.of, keys), _size_in(before, entry))
 

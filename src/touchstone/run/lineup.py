@@ -1,5 +1,6 @@
 """What an eval and a sweep share: a run's folder, its manifest, and its contenders, who take turns."""
 
+import math
 import re
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -87,7 +88,9 @@ def refuse_another_meaning(
     if changes and manifest.kind == "sweep":
         raise Refused("run.sweep_would_change", changes=list(changes))
     if changes:
-        command = shell_line("touchstone", "eval", "--from", bundle_dir, *arguments)
+        command = shell_line(
+            "touchstone", "find" if manifest.search else "eval", "--from", bundle_dir, *arguments
+        )
         raise Refused("run.resume_would_change", changes=list(changes), command=command)
 
 
@@ -162,13 +165,17 @@ class Lineup:
             refuse_if_taken(self.bundle_dir, pack)
         elif read_manifest(self.bundle_dir) != self.resumes:
             raise Refused("run.changed_meanwhile", path=self.bundle_dir)
-        for contender in self.contenders.values():
-            with self.staying_the_same(contender):
-                contender.prepare(progress)
+        # A search prepares each one when its turn comes, and so downloads no model that it never asks.
+        for label in () if self.manifest.search else self.contenders:
+            self.prepare(label, progress)
         if self.resumes is None:
             writer.create(self.manifest, pack)
         elif self.contenders:
             writer.save_manifest(self.manifest)
+
+    def prepare(self, label: str, progress: Progress) -> None:
+        with self.staying_the_same(contender := self.contenders[label]):
+            contender.prepare(progress)
 
     @contextmanager
     def staying_the_same(self, contender: Contender) -> Iterator[None]:
@@ -192,10 +199,20 @@ class Turns:
     """Samples the machine, and keeps one contender open at a time so that each is measured alone."""
 
     def __init__(
-        self, lineup: Lineup, writer: BundleWriter, progress: Progress, pack: Pack | None, last: Closing
+        self,
+        lineup: Lineup,
+        writer: BundleWriter,
+        progress: Progress,
+        pack: Pack | None,
+        last: Closing,
+        ends_at: float = math.inf,
     ) -> None:
         self._lineup, self._writer, self._progress, self._last = lineup, writer, progress, last
-        self._bench = Bench(lineup.manifest, pack, Sampler(writer.append), lineup.machine, writer.append)
+        self._bench = Bench(
+            lineup.manifest, pack, Sampler(writer.append), lineup.machine, writer.append, ends_at=ends_at
+        )
+        self._unprepared = set(lineup.contenders if lineup.manifest.search else ())
+        self._has_opened = False
         self._open: Contender | None = None
         self._sampling = ExitStack()
 
@@ -207,13 +224,25 @@ class Turns:
         self._sampling.callback(self._close, "broken_off" if raised[0] else self._last)
         self._sampling.__exit__(*raised)
 
+    def rest(self) -> None:
+        """Closes the contender that is open, since something else needs the memory."""
+        self._close("make_room")
+
+    def prepare(self, label: str) -> None:
+        if label in self._unprepared:
+            self.rest()  # an import restarts the built-in engine
+            self._lineup.prepare(label, self._progress)
+            self._writer.save_manifest(self._lineup.manifest)
+            self._unprepared.remove(label)
+
     def take(self, label: str, *, on_record: bool = True) -> Contender:
         """Opens a contender, unless it is open. Off the record, its loading is neither shown nor stored."""
-        contender, is_first = self._lineup.contenders[label], self._open is None
+        contender, is_first = self._lineup.contenders[label], not self._has_opened
         if contender is self._open:
             return contender
-        self._close("make_room")
-        self._open = contender
+        self.rest()
+        self.prepare(label)
+        self._open, self._has_opened = contender, True
         if not on_record:
             contender.open(self._bench)
             return contender

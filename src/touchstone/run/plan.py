@@ -84,18 +84,30 @@ def plan(spec: EvalSpec, earlier: EarlierRun | None, servers: Servers, progress:
 
 
 def _new(spec: EvalSpec, earlier: EarlierRun | None, wanted: Requests, servers: Servers) -> EvalPlan:
+    if spec.search:
+        from touchstone.run import search_plan  # an eval stays small without it
+
+        wanted = search_plan.with_search(wanted, spec.search, earlier)
     beside = earlier.bundle.path.parent if earlier and not spec.choice.config else None
     runs_dir = spec.runs_dir or beside or default_runs_dir(spec.choice.config)
-    bundle_dir = spec.run_dir or new_bundle_dir(runs_dir, f"eval_{wanted.pack.id}")
+    bundle_dir = spec.run_dir or new_bundle_dir(runs_dir, f"{spec.command_name}_{wanted.pack.id}")
     refuse_if_taken(bundle_dir, wanted.pack)
     if earlier:
         lineup = _derived_lineup(bundle_dir, wanted, earlier, Search(servers, spec.choice, earlier.manifest))
+    elif spec.search and not spec.choice.configured:
+        lineup = Lineup.of(
+            bundle_dir, wanted.manifest, search_plan.chat_models_found(Search(servers, spec.choice))
+        )
     elif wanted.pack.given_names and not spec.choice.configured:
         lineup = Lineup.of(bundle_dir, wanted.manifest, [])
     else:
         lineup = Lineup.new(bundle_dir, wanted.manifest, spec.choice, servers)
     if not (lineup := lineup.with_given_answers(wanted.pack)).manifest.models:
         lineup = Lineup.new(bundle_dir, wanted.manifest, spec.choice, servers)  # it asks for a model
+    if spec.search:
+        inherits = earlier.manifest.search if earlier else None
+        is_unnamed = not spec.choice.configured and (not earlier or bool(inherits and inherits.discovered))
+        lineup = search_plan.with_sizes(lineup, discovered=is_unnamed)
     return EvalPlan(lineup, wanted.pack, wanted.images, earlier)
 
 
@@ -114,11 +126,13 @@ def _wanted(spec: EvalSpec, earlier: EarlierRun | None, progress: Progress) -> R
     added = _system_prompts(spec, earlier, progress)
     if not earlier and (taken := added.keys() & written.variants.keys()):
         raise Refused("run.variant_taken", name=min(taken))
-    pack = _with_variants(written, added)
+    pack = _with_recipes(_with_variants(written, added), spec, earlier)
     filled = spec.inheriting(earlier.manifest, earlier.pack) if earlier else spec
     settings = filled.settings
     flags = {name: settings.pop(name) for name in list(settings) if SETTINGS[name].sampling}
     variants = [*(settings.get("variants") or pack.variants), *added]
+    if bundle and bundle.search and not (spec.search or spec.resume or spec.variants):
+        variants += _confirmed_recipes(earlier)
     settings["variants"] = known_ids("variant", variants, pack.variants, pack)
     settings |= chosen_prompts(spec, filled, written, bundle)._asdict()
     settings |= source_of_cells(spec, written, bundle)
@@ -166,6 +180,23 @@ def _with_variants(pack: Pack, system_prompts: Mapping[str, str]) -> Pack:
     return with_system_prompts(pack, system_prompts)
 
 
+def _confirmed_recipes(earlier: EarlierRun | None) -> list[str]:
+    log = earlier.bundle.search if earlier else None
+    confirmed = (variant for (_, variant), own in log.cells.items() if own.reserved) if log else ()
+    return [id_ for id_ in confirmed if log and id_ in log.plan.recipes]
+
+
+def _with_recipes(pack: Pack, spec: EvalSpec, earlier: EarlierRun | None) -> Pack:
+    """An eval from a search asks by the recipe that was found, or those named, also of another table."""
+    if not (earlier and earlier.manifest.search) or spec.search or spec.resume:
+        return pack
+    from touchstone.pack.variants import as_written, with_variants
+
+    wanted = set(spec.variants or _confirmed_recipes(earlier)).difference(pack.variants)
+    recipes = [variant for id_, variant in earlier.pack.variants.items() if id_ in wanted]
+    return with_variants(pack, [*map(as_written, (*pack.prompt_variants, *recipes))])
+
+
 def _images(
     pack: Pack, only: Sequence[str] | None, folder: Path | None, kept: Mapping[str, Image]
 ) -> dict[str, Image]:
@@ -196,15 +227,23 @@ def _resumed(
     if pack.sha256 != manifest.pack_sha256 or not set(manifest.variants) <= set(pack.variants):
         raise Refused("run.pack_edited", path=bundle_dir / layout.PACK, run=bundle_dir)
     stored = Requests(manifest, pack, _images(pack, manifest.only, None, run.images))
+    if spec.search and not manifest.search:
+        raise Refused("search.not_a_search", path=bundle_dir)
+    if manifest.search:
+        from touchstone.run import search_plan
+
+        wanted = search_plan.as_resumed(wanted, spec, manifest.search, pack)
     refuse_another_meaning(bundle_dir, manifest, list(resume_changes(spec, stored, wanted)), spec.arguments)
     done = {key for key, answer in run.bundle.answers.items() if answer.is_done}
-    unfinished = {key.model for key in stored.planned() if key not in done}
+    unfinished = {key.model for key in stored.planned() if key not in done or manifest.search}
     lineup = Lineup.resumed(bundle_dir, manifest, unfinished, spec.choice, servers)
     if not spec.same_model:
         _refuse_unproven_moves(spec, run, lineup)
     changed = {name: value for name, value in spec.settings.items() if SETTINGS[name].may_change}
     changed |= {"judge": wanted.manifest.judge} if spec.judge else {}
     lineup = replace(lineup, manifest=lineup.manifest.model_copy(update=changed), arguments=spec.arguments)
+    if manifest.search:
+        lineup = search_plan.with_sizes(lineup, discovered=False)
     # A kill may have cut the copying from its own source short.
     source = Path(manifest.from_run) if manifest.from_run else None
     is_there = source and (source / layout.MANIFEST).exists()
@@ -240,7 +279,7 @@ def _derived_lineup(bundle_dir: Path, wanted: Requests, earlier: EarlierRun, sea
     manifest = _with_models_of(old, wanted.manifest, choice.models)
     requests = replace(wanted, manifest=manifest)
     reusable = earlier.matches(requests, planned := requests.planned())
-    unfinished = {key.model for key in planned if key not in reusable}
+    unfinished = {key.model for key in planned if key not in reusable or manifest.search}
     if old.imported and unfinished:
         raise Refused("run.imported_source", path=earlier.bundle.path)
     contenders = _found_again(manifest, unfinished, search)

@@ -14,6 +14,7 @@ from touchstone.pack.origin import ImportOptions, TableOrigin
 from touchstone.pack.samples import sample_across
 from touchstone.run.spec import EvalSpec, known_ids
 
+MOST_ROWS_OF_A_SEARCH = 3000  # more than its race and its confirmations can ask
 _BY_ITS_HEADINGS = ImportOptions()
 
 
@@ -47,6 +48,8 @@ def sampling_rows(options: ImportOptions, spec: EvalSpec) -> ImportOptions:
     if spec.only:
         return options
     limit = spec.limit or (earlier.limit if earlier else None)
+    if spec.search and not (limit or spec.resume):
+        limit = MOST_ROWS_OF_A_SEARCH
     return replace(options, limit=limit, evenly=_draws_evenly(spec, earlier))
 
 

@@ -30,6 +30,9 @@ class Requests:
     def prompt_ids(self) -> list[str]:
         return self.manifest.only or list(self.pack.prompts)
 
+    def knows(self, key: AnswerKey) -> bool:
+        return key.variant in self.pack.variants and key.prompt_id in self.pack.prompts
+
     def of(self, key: AnswerKey) -> ChatRequest:
         prompt = self.pack.prompts[key.prompt_id]
         variant = self.pack.variants[key.variant]

@@ -37,6 +37,7 @@ class EarlierRun:
         self.bundle, self._same_model = read_bundle(path), same_model
         self.manifest, self.pack = self.bundle.manifest, pack_to_go_on_with(self.bundle)
         self.images = images_in(path, self.manifest)
+        self._copied_for: set[str] = set()  # a search copies round by round, and each load only once
 
     @cached_property
     def _hashes(self) -> dict[AnswerKey, str | None]:
@@ -102,7 +103,7 @@ class EarlierRun:
         missing = [key for key in requests.planned() if not (key in stored and stored[key].is_done)]
         matches = self.matches(requests, (key for key in missing if key not in stored))
         self._copy_overrides(self._given_before(requests, (k for k in missing if k not in stored)), writer)
-        self._copy(matches, requests, writer)
+        self.copy(matches, requests, writer)
         by_label = {old.label: old for old in self.manifest.models}
         for entry in requests.manifest.models:
             namesake = by_label.get(entry.label)
@@ -116,9 +117,11 @@ class EarlierRun:
             progress.note(Message("run.reusing", n=len(matches), run=self.bundle.name, left=left))
         return set(matches)
 
-    def _copy(self, matches: Mapping[AnswerKey, AnswerKey], requests: Requests, writer: BundleWriter) -> None:
+    def copy(self, matches: Mapping[AnswerKey, AnswerKey], requests: Requests, writer: BundleWriter) -> None:
         """The rows come with what the machine showed meanwhile, and with the scores that a person gave."""
         manifest, pack = requests.manifest, requests.pack
+        for label, old_label in {(new.model, old.model) for new, old in matches.items()}:
+            manifest.model(label).add_what_was_told(self.manifest.model(old_label))
         timed = {new: old for new, old in matches.items() if self._timings_hold(old, requests, new.model)}
         self._copy_readings(timed, writer)
         self._copy_overrides(matches, writer)
@@ -158,7 +161,7 @@ class EarlierRun:
 
     def _copy_readings(self, timed: Mapping[AnswerKey, AnswerKey], writer: BundleWriter) -> None:
         for label, old_label in dict.fromkeys((new.model, old.model) for new, old in timed.items()):
-            for load in self.bundle.loads:
+            for load in () if label in self._copied_for else self.bundle.loads:
                 if load.model == old_label:
                     writer.append(replace(load, model=label))
         log = layout.LOGS[ResourceSample]
@@ -167,6 +170,6 @@ class EarlierRun:
         for tick in ticks_during(self.bundle.ticks, rows).rows():
             if tick.ts not in held:
                 writer.append(tick)
-        if timed:
-            for probe in self.bundle.drift:
-                writer.append(probe)
+        for probe in self.bundle.drift if timed and not self._copied_for else ():
+            writer.append(probe)
+        self._copied_for.update(key.model for key in timed)

@@ -6,6 +6,7 @@ from pathlib import Path
 from sys import float_info
 from typing import Annotated, Any, Self, get_args, get_origin
 
+from touchstone.analysis.limits import Limits, Typed, parse_duration_s, parse_limits, parse_pass_mark
 from touchstone.bundle import Manifest
 from touchstone.config import JudgeConfig
 from touchstone.contenders.servers import ModelChoice
@@ -41,6 +42,38 @@ class Setting:
 
 
 @dataclass(frozen=True, slots=True)
+class SearchGoal:
+    """What makes an eval a search: the set-up that is wanted, and how long it may take to find."""
+
+    pass_mark: float | None = None  # None leaves the pack's
+    limits: Limits = field(default_factory=Limits)
+    time_s: float | None = None
+
+    @classmethod
+    def typed(
+        cls, pass_mark: Typed, max_memory: Typed, min_speed: Typed, prefer: str | None, time: Typed
+    ) -> Self:
+        return cls(
+            parse_pass_mark(pass_mark), parse_limits(max_memory, min_speed, prefer), parse_duration_s(time)
+        )
+
+    @property
+    def flags(self) -> list[tuple[str, object]]:
+        """The flags that say what is wanted. One that is None is not needed."""
+        limits = self.limits
+        numbers = {
+            "--pass-mark": self.pass_mark,
+            "--max-memory": limits.max_memory_gb,
+            "--min-speed": limits.min_speed_tps,
+        }
+        is_stated = limits.states_preference or limits.prefer != "memory"
+        return [
+            *((flag, None if value is None else f"{value:g}") for flag, value in numbers.items()),
+            ("--prefer", limits.prefer if is_stated else None),
+        ]
+
+
+@dataclass(frozen=True, slots=True)
 class EvalSpec:
     """With `resume` or `from_run`, what is left out is that run's."""
 
@@ -67,6 +100,7 @@ class EvalSpec:
     judge: JudgeConfig | None = None
     judge_url: str | None = None
     no_judge: bool = False  # not even that of the run that is resumed or reused
+    search: SearchGoal | None = None  # a resumed search goes on without one too
 
     def __post_init__(self) -> None:
         if self.resume and self.from_run:
@@ -124,12 +158,17 @@ class EvalSpec:
             *(("--system-prompt", file) for file in self.system_prompt_files),
             *(("--check", check) for check in self.checks if isinstance(check, str)),
             *self.setting_flags,
+            *(self.search.flags if self.search else ()),
         ]
         return [*_words(flags), *["--same-model"] * self.same_model, *["--no-check"] * self.no_checks]
 
+    @property
+    def command_name(self) -> str:
+        return "find" if self.search else "eval"
+
     def command(self, *first: tuple[str, object]) -> str:
         """The command line that asks this, with these flags before its own."""
-        return shell_line("touchstone", "eval", *_words(first), *self.arguments)
+        return shell_line("touchstone", self.command_name, *_words(first), *self.arguments)
 
 
 def _words(flags: Iterable[tuple[str, object]]) -> list[object]:

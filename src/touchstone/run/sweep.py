@@ -14,9 +14,8 @@ from touchstone.errors import WorkFailed
 from touchstone.exchange import ChatMessage, ChatRequest
 from touchstone.i18n import Message
 from touchstone.progress import Progress
-from touchstone.records import AnswerKey, EvalResponse
+from touchstone.records import MOST_FAILURES_IN_A_ROW, AnswerKey, EvalResponse
 from touchstone.run.lineup import Lineup, Turns
-from touchstone.run.loop import MOST_FAILURES_IN_A_ROW
 
 ANSWER_TOKENS = 64
 _FILLABLE_SHARE = 0.98  # of the context, since a prompt's count is only known afterwards

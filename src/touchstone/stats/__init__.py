@@ -10,7 +10,14 @@ from touchstone.stats.intervals import (
     score_interval,
     wilson_interval,
 )
-from touchstone.stats.sequences import Bet, Item, likely_sum, sampling_variance, total_interval
+from touchstone.stats.sequences import (
+    Bet,
+    Item,
+    is_shown_above,
+    likely_sum,
+    sampling_variance,
+    total_interval,
+)
 from touchstone.stats.significance import (
     ALPHA,
     holm,
@@ -31,6 +38,7 @@ __all__ = [
     "agreement",
     "difference_interval",
     "holm",
+    "is_shown_above",
     "likely_sum",
     "mean_interval",
     "padded_p",

@@ -38,6 +38,28 @@ class Item(NamedTuple):
         return Item(-self.most, -self.least, -self.guess, None if self.value is None else -self.value)
 
 
+def _gain(above_floor: float, claimed_above_floor: float) -> float:
+    return (above_floor + _TINY) / max(claimed_above_floor + _TINY, _TINY) - 1
+
+
+def _won(gains: Sequence[float]) -> float:
+    return sum(math.prod([1 + stake * gain for gain in gains]) for stake in _STAKES) / len(_STAKES)
+
+
+@lru_cache(maxsize=4096)
+def is_shown_above(values: tuple[float, ...], bar: float, floor: float, count: int, error: float) -> bool:
+    """Whether the first values of `count`, none under `floor`, show that the mean of all is over the bar.
+
+    It is the `Bet` without guesses, which needs nothing of the items that were not seen.
+    """
+    sums = accumulate(values, initial=0.0)
+    left = ((bar * count - before) / (count - at) for at, before in enumerate(sums))
+    return (
+        _won([_gain(value - floor, mean - floor) for value, mean in zip(values, left, strict=False)]) * error
+        >= 1
+    )
+
+
 class Bet:
     """A bet that the total is higher than claimed. The first `drawn` items are the sample."""
 
@@ -57,12 +79,9 @@ class Bet:
             return math.inf
         claimed, capital = total - self._middle, 0.0
         for share, rounds in self._tracks:
-            gains = [
-                (above + _TINY) / max((claimed - before) / left - floor + _TINY, _TINY) - 1
-                for above, floor, before, left in rounds
-            ]
-            capital += share * sum(math.prod([1 + stake * gain for gain in gains]) for stake in _STAKES)
-        return capital / len(_STAKES)
+            gains = [_gain(above, (claimed - before) / left - floor) for above, floor, before, left in rounds]
+            capital += share * _won(gains)
+        return capital
 
     def low_end(self, error: float, step: float = 0) -> float:
         """The lowest total that is not ruled out. Totals that can differ only by `step` lose no fraction."""

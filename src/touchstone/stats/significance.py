@@ -15,7 +15,7 @@ _EXACT_UP_TO_DIFFERENCES = 300
 _EXACT_UP_TO_SUM = 50_000
 _FINEST_EXACT_SCALE = 420  # covers means over any mix of up to seven repeats
 _GRID_STEPS = 400
-_Z_POWER_80 = 0.8416
+Z_POWER_80 = 0.8416
 _MOST_PROMPTS = 100_000  # to ask for more is no advice
 
 
@@ -82,7 +82,7 @@ def prompts_needed(differences: Sequence[float]) -> int | None:
     if len(differences) < 2 or abs(gap := fmean(differences)) < 1e-9:
         return None
     differing_share = 1 - Counter(differences)[0] / len(differences)
-    for_power = ((Z_95 + _Z_POWER_80) * sample_deviation(differences) / gap) ** 2
+    for_power = ((Z_95 + Z_POWER_80) * sample_deviation(differences) / gap) ** 2
     needed = max(for_power, FEWEST_DIFFERING_PROMPTS / differing_share, len(differences) + 1)
     return _up_to_two_figures(math.ceil(needed))
 

@@ -22,6 +22,7 @@ from touchstone.i18n import Message, speaking
 from touchstone.views import sentences
 from touchstone.views.next_steps import next_steps
 from touchstone.views.replacing import as_good_json
+from touchstone.views.search_words import search_json
 from touchstone.views.variants import recipe_line, variant_json, variants_of
 
 Json = dict[str, Any]
@@ -258,6 +259,7 @@ def result_json(standings: Standings) -> Json:
         "warnings": warnings_json(result.warnings),
         **ranking_json(standings),
         "variants": {variant.id: variant_json(variant) for variant in variants_of(standings.cells)},
+        "search": search_json(standings),
         "cells": [cell_json(cell) for cell in standings.cells],
     }
 

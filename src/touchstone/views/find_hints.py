@@ -23,7 +23,7 @@ def _chat_models(manifest: Manifest) -> set[str]:
 
 def hint_before(spec: EvalSpec, manifest: Manifest, judge_flags: list[object]) -> Message | None:
     """For a new run of several chat models on many prompts that something will grade."""
-    if spec.pack is None or spec.earlier or len(models := _chat_models(manifest)) < 2:
+    if spec.pack is None or spec.earlier or spec.search or len(models := _chat_models(manifest)) < 2:
         return None
     prompts = [p for id_ in manifest.only or spec.pack.prompts if (p := spec.pack.prompts.get(id_))]
     checked = sum(bool(prompt.checks) for prompt in prompts)
@@ -65,8 +65,13 @@ def hint_after(standings: Standings) -> RecipeHint | None:
     """For the best chat model that falls short where recipes help, unless the pick is cheaper anyway."""
     result = standings.result
     manifest, tried = result.manifest, any(cell.asked_as and cell.asked_as.is_recipe for cell in result.cells)
-    searched = getattr(manifest, "search", None) is not None
-    if tried or searched or manifest.imported or not result.bundle.can_go_on or result.status == "running":
+    if (
+        tried
+        or manifest.search
+        or manifest.imported
+        or not result.bundle.can_go_on
+        or result.status == "running"
+    ):
         return None
     models = _chat_models(manifest) - {
         place.cell.model for place in standings.candidates if place.cell.verdict

@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from touchstone.analysis import Cell, Result, Standings
+from touchstone.analysis.limits import limits_of
 from touchstone.analysis.scores import AWAITS_SCORE
+from touchstone.analysis.search import Search
 from touchstone.bundle.contents import Cut
 from touchstone.errors import shell_line
 from touchstone.i18n import Message
 from touchstone.records import NOT_GIVEN, UNNAMED_JUDGE
 from touchstone.run.cuts import cut_advice
+from touchstone.run.spec import SearchGoal
 from touchstone.views.commands import command_line, nearby
 
-Job = Literal["resume", "judge", "score", "redraw", "refill"]
+Job = Literal["resume", "judge", "score", "redraw", "search", "refill"]
 
 # By cause: the catalogue's `settle.<name>`, and the job. What is not listed needs a judge or a person.
 _REMEDIES: dict[str, tuple[str, Job]] = {
@@ -51,7 +54,9 @@ class NextStep:
         if self.job == "refill":
             return ["eval", "--from", run, *_naming_the_table(self.result, is_shared=is_shared)]
         if self.job == "resume":
-            return ["eval", "--resume", run]
+            return ["find" if self.result.manifest.search else "eval", "--resume", run]
+        if self.job == "search":
+            return ["find", "--from", run, *self.flags]
         judge = self.result.judge if self.result.judge_usable else None
         model = "MODEL" if judge in (None, UNNAMED_JUDGE) else judge
         return ["judge", "--bundle", run, "--judge-model", model]
@@ -96,12 +101,26 @@ def _redraw(result: Result) -> Iterator[NextStep]:
     if not ((sample := result.bundle.sample) and result.bundle.can_go_on):
         return
     left_out = {id_ for cell in result.cells if not cell.ko.fired for id_ in cell.ko.unproven} - {
-        *result.categories
+        *(result.bundle.search.prompts if result.bundle.search else result.categories)
     }
     if left_out and sample.of:
         yield NextStep(result, "redraw", Message("settle.fatal_left_out", n=sample.of))
     elif not sample.representative:
         yield NextStep(result, "redraw", Message("settle.uneven", n=len(result.categories)))
+
+
+def _go_on(search: Search) -> NextStep:
+    """Under another mark or other limits it is a new search, which reuses this one's answers."""
+    result = search.result
+    own = limits_of(result.manifest.search), result.pack and result.pack.pass_mark
+    if (search.limits, result.pass_mark) == own:
+        return NextStep(result, "resume", Message("settle.search"))
+    goal = SearchGoal(
+        result.pass_mark, replace(search.limits, states_preference=search.limits.prefer != own[0].prefer)
+    )
+    return NextStep(
+        result, "search", Message("settle.search_anew"), [w for flag in goal.flags if flag[1] for w in flag]
+    )
 
 
 def _review_flags(standings: Standings, step: NextStep) -> list[object]:
@@ -135,6 +154,8 @@ def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
             steps.append(NextStep(result, "score", Message("settle.differing", n=differing)))
     if not any(step.job == "judge" for step in steps) and any(cell.presumed for cell in cells):
         steps.append(NextStep(result, "judge", Message("settle.older_check")))
+    if (search := standings.searches.get(result)) and search.next_round and result.bundle.can_go_on:
+        steps.append(_go_on(search))
     for step in (*steps, *_redraw(result)):
         yield replace(step, flags=_review_flags(standings, step)) if step.job == "score" else step
 

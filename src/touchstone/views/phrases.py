@@ -151,6 +151,8 @@ def ranking_rows(standings: Standings, *, intervals: bool = True) -> list[list[s
         table[t("text.of_five" if basis is BY_JUDGE else f"term.{basis.worded_for(cells).figure}")] = partial(
             score, basis
         )
+    if standings.searches:
+        table[t("search.prompts")] = lambda place: number(place.score.prompts if place.score else 0, ",")
     table[t(f"text.memory_{standings.memory_kind}")] = lambda place: (
         figures.memory(place.memory_mb) + missed(place, "memory")
     )

@@ -20,6 +20,7 @@ from touchstone.analysis.verdict import Shortfall, percent_beside, some
 from touchstone.i18n import Message
 from touchstone.records import APP_ALONE
 from touchstone.stats import Interval
+from touchstone.views import search_words
 from touchstone.views.replacing import with_as_good
 
 MOST_CHANGES_NAMED = 4
@@ -57,9 +58,16 @@ def _name(place: Place, standings: Standings, beside: Place | None = None) -> Me
     """
     cell, name = place.cell, Message("term.as_told", text=place.cell.model)
     others = [other for other in ([beside.cell] if beside else standings.cells) if not other.is_given]
-    if not cell.is_given and any(other.variant != cell.variant for other in others or standings.cells):
+    if cell.asked_as and cell.asked_as.is_recipe:
+        name = Message("pick.name_recipe", model=name, variant=cell.variant)
+    elif not cell.is_given and any(other.variant != cell.variant for other in others or standings.cells):
         bare = cell.result.rubric and cell.system_prompt is None
-        name = Message("pick.name_bare" if bare else "pick.name_variant", model=name, variant=cell.variant)
+        is_plain = bare and standings.search
+        name = Message(
+            "pick.name_as_given" if is_plain else "pick.name_bare" if bare else "pick.name_variant",
+            model=name,
+            variant=cell.variant,
+        )
     return Message("pick.name_in_run", name=name, run=cell.result.name) if len(standings.runs) > 1 else name
 
 
@@ -72,23 +80,33 @@ def advice(standings: Standings) -> Advice:
     headline, details = with_as_good(
         standings, (usual.headline, usual.details), partial(_name, standings=standings)
     )
-    return Advice(headline, details, usual.explained if set(usual.details) <= set(details) else None)
+    explained = usual.explained if set(usual.details) <= set(details) else None
+    remarks = search_words.remarks(standings.search) if standings.search else ()
+    return Advice(headline, [*details, *remarks], explained)
 
 
 def _usual_advice(standings: Standings) -> Advice:
     pick, basis = standings.pick, standings.basis
+    if standings.search and not standings.favourite and standings.search.next_round:
+        return Advice(Message("search.no_pick_yet"), [*_scope(standings)])
     if basis is None:
         return Advice(Message("pick.none_unscored"), [Message("pick.needs_scores"), *_scope(standings)])
     if pick is None:
         return _no_pick(standings, basis)
-    only = len(standings.cells) == 1 and pick.place.cell.result.pass_mark is None
+    only = not standings.search and len(standings.cells) == 1 and pick.place.cell.result.pass_mark is None
     key = "pick.take" if pick.sure else "pick.only" if only else "pick.guess"
-    details = [_why(pick, standings, basis), *_savings(pick), *_certainty(pick, standings, basis)]
+    if search := standings.search:
+        details = [*search_words.evidence(pick, search, _has(pick.place, basis))]
+    else:
+        details = [_why(pick, standings, basis), *_savings(pick)]
+    details += _certainty(pick, standings, basis)
     headline = Message(key, label=_name(pick.place, standings))
     return Advice(headline, [*details, *_caveats(pick, standings), *_scope(standings)])
 
 
 def _no_pick(standings: Standings, basis: Basis) -> Advice:
+    if not standings.cells:
+        return Advice(Message("pick.none"))
     estimated = any(place.marked is not None for place in standings.places)
     not_yet = "pick.not_yet_marks" if estimated else "pick.not_yet"
     first = next(iter(standings.challengers), None)
@@ -107,7 +125,7 @@ def _no_pick(standings: Standings, basis: Basis) -> Advice:
     if standings.undecided:
         nearest = standings.undecided[0]
         key = not_yet if nearest.still_in else "pick.no_verdict_yet"
-    elif not any(standings.beats_constant(place)[1] for place in standings.places):
+    elif standings.cells and not any(standings.beats_constant(place)[1] for place in standings.places):
         key = "pick.none_useful"
     wording = "pick.falls_short" if len(standings.cells) == 1 else "pick.nearest"
     why = Message(wording, label=_name(nearest, standings), misses=nearest.why_out)
@@ -118,8 +136,7 @@ def _no_pick(standings: Standings, basis: Basis) -> Advice:
     return Advice(Message(key), [why, *hedge, *_scope(standings)], nearest)
 
 
-def _why(pick: Pick, standings: Standings, basis: Basis) -> Message:
-    place, rival = pick.place, pick.rival
+def _has(place: Place, basis: Basis) -> Message:
     score = score_words(basis, place.ends)
     about = place.marked and place.cell.estimated
     has = Message(
@@ -132,6 +149,11 @@ def _why(pick: Pick, standings: Standings, basis: Basis) -> Message:
             has=has,
             passed=Quantity("percent", *passing.ends),
         )
+    return has
+
+
+def _why(pick: Pick, standings: Standings, basis: Basis) -> Message:
+    place, rival, has = pick.place, pick.rival, _has(pick.place, basis)
     if rival is None:
         return Message("pick.why_alone", has=has)
     ahead = pick.pair and pick.pair.ahead
@@ -161,9 +183,16 @@ def _savings(pick: Pick) -> Iterator[Message]:
 def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Message]:
     cell, closest = pick.place.cell, pick.closest
     mark, passing, constant = cell.result.pass_mark, cell.passing, cell.result.constant_pct
+    if pick.doubt == "unconfirmed" and not standings.search:
+        yield Message("search.chosen_on_them")
+    if pick.sure and mark is None and standings.search:
+        yield Message("search.near_the_best", gap=Message(f"pick.gap_{basis.key}", n=basis.close_within))
     if pick.doubt == "older_check":
         yield Message("pick.older_check")
-    if pick.doubt in ("uneven_sample", "older_check", "no_bar", "current") or passing is None:
+    if (
+        pick.doubt in ("uneven_sample", "older_check", "no_bar", "current", "unconfirmed", "unsettled")
+        or passing is None
+    ):
         return
     least = percent_beside((passing.ci[0], passing.ci[0]), constant if mark is None else mark)
     if pick.doubt == "constant":
@@ -262,6 +291,7 @@ def _changes_between_runs(standings: Standings) -> Iterator[Message]:
 
 def ranking_notes(standings: Standings) -> list[Message]:
     notes, ranked = [*scope_notes(standings), *_not_comparable(standings)], standings.places
+    notes += search_words.notes(standings.search) if standings.search else ()
     ranked = [place for place in ranked if place.rank]
     if len(standings.runs) == 2 and len(standings.cells) > 2:
         notes += islice(_changes_between_runs(standings), MOST_CHANGES_NAMED)

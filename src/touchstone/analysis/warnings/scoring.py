@@ -58,7 +58,7 @@ def _bundle_warnings(result: Result) -> Iterator[Message]:
         yield Message("warning.pack_missing", pack=bundle.manifest.pack_path or bundle.manifest.pack_id)
     elif bundle.manifest.pack_sha256 not in (None, bundle.pack.sha256):
         yield Message("warning.pack_changed")
-    if result.status == "interrupted":
+    if result.status == "interrupted" and not bundle.search:  # whose headline says so
         yield Message("warning.interrupted", done=len(bundle.answers), planned=len(bundle.planned))
     yield from _not_checked(result)
 

@@ -23,7 +23,12 @@ class BuiltinOllama(Ollama):
 
     def facts(self, model: str) -> ModelFacts:
         takes_tools = self._template.calls_tools_in_json
-        return replace(super().facts(model), takes_tools=takes_tools, takes_images=False)
+        return replace(
+            super().facts(model),
+            takes_tools=takes_tools,
+            takes_images=False,
+            can_think="enable_thinking" in self._template.source or None,
+        )
 
     def chat(self, body: dict[str, Any], deadline_s: float) -> Reply:
         body = dict(body)

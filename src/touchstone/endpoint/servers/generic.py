@@ -1,5 +1,6 @@
 """Any OpenAI-compatible server. Adapters add what theirs can tell and do."""
 
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ DEFAULT_MODEL = "default_model"  # mlx-lm's name for the one that it was started
 ASK_TIMEOUT_S = 5
 UNLOAD_WAIT_S = 30
 _POLL_S = 0.05
+_NO_CHAT_MODEL = re.compile(r"embed|rerank|whisper|\b(tts|bge|e5|gte|minilm)\b", re.IGNORECASE)
 
 
 def wait_while(condition: Callable[[], object], most_s: float) -> None:
@@ -43,6 +45,7 @@ class ModelFacts:
     remote_host: str | None = None  # where the server forwards requests for it
     adapter: str | None = None  # a fine-tune on top of the weights
     takes_seed: bool | None = None
+    can_think: bool | None = None
     # Why the memory of the server's processes is not, or may not be, this model's.
     memory_doubt: Literal["other_models", "earlier_model", "no_model_loaded", "may_be_elsewhere"] | None = (
         None
@@ -102,6 +105,14 @@ class Server:
     def local_models(self) -> list[str]:
         """The models that may be chosen for the user: none that the server forwards to another machine."""
         return [model for model in self.models if not self.remote_host(model)]
+
+    @property
+    def chat_models(self) -> list[str]:
+        """The local models, without those that are known to do something else."""
+        return [model for model in self.local_models if self._chats(model)]
+
+    def _chats(self, model: str) -> bool:
+        return not _NO_CHAT_MODEL.search(model)
 
     def remote_host(self, model: str) -> str | None:
         """Returns the host that the server forwards this model's requests to."""

@@ -20,6 +20,7 @@ def _facts_from_props(model: str, props: object, listed: object) -> ModelFacts:
         size_bytes=count_in(listed, "meta", "size") or None,
         takes_tools=True if text_in(props, "chat_template_tool_use") else takes_tools,
         takes_images=flag_in(props, "modalities", "vision"),
+        can_think="enable_thinking" in (text_in(props, "chat_template") or "") or None,
     )
 
 

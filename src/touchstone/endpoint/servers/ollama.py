@@ -46,6 +46,10 @@ class Ollama(Server):
             return urlsplit(url).hostname or url
         return _CLOUD_HOST if _CLOUD_TAG.search(model) else None
 
+    def _chats(self, model: str) -> bool:
+        can = dig(self._ask("/api/show", {"model": model}), "capabilities")
+        return super()._chats(model) and (not isinstance(can, list) or "embedding" not in can)
+
     def loaded_models(self) -> list[str] | None:
         running = self._running()
         return None if running is None else list(running)
@@ -79,6 +83,7 @@ class Ollama(Server):
             size_bytes=count_in(self._tag(model), "size") or None,
             takes_tools="tools" in can if isinstance(can, list) else None,
             takes_images="vision" in can if isinstance(can, list) else None,
+            can_think="thinking" in can if isinstance(can, list) else None,
             remote_host=self.remote_host(model),
         )
 

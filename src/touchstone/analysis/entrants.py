@@ -1,0 +1,268 @@
+"""Who takes part in a search: each contender's recipes, those that are barred, and their order of cost."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from math import inf
+from typing import TypeVar
+
+from touchstone.analysis.cost import LEAST_GAIN, Cost, measure_cost, memory_kind
+from touchstone.analysis.grades import Answer
+from touchstone.analysis.limits import Limits
+from touchstone.analysis.race import LOOKS
+from touchstone.analysis.result import Cell, Result
+from touchstone.bundle import ModelEntry
+from touchstone.bundle.contents import no_ticks
+from touchstone.bundle.manifest import variant_of_given_answers
+from touchstone.bundle.rounds import CellRounds, SearchLog
+from touchstone.i18n import Message
+from touchstone.pack.prompts import Variant
+from touchstone.records import MB_PER_GB, MOST_FAILURES_IN_A_ROW
+
+Named = TypeVar("Named")
+
+_OF_THE_MODEL = ("over_memory", "memory_unknown", "under_speed", "no_chat")  # and not of one recipe
+_ERROR_CHARS = 120
+_SURE_OF_SPEED = 40  # prompts, from which the median alone decides
+_TURNED_AWAY = re.compile(r"HTTP (400|422)|grammar|schema", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Entrant:
+    """A cell of the search, whether or not it has been asked."""
+
+    model: str
+    variant: Variant
+    is_recipe: bool  # the search made the variant, and not the user
+    cell: Cell | None
+    rounds: CellRounds
+    thinks: bool = False  # so it costs far more time than its model's other recipes
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.model, self.variant.id
+
+    @property
+    def label(self) -> str:
+        return " · ".join(self.name)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """In the order of asking."""
+        by_prompt = self.cell.answers_by_prompt if self.cell else {}
+        return [answer for id_ in self.rounds.prompts for answer in by_prompt.get(id_, ())]
+
+    @property
+    def has_thought(self) -> bool:
+        return any(answer.row and answer.row.reasoning_chars for answer in self.answers)
+
+    @property
+    def is_failing(self) -> bool:
+        last = self.answers[-MOST_FAILURES_IN_A_ROW:]
+        return bool(last) and all(answer.missing for answer in last)
+
+    @property
+    def error(self) -> str:
+        errors = (answer.row.error for answer in reversed(self.answers) if answer.row)
+        return next(filter(None, errors), "")[:_ERROR_CHARS]
+
+    @cached_property
+    def not_taken(self) -> Message | None:
+        """Why the server does not ask the model as the recipe says."""
+        if not (self.is_recipe and (rows := [answer.row for answer in self.answers if answer.row])):
+            return None
+        if self.variant.response_format and any("format_unenforced" in row.warnings for row in rows):
+            return Message("search.unenforced")
+        if self.variant.thinking is (not self.has_thought) and any(row.ok for row in rows):
+            return Message("search.unswitched")
+        too_long = sum(
+            bool(
+                a.stored and (a.stored.cut_by_server == "prompt_cut" or a.stored.row.error_kind == "context")
+            )
+            for a in self.answers
+        )
+        if self.variant.examples and 2 * too_long > len(rows):
+            return Message("search.too_long")
+        refused = sum(
+            row.error_kind == "system_role" or bool(_TURNED_AWAY.search(row.error or "")) for row in rows
+        )
+        return Message("search.refused", error=self.error) if 2 * refused > len(rows) else None
+
+    @cached_property
+    def first_cost(self) -> Cost:
+        """Its cost in the first round, which all share, and which later rounds cannot move."""
+        first = set(self.rounds.searched[: LOOKS[0]])
+        stored = [a.stored for a in self.answers if a.stored and a.key.prompt_id in first]
+        loads = (
+            [load for load in self.cell.result.bundle.loads if load.model == self.model] if self.cell else []
+        )
+        return measure_cost(stored, no_ticks(), loads)
+
+
+def entrants_of(result: Result, log: SearchLog) -> list[Entrant]:
+    """Every contender's variants, in the order in which they are tried."""
+    variants = result.pack.variants if result.pack else {}
+    cells = {(cell.model, cell.variant): cell for cell in result.cells}
+
+    def entrant(model: str, id_: str) -> Entrant:
+        rounds = log.cells.get((model, id_), CellRounds())
+        return Entrant(model, variants[id_], id_ in log.plan.recipes, cells.get((model, id_)), rounds)
+
+    found: list[Entrant] = []
+    for entry in sorted(result.manifest.models, key=lambda m: log.plan.weights_mb.get(m.label, inf)):
+        recipes = () if entry.label in log.plan.as_given else log.plan.recipes
+        own = (
+            [variant_of_given_answers(result.pack)]
+            if entry.given and result.pack
+            else result.manifest.variants
+        )
+        every = [entrant(entry.label, id_) for id_ in (*own, *recipes) if id_ in variants]
+        found += _worth_trying(entry, every)
+    return found
+
+
+def _worth_trying(entry: ModelEntry, every: Sequence[Entrant]) -> Iterator[Entrant]:
+    """A model that thinks is first asked not to. What its server does not take is not tried again."""
+    untaken = [one.variant for one in every if one.not_taken]
+    constrains = not any(v.response_format and (not v.examples or _is_unenforced(every, v)) for v in untaken)
+    switches = not any(v.thinking is False and not (v.examples or v.response_format) for v in untaken)
+    own = [one for one in every if not one.is_recipe]
+    thought = any(one.has_thought for one in every if one.variant.thinking is None)
+    thinks = bool(entry.thinks or thought) and switches and len(own) < len(every)
+    constrained = {(v.thinking, bool(v.examples)) for one in every if (v := one.variant).response_format}
+
+    def is_wanted(one: Entrant) -> bool:
+        variant = one.variant
+        if one.cell or not one.is_recipe:
+            return True
+        if variant.thinking:
+            return thinks and not thought and any(each.cell for each in own)
+        if thinks and variant.thinking is None:
+            return not variant.response_format  # a constraint would leave no room to think
+        if not thinks and variant.thinking is False:
+            return False
+        if variant.response_format:
+            return constrains
+        return not (constrains and variant.examples and (variant.thinking, True) in constrained)
+
+    for one in every:
+        one.thinks = thinks and one.variant.thinking is not False
+    yield from sorted(filter(is_wanted, every), key=lambda one: one.thinks)
+
+
+def _is_unenforced(every: Sequence[Entrant], variant: Variant) -> bool:
+    return any(
+        one.variant is variant and one.not_taken and one.not_taken.code == "unenforced" for one in every
+    )
+
+
+class Field:
+    """The entrants under the reader's limits."""
+
+    def __init__(self, result: Result, log: SearchLog, limits: Limits) -> None:
+        self.entrants = entrants_of(result, log)
+        self._result, self._plan, self._limits = result, log.plan, limits
+        self._of_model = {model: list(own) for model, own in groupby(self.entrants, lambda one: one.model)}
+        costs = (cell.cost.memory_mb for cell in result.cells)
+        self._memory_kind = memory_kind((mb["server"], mb["system"]) for mb in costs)
+
+    @cached_property
+    def for_comparison(self) -> list[Entrant]:
+        """Answers that exist already are no set-up to be found. Without a mark, they can set the standard."""
+        given = [one for one in self.entrants if self._result.manifest.model(one.model).given]
+        return given if self._result.pass_mark is not None else []
+
+    @cached_property
+    def barred(self) -> dict[Entrant, Message]:
+        """Those that are out for another cause than their scores in the race."""
+        found = {one: self._own_bar(one) for one in self.entrants}
+        for own in self._of_model.values():
+            shared = next((why for one in own if (why := found[one]) and why.code in _OF_THE_MODEL), None)
+            found |= {one: shared for one in own if shared and not one.cell}
+        return {one: why for one, why in found.items() if why}
+
+    def _own_bar(self, one: Entrant) -> Message | None:
+        if one in self.for_comparison:
+            return Message("search.for_comparison")
+        if (cell := one.cell) is None:
+            weights_mb, most_gb = self._plan.weights_mb.get(one.model, 0), self._limits.max_memory_gb
+            is_told = one.model not in self._plan.weights_guessed
+            too_large = is_told and most_gb is not None and weights_mb > most_gb * MB_PER_GB
+            return Message("search.weights_over", gb=most_gb) if too_large else None
+        if one.not_taken:
+            return one.not_taken
+        if cell.ko.fired or cell.variant_dropped or (cell.is_decided and cell.verdict == "no"):
+            return Message("search.unconfirmed" if cell.held_out else "search.verdict", reason=cell.reason)
+        if cell.counts.missing < cell.counts.planned:
+            return self._over_a_limit(one, cell)
+        # A server's list also holds models that cannot chat, or cannot be loaded.
+        turned_away = all(answer.row and answer.row.error_kind == "http" for answer in one.answers)
+        return Message("search.no_chat", error=one.error) if self._plan.discovered and turned_away else None
+
+    def _over_a_limit(self, one: Entrant, cell: Cell) -> Message | None:
+        limits, speed = self._limits, cell.cost.decode_tps
+        may_be_fast = speed.ci and speed.ci[1] >= (limits.min_speed_tps or 0)
+        is_early = len(one.rounds.searched) < _SURE_OF_SPEED and not cell.is_decided
+        tps = inf if may_be_fast and is_early else speed.median
+        return next(iter(limits.shortfalls(cell.cost.memory_mb[self._memory_kind], tps)), None)
+
+    def is_stalled(self, one: Entrant) -> bool:
+        """Where one recipe's requests keep failing, the model's others are not begun."""
+        failing = [each for each in self._of_model[one.model] if each.is_failing and not each.not_taken]
+        works = any(each.cell and not each.is_failing for each in self._of_model[one.model])
+        return one in failing or bool(failing and not one.cell and not works)
+
+    @cached_property
+    def _memory_mb(self) -> dict[str, float]:
+        """By model, as first measured."""
+        firsts = ((one.model, one.first_cost.memory_mb[self._memory_kind]) for one in reversed(self.entrants))
+        return {model: mb for model, mb in firsts if mb}
+
+    @cached_property
+    def by_memory(self) -> bool:
+        """Speed stands in for memory where no contender that has answered has a figure for that."""
+        known = self._memory_mb or self._plan.weights_mb
+        return self._limits.prefer != "speed" and bool(known or not self._result.cells)
+
+    def needs_a_start(self, one: Entrant) -> bool:
+        """Whether its place in the order of cost is unknown until it has answered."""
+        if not self.by_memory:
+            return not one.thinks
+        weights = self._plan.weights_mb
+        has_a_twin = list(weights.values()).count(weights.get(one.model, 0)) > 1
+        return (one.model not in weights or has_a_twin) and one is self._of_model[one.model][0]
+
+    @cached_property
+    def tiers(self) -> dict[Entrant, int]:
+        if self.by_memory:
+            # With a mark, larger models are never loaded, so the size of the weights has to order them.
+            first, second = self._memory_mb, self._plan.weights_mb
+            is_lazy = self._result.pass_mark is not None
+            coarse = _tiers(first | second if is_lazy else second | first)
+            fine = _tiers(first)
+            keys = {
+                one: (
+                    tier := coarse.get(one.model, inf),
+                    fine[one.model]
+                    if all(m in fine for m in coarse if coarse[m] == tier) and one.model in fine
+                    else 0,
+                    one.thinks,
+                )
+                for one in self.entrants
+            }
+        else:
+            timed = _tiers({one.name: s for one in self.entrants if (s := one.first_cost["e2e"])})
+            keys = {one: (timed.get(one.name, inf), 0, False) for one in self.entrants}
+        ranks = {key: rank for rank, key in enumerate(sorted(set(keys.values())))}
+        return {one: ranks[key] for one, key in keys.items()}
+
+
+def _tiers(costs: Mapping[Named, float]) -> dict[Named, float]:
+    """A tier begins where a cost saves enough against the last tier's first."""
+    tiers, first = dict[Named, float](), 0.0
+    for name, cost in sorted(costs.items(), key=lambda entry: entry[1]):
+        first = cost if 1 - first / cost >= LEAST_GAIN else first
+        tiers[name] = first
+    return tiers

@@ -1,0 +1,287 @@
+"""Where a search stands: its leader, who is out and why, and what to ask next.
+
+It is worked out from the answers each time, so a mark, a judge or another pass mark moves it too.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import ceil, sqrt
+from typing import NamedTuple
+
+from touchstone.analysis.entrants import Entrant, Field
+from touchstone.analysis.limits import Limits, limits_of
+from touchstone.analysis.race import LOOKS, Course, Race, Runner
+from touchstone.analysis.result import FEWEST_TO_CONFIRM, Cell, Result
+from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, PASSING, Basis
+from touchstone.bundle.rounds import SearchLog
+from touchstone.i18n import Message
+from touchstone.records import Purpose, SearchRound
+from touchstone.stats.intervals import Z_95
+from touchstone.stats.significance import Z_POWER_80
+
+# A mark needs more rows to confirm, and fewer to tell a cell from it than to tell two cells apart.
+_MOST_SEARCHED = {"mark": 400, "rivals": 900}
+_MOST_RESERVED = {"mark": 200, "rivals": 100}
+_RESERVED_SHARE = 0.4
+_CONFIRMED_ON = (50, 300)
+_SHARE_FOR_ONE_TRY = 2 / 3  # of the unseen rows, so that some are left if this cell fails them
+_ROUND_WITH_A_JUDGE = 2  # each round loads the judge, so there are fewer
+
+
+class Stop(NamedTuple):
+    entrant: Entrant
+    why: Message
+    to: Entrant | None = None  # the cell that it lost to, or that made it needless
+
+    @property
+    def after(self) -> int:
+        return len(self.entrant.rounds.prompts)
+
+    @property
+    def is_needless(self) -> bool:
+        """It was stopped because another had won, and nothing is known against it."""
+        return self.why.code in ("cheaper", "as_cheap", "as_good")
+
+    @property
+    def reason(self) -> Message:
+        return Message(self.why.key, **self.why.params, other=self.to.label) if self.to else self.why
+
+    @property
+    def words(self) -> Message:
+        return Message(
+            "search.stopped_after" if self.after else "search.not_asked", n=self.after, why=self.reason
+        )
+
+
+class Search:
+    def __init__(self, result: Result, log: SearchLog, limits: Limits) -> None:
+        self.result, self.log, self.limits = result, log, limits
+        self.field = Field(result, log, limits)
+        self.entrants = self.field.entrants
+        self.among_rivals = result.pass_mark is None or limits.prefer == "quality"
+        self._goal = "rivals" if self.among_rivals else "mark"
+        basis = result.basis or BY_CHECKS
+        self.basis: Basis = PASSING if basis is BY_JUDGE and result.pass_mark is not None else basis
+
+    @cached_property
+    def _unseen(self) -> range:
+        """The places in the order that no cell has been asked. Confirmations are taken from the end."""
+        cells, rows = self.log.cells.values(), len(self.log.order)
+        reserved = min((own.reserved.start for own in cells if own.reserved), default=rows)
+        return range(max((len(own.searched) for own in cells), default=0), reserved)
+
+    @property
+    def _limit(self) -> int:
+        rows = self._unseen.stop
+        if not self.log.plan.holds_out:
+            return rows
+        reserved = min(ceil(_RESERVED_SHARE * rows), _MOST_RESERVED[self._goal])
+        return max(self._unseen.start, min(_MOST_SEARCHED[self._goal], rows - reserved), 1)
+
+    def _runner(self, one: Entrant) -> Runner:
+        bounds, (lowest, highest) = one.cell.bounds(self.basis) if one.cell else {}, self.basis.whole
+        scores = [
+            ((low - lowest) / (highest - lowest), (high - lowest) / (highest - lowest))
+            for low, high in map(bounds.__getitem__, one.rounds.searched)
+        ]
+        field = self.field
+        return Runner(
+            scores,
+            field.tiers[one],
+            field.needs_a_start(one),
+            field.is_stalled(one),
+            bool(one.rounds.reserved),
+        )
+
+    @cached_property
+    def _entrant_of(self) -> dict[Runner, Entrant]:
+        return {self._runner(one): one for one in self.entrants if one not in self.field.barred}
+
+    @cached_property
+    def _race(self) -> Race:
+        mark, basis, order = self.result.pass_mark, self.basis, self.log.order
+        course = Course(
+            rows=len(order),
+            limit=self._limit,
+            mark=None if mark is None else mark / 100,
+            margin=basis.close_within / (basis.highest - basis.lowest),
+            for_the_best=self.limits.prefer == "quality",
+            constant=_constant_answer(self.result, order) if basis.is_all_or_nothing else (),
+            growth=_ROUND_WITH_A_JUDGE if self.result.bundle.judgements else 1,
+        )
+        last = next((runner for runner, one in self._entrant_of.items() if one.name == self.log.last), None)
+        return Race(list(self._entrant_of), course, last)
+
+    @cached_property
+    def leader(self) -> Entrant | None:
+        """The winner, or before the end the best so far."""
+        return self._entrant_of[self._race.leader] if self._race.leader else None
+
+    @property
+    def race_is_over(self) -> bool:
+        return self._race.move is None
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether the leader was measured against anything."""
+        return sum(bool(runner.asked) for runner in self._entrant_of) > 1
+
+    @cached_property
+    def open(self) -> list[Entrant]:
+        """Those whose open answers could put them in the leader's place."""
+        return [self._entrant_of[runner] for runner in self._race.open]
+
+    @property
+    def settled(self) -> bool:
+        waits = self.leader and self.leader.cell and self.leader.cell.verdict == "incomplete"
+        return not (self.next_round or self.open or waits)
+
+    @cached_property
+    def lost(self) -> dict[Entrant, Stop]:
+        stops = {}
+        for runner, (why, to) in self._race.lost.items():
+            one, mark = self._entrant_of[runner], self.result.pass_mark
+            key: str = "useless" if why == "under_mark" and mark is None else why
+            key += "_best" * (why == "behind" and self.limits.prefer == "quality")
+            key += "_at_end" * (why != "constant" and runner.asked >= self._limit)
+            stops[one] = Stop(one, Message(f"search.{key}", mark=mark), self._entrant_of[to] if to else None)
+        return stops
+
+    @cached_property
+    def stops(self) -> dict[Entrant, Stop]:
+        """Everyone who is out. Once the race is won, that is all but the winner and those that are open."""
+        stops = {one: Stop(one, why) for one, why in self.field.barred.items()} | self.lost
+        if (winner := self.leader) and self.race_is_over:
+            tiers = self.field.tiers
+            for one in self.entrants:
+                if one is not winner and one not in stops and one not in self.open:
+                    key = "cheaper" if tiers[winner] < tiers[one] else "as_cheap"
+                    key = "as_good" if self.limits.prefer == "quality" else key
+                    stops[one] = Stop(one, Message(f"search.{key}"), winner)
+        return {one: stops[one] for one in self.entrants if one in stops}
+
+    @property
+    def still_in(self) -> list[Entrant]:
+        return [one for one in self.entrants if one not in self.stops]
+
+    @cached_property
+    def next_round(self) -> SearchRound | None:
+        """A confirmation that has begun is finished first, since half of one decides nothing."""
+        for one in self.entrants:
+            reserved = one.rounds.reserved
+            is_out = one.cell and one.cell.ko.fired
+            if len(one.rounds.held_out) < len(reserved) and not (is_out or self.field.is_stalled(one)):
+                return _round(one, "confirm", reserved)
+        if move := self._race.move:
+            return _round(self._entrant_of[move.runner], "search", range(move.upto))
+        if closing := self.closing_rounds:
+            return closing[0]
+        own = self.leader.rounds if self.leader else None
+        for one in self.field.for_comparison:
+            if own and own.reserved and not one.rounds.reserved:
+                return _round(one, "confirm", own.reserved)
+            if not (own and own.reserved) and len(one.rounds.searched) < self._unseen.start:
+                return _round(one, "search", range(self._unseen.start))
+        return None
+
+    @property
+    def closing_rounds(self) -> list[SearchRound]:
+        """What the leader still has to answer before it is the pick."""
+        if (leader := self.leader) is None:
+            return []
+        own, rounds = leader.rounds, []
+        if not set(self.log.fatal) <= set(own.prompts):
+            rounds.append(_round(leader, "fatal", range(0)))
+        if not self.log.plan.holds_out:
+            whole = range(len(self.log.order))
+            return [*rounds, _round(leader, "search", whole)] if len(own.searched) < len(whole) else rounds
+        if not own.reserved and len(self._unseen) >= FEWEST_TO_CONFIRM:
+            rounds.append(_round(leader, "confirm", self._unseen[-self._rows_to_confirm(leader) :]))
+        return rounds
+
+    def _rows_to_confirm(self, leader: Entrant) -> int:
+        """As many as would show the search's score to be over the mark, four times in five."""
+        unseen, mark = len(self._unseen), self.result.pass_mark
+        if mark is None:
+            return min(unseen, _MOST_RESERVED[self._goal])
+        runner = next(runner for runner, one in self._entrant_of.items() if one is leader)
+        share, mark = (runner.mean * runner.asked + 1) / (runner.asked + 2), mark / 100
+        spread = Z_95 * sqrt(mark * (1 - mark)) + Z_POWER_80 * sqrt(share * (1 - share))
+        fewest, most = _CONFIRMED_ON
+        needed = ceil((spread / (share - mark)) ** 2) if share > mark else most
+        has_a_successor = any(one is not leader for one in self._entrant_of.values() if one not in self.lost)
+        spare = max(ceil(_SHARE_FOR_ONE_TRY * unseen), fewest) if has_a_successor else unseen
+        return min(max(fewest, needed), most, spare, unseen)
+
+    @property
+    def asked(self) -> int:
+        return sum(not stored.row.reused_from for stored in self.result.bundle.answers.values())
+
+    @property
+    def everything(self) -> int:
+        """The requests of asking every entrant every prompt."""
+        return sum(1 for one in self.entrants for _ in self.log.keys_of(one.name, self.log.prompts))
+
+    @property
+    def likely_left(self) -> int:
+        """A rough count of the prompts to come: those in the race double theirs, and one is confirmed."""
+        if (coming := self.next_round) is None:
+            return 0
+        closing = sum(len(self.log.prompts_of(row)) for row in self.closing_rounds)
+        if coming.purpose == "confirm":
+            reached = self.log.cells.get((coming.model, coming.variant))
+            return coming.stop - coming.start - len(reached.held_out if reached else ())
+        if self.race_is_over:
+            return closing
+        tiers, leader = self.field.tiers, self.leader
+        racing = [
+            one for one in self.still_in if self.among_rivals or not leader or tiers[one] <= tiers[leader]
+        ]
+        sizes = (len(one.rounds.searched) for one in racing)
+        more = sum(min(max(LOOKS[0], asked), self._limit - asked) for asked in sizes)
+        return more + (closing or min(len(self._unseen), _CONFIRMED_ON[0]) * self.log.plan.holds_out)
+
+    def entrant_of(self, row: SearchRound) -> Entrant:
+        return next(one for one in self.entrants if one.name == (row.model, row.variant))
+
+    def why_not_the_leader(self, cell: Cell) -> Message | None:
+        """None for the leader, and for a cell that open answers could put in its place."""
+        one = self.entrant_for(cell)
+        if one in self.stops:
+            return self.stops[one].words
+        return None if one and (one is self.leader or one in self.open) else Message("search.still_in")
+
+    def entrant_for(self, cell: Cell) -> Entrant | None:
+        return next((one for one in self.entrants if one.cell is cell), None)
+
+
+def _round(one: Entrant, purpose: Purpose, places: range) -> SearchRound:
+    return SearchRound(
+        model=one.model, variant=one.variant.id, purpose=purpose, start=places.start, stop=places.stop
+    )
+
+
+def _constant_answer(result: Result, order: Sequence[str]) -> list[float]:
+    """For each prompt, whether the commonest expected answer passes it. Empty where that is no strategy."""
+    expected, commonest = result.expected_answers, result.constant_answer
+    return [float(expected.get(id_) == commonest) for id_ in order] if commonest is not None else []
+
+
+def search_of(result: Result, limits: Limits) -> Search | None:
+    """None for an eval, and for one category of a search, whose race was run on all of them."""
+    log = result.bundle.search
+    return Search(result, log, limits) if log and result.category is None else None
+
+
+def give_verdicts(result: Result) -> None:
+    """A cell that a search stopped early has a verdict only where the race's own test gives one."""
+    search = search_of(result, limits_of(result.manifest.search))
+    for one in search.entrants if search else ():
+        cell = one.cell
+        if search is None or cell is None or cell.is_decided or cell.ko.fired or cell.variant_dropped:
+            continue
+        lost = search.lost.get(one)
+        if lost and lost.why.code.startswith("under_mark"):
+            cell.verdict, cell.reason = "no", lost.why
+        elif not (one in search.open and cell.verdict == "incomplete"):
+            cell.verdict, cell.reason = None, Message("search.no_verdict", n=len(one.rounds.prompts))

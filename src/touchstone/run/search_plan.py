@@ -1,0 +1,127 @@
+"""Plans a search: it splits the rows, writes the recipes into the pack, and finds the contenders' sizes."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from touchstone.analysis.limits import limits_of
+from touchstone.bundle.manifest import SearchPlan
+from touchstone.config import ModelConfig
+from touchstone.contenders.base import Contender
+from touchstone.contenders.kinds import ServedModel
+from touchstone.contenders.servers import Search
+from touchstone.endpoint import Server
+from touchstone.endpoint.names import weights_mb_by_name
+from touchstone.errors import Refused
+from touchstone.pack import Pack, Prompt
+from touchstone.pack.prompts import wording_key
+from touchstone.pack.variants import as_written, with_variants
+from touchstone.run.lineup import Lineup
+from touchstone.run.recipes import example_prompts, recipes_for
+from touchstone.run.requests import Requests
+from touchstone.run.reuse import EarlierRun
+from touchstone.run.spec import EvalSpec, SearchGoal
+
+FEWEST_TO_SPLIT = 50
+
+
+def in_random_order(prompts: Iterable[Prompt]) -> list[Prompt]:
+    """Each distinct prompt once. Only the wording decides, so rows keep their order in an edited table."""
+    distinct: dict[bytes, Prompt] = {}
+    for prompt in prompts:
+        texts = [*(turn["content"] for turn in prompt.turns), *prompt.follow_ups]
+        asked = json.dumps([[*map(wording_key, texts)], prompt.images, [tool.name for tool in prompt.tools]])
+        distinct.setdefault(hashlib.sha256(asked.encode()).digest(), prompt)
+    return [distinct[rank] for rank in sorted(distinct)]
+
+
+def with_search(wanted: Requests, goal: SearchGoal, source: EarlierRun | None) -> Requests:
+    """The run as a search. A search that it starts from fills the gaps in its goal."""
+    earlier = source.manifest.search if source else None
+    pack, manifest = wanted.pack, wanted.manifest
+    prompts = in_random_order(pack.prompts[id_] for id_ in wanted.prompt_ids)
+    holds_out = len(prompts) >= FEWEST_TO_SPLIT
+    examples = example_prompts(prompts, pack.fatal_prompts) if holds_out else []
+    stale = set(earlier.recipes if earlier else ()).difference(manifest.variants)
+    variants = {id_: as_written(variant) for id_, variant in pack.variants.items() if id_ not in stale}
+    recipes: list[dict[str, Any]] = []
+    for id_ in manifest.variants:
+        for recipe in recipes_for(pack.variants[id_], prompts, examples):
+            while recipe["id"] in variants:
+                recipe["id"] += "+"
+            recipes.append(variants.setdefault(recipe["id"], recipe))
+    mark = goal.pass_mark if goal.pass_mark is not None or not (earlier and source) else source.pack.pass_mark
+    pack = with_variants(pack, list(variants.values()), **_changed_mark(pack, mark))
+    limits = goal.limits.over(limits_of(earlier))
+    shown = {prompt.id for prompt in examples}
+    plan = SearchPlan(
+        order=[prompt.id for prompt in prompts if prompt.id not in shown],
+        examples=[prompt.id for prompt in examples],
+        holds_out=holds_out,
+        recipes=[recipe["id"] for recipe in recipes],
+        max_memory_gb=limits.max_memory_gb,
+        min_speed_tps=limits.min_speed_tps,
+        prefer=limits.prefer,
+    )
+    return replace(
+        wanted, pack=pack, manifest=manifest.model_copy(update={"search": plan, "pack_sha256": pack.sha256})
+    )
+
+
+def as_resumed(wanted: Requests, spec: EvalSpec, plan: SearchPlan, stored: Pack) -> Requests:
+    """What is wanted, with the stored search's recipes and mark, so that the two can be compared."""
+    goal, limits = spec.search or SearchGoal(), limits_of(plan)
+    if goal.limits.over(limits) != limits or goal.pass_mark not in (None, stored.pass_mark):
+        raise Refused("search.resume_keeps_goal", command=spec.command(("--from", spec.resume)))
+    own = [as_written(variant) for id_, variant in wanted.pack.variants.items() if id_ not in plan.recipes]
+    recipes = [as_written(stored.variants[id_]) for id_ in plan.recipes if id_ in stored.variants]
+    return replace(
+        wanted, pack=with_variants(wanted.pack, own + recipes, **_changed_mark(wanted.pack, stored.pass_mark))
+    )
+
+
+def _changed_mark(pack: Pack, mark: float | None) -> dict[str, object]:
+    return (
+        {}
+        if mark in (None, pack.pass_mark)
+        else {"pass_mark": int(mark) if mark and mark == int(mark) else mark}
+    )
+
+
+def chat_models_found(search: Search) -> list[Contender]:
+    """Every chat model of the server that was named, or else of those at the usual ports, once each."""
+    address = search.address_of(None)
+    if address and address.secure:  # a hosted service lists many, and charges for each
+        raise Refused("search.name_hosted_models", url=address.url)
+    servers = [search.servers.at(address)] if address else search.servers.usual.values()
+    found: dict[str, Contender] = {}
+    for server in (server for server in servers if isinstance(server, Server)):
+        for name in server.chat_models:
+            is_taken = any(other.entry.label == name for other in found.values())
+            model = ModelConfig(id=name, label=f"{name} ({server.address.port})" if is_taken else name)
+            # Two tags of one model have the same digest.
+            identity = server.weights(name).get("digest", model.label)
+            found.setdefault(identity, ServedModel.named(model, replace(search, address=server.address)))
+    if not found:
+        raise Refused("search.no_models_found")
+    return list(found.values())
+
+
+def with_sizes(lineup: Lineup, *, discovered: bool) -> Lineup:
+    """Notes what the search must know of the contenders before any is loaded."""
+    if (plan := lineup.manifest.search) is None:
+        return lineup
+    plan = plan.model_copy(deep=True, update={"discovered": plan.discovered or discovered})
+    for label, contender in lineup.contenders.items():
+        if not contender.takes_recipes:
+            plan.as_given = list(dict.fromkeys([*plan.as_given, label]))
+        elif label in plan.weights_mb:
+            continue
+        elif told := contender.weights_mb():
+            plan.weights_mb[label] = round(told, 1)
+        elif guessed := weights_mb_by_name(contender.entry.id):
+            plan.weights_mb[label] = round(guessed, 1)
+            plan.weights_guessed.append(label)
+    return replace(lineup, manifest=lineup.manifest.model_copy(update={"search": plan}))

@@ -1,0 +1,121 @@
+"""A search in words and as JSON: what its figure rests on, what it gained and saved, and who is out."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from touchstone.analysis.nearest import nearest_example
+from touchstone.analysis.scores import BY_JUDGE
+from touchstone.analysis.search import Search, Stop
+from touchstone.analysis.standings import Pick, Standings
+from touchstone.analysis.units import Quantity
+from touchstone.analysis.verdict import some
+from touchstone.i18n import Message
+from touchstone.run.search_plan import FEWEST_TO_SPLIT
+
+
+def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
+    """The rows behind the pick's figure, and what the same model did with the prompt as given."""
+    cell, log = pick.place.cell, search.log
+    if cell.held_out:
+        yield Message("search.on_held_out", has=has, n=len(cell.held_out.answers_by_prompt))
+    else:
+        yield Message("search.on_searched", has=has, n=len(cell.answers_by_prompt))
+        why = (
+            "too_small" if not log.plan.holds_out else "not_confirmed" if search.next_round else "none_unseen"
+        )
+        yield Message(f"search.{why}", n=len(log.order), fewest=FEWEST_TO_SPLIT)
+    own = (one.cell for one in search.entrants if one.model == cell.model and not one.is_recipe)
+    given = next((other for other in own if other and other.score), None)
+    if cell.variant in log.plan.recipes and given and given.score and (basis := given.basis):
+        score = Message(f"pick.score_{basis.key}", value=Quantity(basis.unit, *given.score.ends))
+        yield Message("search.as_given", score=score, n=given.score.prompts)
+
+
+def unfinished(search: Search) -> Message | None:
+    """Why the search stopped short, where it has more to ask."""
+    if search.next_round is None:
+        return None
+    if search.result.status == "running":
+        return Message("search.is_running")
+    return Message(
+        {"time": "search.time_was_up", "done": "search.has_more", None: "search.interrupted"}[
+            search.log.ending
+        ]
+    )
+
+
+def remarks(search: Search) -> Iterator[Message]:
+    """What follows the headline's own sentences."""
+    leader, tiers = search.leader, search.field.tiers
+    if why := unfinished(search):
+        racing = [
+            one.label
+            for one in search.still_in
+            if one is not leader and (search.among_rivals or not leader or tiers[one] <= tiers[leader])
+        ]
+        yield Message("search.ended_with" if racing else "search.ended", why=why, labels=some(racing))
+    if not search.log.plan.holds_out and not leader:
+        yield Message("search.too_small", n=len(search.log.order), fewest=FEWEST_TO_SPLIT)
+    if (nearest := nearest_example(search)) and search.basis is not BY_JUDGE:
+        yield Message("search.nearest", pct=nearest.score, examples=nearest.examples, n=nearest.n)
+
+
+def _unasked(search: Search) -> Iterator[tuple[list[str], Stop]]:
+    """A model that was never loaded is named once, and not with each of its recipes."""
+    loaded = {one.model for one in search.entrants if one.cell}
+    stops = (stop for one, stop in search.stops.items() if one.model not in loaded)
+    for _, alike in groupby(stops, key=lambda stop: stop.reason.english):
+        same = list(alike)
+        yield list(dict.fromkeys(stop.entrant.model for stop in same)), same[0]
+
+
+def notes(search: Search) -> list[Message]:
+    """What stands under the ranking: the models that it does not show, and the requests saved."""
+    log = search.log
+    found = [
+        Message("search.never_loaded", models=some(models), why=stop.reason)
+        for models, stop in _unasked(search)
+    ]
+    found.append(Message("search.asked", n=search.asked, total=search.everything))
+    if examples := len(log.plan.examples):
+        found.append(Message("search.examples", n=examples))
+    if duplicates := len(log.prompts) - len(log.order) - examples:
+        found.append(Message("search.duplicates", n=duplicates))
+    return found
+
+
+def search_json(standings: Standings) -> dict[str, Any] | None:
+    if (search := standings.searches.get(standings.result)) is None:
+        return None
+    labels = {place.cell: place.label for place in standings.places}
+    leader, nearest = search.leader, nearest_example(search)
+    score = leader.cell.score if leader and leader.cell and leader.cell.held_out else None
+    return {
+        "asked": search.asked,
+        "of": search.everything,
+        "settled": search.settled,
+        "out_of_time": search.log.ending == "time",
+        "stopped": [
+            {
+                "label": (one.cell and labels.get(one.cell)) or one.label,
+                "model": one.model,
+                "variant": one.variant.id,
+                "after": stop.after,
+                "why": stop.reason.english,
+                "code": stop.why.code,
+            }
+            for one, stop in search.stops.items()
+        ],
+        "still_in": [one.label for one in search.still_in],
+        "held_out": leader
+        and score
+        and {
+            "n": score.prompts,
+            "score": score.low,
+            "ci": list(score.ci),
+            "prompts": leader.rounds.held_out,
+        },
+        "examples": search.log.plan.examples,
+        "nearest_example": nearest and nearest._asdict() | {"ci": list(nearest.ci)},
+    }

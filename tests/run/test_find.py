@@ -1,0 +1,323 @@
+"""`find` from outside: what it asks of whom, what it picks, and what its figure rests on."""
+
+import json
+import time
+from collections import Counter
+
+import pytest
+
+from tests.support.commands import pack
+from tests.support.server import DONE, HANG, Json, delta, error, finish, verdict
+from tests.support.tickets import LABELS, Sorters, luck, number_in, recipe_of, tickets
+
+LIFTED = {"examples+constrained": 0.98, "examples": 0.98, "else": 0.4}
+
+
+@pytest.fixture
+def serve():
+    started = []
+
+    def start(skills):
+        started.append(Sorters(skills).__enter__())
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+def find(work, server, *more, rows=300, table="t.csv", code=0):
+    if table == "t.csv" and rows:
+        work.write(table, tickets(rows))
+    arguments = ("--pack", table, "--url", server.url, "--run-dir", "runs/run", "--json")
+    return work.run("find", *arguments, *more, code=code).json
+
+
+def picked(result):
+    return result["pick"] and (result["pick"]["model"].removesuffix(":latest"), result["pick"]["variant"])
+
+
+def stops(result):
+    return {(s["model"].removesuffix(":latest"), s["variant"]): s for s in result["search"]["stopped"]}
+
+
+def cell(result, model, variant):
+    return next(c for c in result["cells"] if (c["model"], c["variant"]) == (f"{model}:latest", variant))
+
+
+def test_a_recipe_lifts_a_small_model_and_the_large_one_is_never_loaded(work, serve):
+    server = serve({"large": 1, "tiny": 0.3, "small": LIFTED})
+    result = find(work, server)
+    assert picked(result) == ("small", "examples+constrained")
+    assert result["pick"]["sure"]
+    assert [name for what, name in server.loads if what == "load"] == ["tiny:latest", "small:latest"]
+    search = result["search"]
+    assert (search["asked"], search["of"], search["settled"]) == (len(server.asked()), 3 * 3 * 300, True)
+    assert [stops(result)[model, "none"]["after"] for model in ("tiny", "large")] == [10, 0]
+    assert "under the pass mark of 90%" in stops(result)["small", "none"]["why"]
+    assert result["status"] == "evaluated"
+    assert not any(c["partial"] or c["answers"]["open"] for c in result["cells"])
+    assert result == work.show()
+    work.run("show", "runs/run", "--require", "yes")
+
+
+def test_the_figure_comes_from_rows_that_only_the_pick_answered(work, serve):
+    server = serve({"tiny": 0.3, "small": LIFTED})
+    result = find(work, server)
+    held_out = result["search"]["held_out"]
+    numbers = {int(id_[1:]) - 1 for id_ in held_out["prompts"]}
+    chats = [chat for chat in server.asked() if number_in(chat) in numbers]
+    assert len(chats) == held_out["n"] >= 50
+    assert held_out["score"] == pytest.approx(100 * sum(map(server.is_right, chats)) / len(chats))
+    assert result["ranking"][0]["score"] == held_out["score"]
+    assert cell(result, "small", "examples+constrained")["labels"]["accuracy"] == pytest.approx(
+        held_out["score"]
+    )
+
+
+def test_no_row_or_duplicate_of_it_is_its_own_example(work, serve):
+    server, rows = serve({"small": LIFTED}), tickets(120)
+    work.write("t.csv", rows + rows.partition("\n")[2].replace("needs help", "NEEDS  help!"))
+    find(work, server, rows=0)
+    shown = {
+        turn["content"].split()[1]
+        for turn in server.asked(recipe="examples+constrained")[0].body["messages"][1:-1:2]
+    }
+    assert len(shown) == 3 * len(LABELS)
+    assert not shown & {str(number_in(chat)) for chat in server.asked()}
+    assert max(Counter((recipe_of(chat), number_in(chat)) for chat in server.asked()).values()) == 1
+    assert (
+        len({json.dumps(c.body["messages"][:-1]) for c in server.asked(recipe="examples+constrained")}) == 1
+    )
+    server.chats.clear()
+    work.run("eval", "--from", "runs/run")
+    assert all(chat.text.count(f"Ticket {number_in(chat)} ") == 1 for chat in server.asked())
+    assert shown <= {str(number_in(chat)) for chat in server.asked(recipe="examples+constrained")}
+
+
+def test_a_small_table_gets_no_examples_and_only_a_best_guess(work, serve):
+    server = serve({"tiny": 0.2, "small": 1})
+    result = find(work, server, "--pass-mark", "70", rows=30)
+    assert picked(result) == ("small", "none")
+    assert not result["pick"]["sure"]
+    assert result["search"]["held_out"] is None
+    assert "too small" in result["advice"]
+    assert len(server.asked("small")) == 30
+    assert {recipe_of(chat) for chat in server.asked()} == {"none", "constrained"}
+
+
+def test_a_winner_that_fails_its_confirmation_gives_way_and_the_next_gets_other_rows(work, serve):
+    server = serve({"small": 1, "large": 1})
+    server.is_right = lambda chat: (
+        chat.model != "small:latest" or (recipe_of(chat) == "none" and len(server.asked()) <= 40)
+    )
+    result = find(work, server, rows=600)
+    assert picked(result) == ("large", "none")
+    assert stops(result)["small", "none"]["code"] == "unconfirmed"
+    held_out = {int(id_[1:]) - 1 for id_ in result["search"]["held_out"]["prompts"]}
+    assert not held_out & set(map(number_in, server.asked("small")))
+
+
+def test_where_nothing_is_good_enough_it_says_so(work, serve):
+    result = find(work, serve({"tiny": 0.5, "small": 0.6}))
+    assert result["pick"] is None
+    assert result["search"]["settled"]
+    assert result["advice"].startswith("No pick: no contender qualifies.")
+    work.run("show", "runs/run", "--require", "yes", code=3)
+
+
+def test_always_giving_the_commonest_label_does_not_win(work, serve):
+    server = serve({"tiny": 1, "small": 1})
+    server.label_of = lambda number: "login" if number % 15 == 0 else "billing"
+    server.is_right = lambda chat: chat.model == "small:latest" or number_in(chat) % 15 != 0
+    work.write("t.csv", tickets(300, server.label_of))
+    result = find(work, server, rows=0)
+    assert picked(result)[0] == "small"
+    assert stops(result)["tiny", "none"]["code"] == "constant"
+
+
+def test_a_constraint_that_the_server_ignores_gives_way_to_examples_alone(work, serve):
+    server = serve({"small": LIFTED})
+    server.enforces = False
+    result = find(work, server)
+    assert picked(result) == ("small", "examples")
+    assert stops(result)["small", "constrained"]["code"] == "unenforced"
+
+
+def test_a_constraint_that_the_server_refuses_is_no_failure(work, serve):
+    server = serve({"small": LIFTED})
+    server.answer = lambda chat: (
+        error(400, "not supported") if "response_format" in chat.body else server.sort(chat)
+    )
+    result = find(work, server)
+    assert picked(result) == ("small", "examples")
+    assert result["next_steps"] == []
+
+
+def test_a_model_that_thinks_is_first_asked_not_to(work, serve):
+    server = serve({"small": {"none": 1, "else": 0.3}})
+    server.routes["/api/show"] = lambda _: Json({"capabilities": ["completion", "thinking"]})
+
+    def answer(chat):
+        thoughts = [] if "no-thinking" in recipe_of(chat) else [delta({"reasoning": "Let me see."})]
+        return [*thoughts, delta(server.sort(chat)), finish(), DONE]
+
+    server.answer = answer
+    assert picked(find(work, server)) == ("small", "none")
+    order = list(dict.fromkeys(map(recipe_of, server.asked())))
+    assert order == ["no-thinking", "no-thinking+constrained", "no-thinking+examples+constrained", "none"]
+
+
+def test_models_that_cannot_chat_are_passed_over(work, serve):
+    server = serve({"nomic-embed-text": 0, "tiny": 0, "small": 1})
+    server.answer = lambda chat: (
+        error(500, "cannot load") if chat.model == "tiny:latest" else server.sort(chat)
+    )
+    result = find(work, server)
+    assert picked(result) == ("small", "none")
+    assert stops(result)["tiny", "none"]["code"] == "no_chat"
+    assert not server.asked("nomic-embed-text")
+
+
+def test_a_named_model_that_fails_holds_the_pick_back_until_a_resume(work, serve):
+    server = serve({"tiny": 1, "small": 1})
+    server.answer = lambda chat: error(500) if chat.model == "tiny:latest" else server.sort(chat)
+    result = find(work, server, "--model", "tiny:latest", "--model", "small:latest", code=1)
+    assert (result["pick"], result["search"]["settled"]) == (None, False)
+    assert len(server.asked("tiny")) == 5
+    server.answer = server.sort
+    assert picked(work.run("find", "--resume", "runs/run", "--json").json) == ("tiny", "none")
+
+
+@pytest.mark.parametrize("after", [14, 90])
+def test_a_kill_costs_only_the_request_in_flight(work, serve, after):
+    server = serve({"small": LIFTED})
+    whole = find(work, server)["search"]
+    server.chats.clear()
+    server.answer = lambda chat: [HANG] if len(server.asked()) == after else server.sort(chat)
+    process = work.start("find", "--pack", "t.csv", "--url", server.url, "--run-dir", "runs/killed")
+    while len(server.asked()) < after:
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.kill()
+    process.communicate()
+    killed = work.run("show", "runs/killed", "--json").json
+    assert (killed["status"], killed["search"]["settled"]) == ("interrupted", False)
+    assert killed["next_steps"][0]["command"] == "touchstone find --resume killed"
+    resumed = work.run("eval", "--resume", "runs/killed", "--json").json["search"]
+    assert resumed["held_out"] == whole["held_out"]
+    assert len(server.asked()) == resumed["asked"] + 1
+
+
+def test_a_request_that_outlasts_the_time_counts_against_nobody(work, serve):
+    server = serve({"small": 1})
+    server.answer = lambda chat: [HANG] if len(server.asked()) > 12 else server.sort(chat)
+    result = find(work, server, "--time", "6s")
+    assert result["search"]["out_of_time"]
+    assert not result["search"]["settled"]
+    assert not (result["pick"] and result["pick"]["sure"])
+    assert all(row["ok"] for row in work.rows("responses"))
+    server.answer = server.sort
+    assert work.run("find", "--resume", "runs/run", "--json").json["pick"]["sure"]
+
+
+def test_another_mark_reopens_the_search_and_its_answers_are_reused(work, serve):
+    server = serve({"small": 0.85, "large": 1})
+    assert picked(find(work, server, "--pass-mark", "70"))[0] == "small"
+    assert work.show()["pass_mark"] == 70
+    stricter = work.show("--pass-mark", "95")
+    assert stricter["pick"] is None
+    assert stricter["next_steps"][0]["command"] == "touchstone find --from run --pass-mark 95"
+    assert "--from" in work.run("find", "--resume", "runs/run", "--pass-mark", "95", code=2).said
+    assert picked(work.run("find", "--from", "runs/run", "--pass-mark", "95", "--json").json)[0] == "large"
+    assert max(Counter((c.model, recipe_of(c), number_in(c)) for c in server.asked()).values()) == 1
+
+
+def test_a_limit_is_kept_with_the_run_and_spares_loading(work, serve):
+    server = serve({"tiny": 0.3, "large": 1})
+    result = find(work, server, "--max-memory", "5 GB")
+    assert result["pick"] is None
+    assert stops(work.show())["large", "none"]["code"] == "weights_over"
+    assert not server.asked("large")
+
+
+def sums(count, **top):
+    prompts = [
+        {"prompt": f"Ticket {n}: double it", "checks": [{"type": "number", "value": 2 * n}]}
+        for n in range(count)
+    ]
+    return pack(*prompts, **top)
+
+
+def doubling(server):
+    server.answer = lambda chat: str(2 * number_in(chat) + (not server.is_right(chat)))
+
+
+def test_without_a_mark_the_pick_is_the_cheapest_near_the_best(work, serve):
+    server = serve({"tiny": 0.5, "small": 0.99, "large": 1})
+    doubling(server)
+    result = find(work, server, "--prefer", "memory", table=work.write("p.yaml", sums(400)))
+    assert stops(result)["tiny", "none"]["code"] == "behind"
+    assert picked(result)[0] != "tiny"
+    assert result["pick"]["sure"]
+    assert result["search"]["asked"] < result["search"]["of"] / 2
+
+
+def test_the_pick_answers_every_fatal_prompt(work, serve):
+    server, written = serve({"small": 1, "large": 1}), sums(200, pass_mark=80)
+    fatal = written["categories"][0]["prompts"][::20]
+    for prompt in fatal:
+        prompt["checks"][0]["red_flag"] = True
+    written["ko_rule"] = {"red_flag_prompts": [prompt["id"] for prompt in fatal]}
+    server.is_right = lambda chat: (chat.model, number_in(chat)) != ("small:latest", 120)
+    doubling(server)
+    result = find(work, server, table=work.write("p.yaml", written))
+    assert picked(result) == ("large", "none")
+    assert "K.-o." in stops(result)["small", "none"]["why"]
+    assert set(range(0, 200, 20)) <= set(map(number_in, server.asked("large")))
+
+
+def test_a_judge_grades_round_by_round_and_reports_only_on_the_winner(work, serve, server):
+    models = serve({"tiny": 0.2, "small": 1, "large": 1})
+    models.answer = lambda chat: "A good reply." if models.is_right(chat) else "A poor reply."
+    server.verdict = lambda chat: verdict(5 if "good" in chat.judged_answer else 1)
+    written = work.write("p.yaml", pack(*(f"Ticket {n}: write a reply" for n in range(200)), pass_mark=80))
+    result = find(work, models, "--judge-config", work.judge_config(server), table=written)
+    assert picked(result) == ("small", "none")
+    assert (result["status"], result["next_steps"]) == ("judged", [])
+    assert len(server.seen("verdict")) <= result["search"]["asked"] < 200
+    assert len(server.seen("report")) == 1
+
+
+def test_a_table_that_nothing_grades_is_refused(work, serve):
+    server = serve({"small": 1})
+    work.write("q.csv", "Question\nWrite a poem about rain\nWrite a poem about snow\n")
+    assert "--judge" in work.run("find", "--pack", "q.csv", "--url", server.url, code=2).said
+    assert not server.chats
+
+
+def test_fields_get_one_schema_that_tells_nothing_of_a_row(work, serve):
+    server = serve({"small": 1})
+    values = [
+        {"total": n + 0.5, "note": "late" if luck(n) < 0.5 else None, "tags": ["a"] * (n % 3)}
+        for n in range(80)
+    ]
+    lines = (
+        json.dumps({"input": f"Ticket {n} as JSON", "expected": value}) for n, value in enumerate(values)
+    )
+    server.answer = lambda chat: (
+        json.dumps(values[number_in(chat)]) if "response_format" in chat.body else "Sure!"
+    )
+    assert picked(find(work, server, table=work.write("t.jsonl", "\n".join(lines)))) == (
+        "small",
+        "constrained",
+    )
+    (sent,) = {json.dumps(c.body["response_format"]) for c in server.asked(recipe="constrained")}
+    properties = json.loads(sent)["json_schema"]["schema"]["properties"]
+    assert properties["total"] == {"type": "number"}
+    assert properties["note"] == {"anyOf": [{"type": "string"}, {"type": "null"}]}
+
+
+@pytest.mark.parametrize("typed", ["soon", "0", "-5m", "3 days", "1 2"])
+def test_a_time_that_is_none_is_refused(work, typed):
+    assert "like 90s" in work.run("find", "--pack", "pack.yaml", "--time", typed, code=2).said
