@@ -10,7 +10,7 @@ from tests.support.commands import pack
 from tests.support.server import DONE, HANG, Json, delta, error, finish, verdict
 from tests.support.tickets import LABELS, Sorters, luck, number_in, recipe_of, tickets
 
-LIFTED = {"examples+constrained": 0.98, "examples": 0.98, "else": 0.4}
+LIFTED = {"examples+constrained": 0.99, "examples": 0.99, "else": 0.4}
 
 
 @pytest.fixture
