@@ -250,3 +250,14 @@ def test_cells_of_json_keep_their_types(work, server):
     table = touchstone.load_pack(work.write("t.jsonl", json.dumps(row)), columns={"ignore": [*row][1:]})
     touchstone.evaluate(table, "small", url=server.url, checks=lambda a, cells: not seen.append(dict(cells)))
     assert seen == [row]
+
+
+def test_find_calls_it_once_for_each_answer_and_picks_by_it(work, server):
+    server.answer = lambda chat: chat.last.replace("Say ", "w") if chat.model == "big" else "no"
+    work.write("t.csv", "question,must\n" + "".join(f"Say {n}.,w{n}\n" for n in range(80)))
+    work.write("checks.py", HAS)
+    flags = ["--url", server.url, "--model", "small", "--model", "big", "--column", "ignore=must"]
+    ended = work.run("find", "--pack", "t.csv", *flags, "--check", "checks.py:ok", "--run-dir", "runs/run")
+    assert "Take big" in ended.said
+    assert "Only a judge" not in ended.said
+    assert calls(work) == len({(row["prompt_id"], row["response_text"]) for row in work.rows("responses")})
