@@ -33,8 +33,9 @@ SETTING_KEYS = (
     *("model", "tools", "functions", "toolchoice", "responseformat", "paralleltoolcalls", "finishreason"),
     *("temperature", "topp", "maxtokens", "stream", "error"),
 )
-REQUEST_KEYS = ("request", "requestbody", "reqbody", "reqpayload", "req", "proxyserverrequest", "body")
-RESPONSE_KEYS = ("response", "responsebody", "respbody", "resppayload", "resp", "res")
+_REQUESTS = "request request_body req_body reqPayload req proxy_server_request body"
+_RESPONSES = "response response_body resp_body respPayload resp res"
+REQUEST_KEYS, RESPONSE_KEYS = (tuple(map(letters, keys.split())) for keys in (_REQUESTS, _RESPONSES))
 _CONTENT_KEYS = (*CHAT_KEYS, "tools", "functions", "choices", "message", "content", "output", "metadata")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
 _SHORTEST_KEY = 12
