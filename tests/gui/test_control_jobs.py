@@ -227,3 +227,14 @@ def test_the_resume_form_takes_the_users_word_that_a_model_only_moved(work, runs
             gui.post("/runs/eval", data={"resume_dir": "run", "config_path": mine, "same_model": word})
             settle(runs)
             assert len(own.seen("answer")) == asked
+
+
+def test_a_pack_with_given_answers_runs_without_a_model(work, runs, gui):
+    work.write("t.csv", "question,expected,old\nWhat is 2 + 2?,4,4\n")
+    (work.path / "packs").mkdir(exist_ok=True)
+    work.run("pack", "import", "t.csv", "--answers", "old", "--out", "packs/t.yaml")
+    name = name_in(gui.post("/runs/eval", data={"pack_path": "packs/t.yaml"}))
+    settle(runs)
+    assert [(c["model"], c["checks_pct"]) for c in gui.get(f"/result/{name}.json").json()["cells"]] == [
+        ("old", 100)
+    ]

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.forms import Form, field_errors
 from tests.support.gui import text_of
+from tests.support.logs import TOOLS, calling, jsonl, pair, said
 from tests.support.table_files import parquet
 from touchstone.pack import load_pack
 
@@ -103,3 +104,20 @@ def test_a_first_row_is_never_lost_silently(gui, tmp_path):
     preview = gui.get("/tables", params=Form(preview).changed({"header": "no"}))
     save(gui, preview, **{"role-0": "prompt", "role-1": "reference"})
     assert [p.task for p in load_pack(tmp_path / "packs" / "t.yaml").prompts.values()] == ["Peru", "Chad"]
+
+
+def test_a_column_is_set_to_compete(gui, tmp_path):
+    preview = upload(gui, "t.csv", b"question,expected,gpt-4o\nCapital of Peru?,Lima,Cusco\n")
+    assert "set it to “answers that compete”" in text_of(preview)
+    save(gui, gui.get("/tables", params=Form(preview).changed({"role-2": "contender"})))
+    assert load_pack(tmp_path / "packs" / "t.yaml").prompts["P1"].given_answers["gpt-4o"].text == "Cusco"
+    assert "gpt-4o" in text_of(gui.get("/config", params={"pack_path": "packs/t.yaml"}))
+
+
+def test_a_log_is_uploaded_and_its_pack_can_be_read(gui, tmp_path):
+    made = calling(("weather", {"city": "Oslo"}))
+    log = [pair([said("user", "Oslo?"), made, said("tool", "<b>rain")], made, tools=TOOLS)]
+    preview = upload(gui, "log.jsonl", jsonl(log).encode())
+    assert ("the model you have now" in text_of(preview), "--column" in preview.text) == (True, False)
+    assert "→ &lt;b&gt;rain" in save(gui, preview).text
+    assert load_pack(tmp_path / "packs" / "log.yaml").current_model == "gpt-4o"

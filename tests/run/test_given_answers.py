@@ -78,6 +78,14 @@ def test_a_changed_table_is_read_anew_and_unchanged_answers_keep_their_marks(wor
     assert (len(change["worse"]), change["trend"]) == (10, "worse")
 
 
+def test_a_rerun_of_a_rerun_can_still_add_a_column(work):
+    work.write("t.csv", "Task,expected,a1,b1\nWhat is 2 + 2?,4,4,5\n")
+    scored(work, "--pack", "t.csv", "--column", "prompt=Task", "--answers", "a1")
+    scored(work, "--from", "runs/run", run="again")
+    added = scored(work, "--from", "runs/again", "--answers", "b1", run="added")
+    assert [(one["model"], one["checks_pct"]) for one in added["cells"]] == [("a1", 100), ("b1", 0)]
+
+
 def test_a_pack_keeps_the_answers_and_the_api_takes_them(work):
     work.run("pack", "import", table(work), "--answers", "old bot", "--out", "t.yaml")
     assert cell(scored(work, "--pack", "t.yaml"), "old bot")["answers"]["right"] == 12

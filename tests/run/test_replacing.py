@@ -170,3 +170,11 @@ def test_a_model_is_held_against_a_column_too(work, server):
         "small is as good as old in 90% of 10 prompts" in work.run("eval", "--pack", "pack.csv", *flags).said
     )
     assert touchstone.open_bundle(work.bundle).cells[1].as_good[0]["better_range"] == [20, 20]
+
+
+def test_the_headline_names_a_category_that_the_whole_would_hide(work, server):
+    few = [pair(f"Note {n}", label(n), "Sort it: billing or bug.") for n in range(6)]
+    replay(work, server, tickets(160) + few)
+    assert work.show()["advice"].startswith(
+        "Take small: it can replace gpt-4o. But it falls short in “Sort it: billing or bug.”."
+    )

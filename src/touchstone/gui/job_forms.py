@@ -62,7 +62,9 @@ class EvalForm:
 
     @property
     def labels(self) -> list[str]:
-        return self.models.labels or (self.from_run.labels if self.from_run else [])
+        """Those who are asked. The answers that a pack gives take no request."""
+        before = self.from_run.manifest.models if self.from_run else []
+        return self.models.labels or [model.label for model in before if not model.given]
 
     @property
     def variant_count(self) -> int:

@@ -141,7 +141,9 @@ class Ordering:
         settings = form.models.config or (source.manifest if source else Config())
         with blaming("pack_path"):
             inputs = JobInputs({"pack": form.pack.text}, form.pack_file.images(form.pack))
-        job = _Draft(order, bundle_dir, form.labels, settings.request_timeout_s, inputs)
+        job = _Draft(
+            order, bundle_dir, [*form.pack.given_names, *form.labels], settings.request_timeout_s, inputs
+        )
         job.use_models(form.models)
         if source and not form.models.labels:
             job.inputs.keys |= self._typed_keys(source, required=True)

@@ -246,7 +246,8 @@ class Turns:
         if not on_record:
             contender.open(self._bench)
             return contender
-        self._progress.stage("loading", Message("run.loading", model=label))
+        if not contender.entry.given:
+            self._progress.stage("loading", Message("run.loading", model=label))
         with self._lineup.staying_the_same(contender):
             load = contender.open(self._bench)
         self._writer.append(load)

@@ -112,7 +112,9 @@ class EvalLoop:
         done = sum(asking.stored.get(key) or key in asking.tried for key in planned)
         with Turns(self._plan.lineup, self._writer, self._progress, self._plan.pack, last) as turns:
             while batch:
-                contender, label = turns.take(batch.label), Message("run.answering", model=batch.label)
+                contender = turns.take(batch.label)
+                key = "run.copying" if contender.entry.given else "run.answering"
+                label = Message(key, model=batch.label)
                 self._progress.stage("answering", label, len(planned), done + asking.asked)
                 asking.ask(contender, batch.keys)
                 asking.tried.update(batch.keys)

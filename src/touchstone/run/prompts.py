@@ -133,7 +133,8 @@ def _whole_of(pack: Pack, earlier: Bundle | None) -> tuple[Sample, TableOrigin |
     table = earlier.manifest.table or _older_table(earlier)
     whole = _rows_of(earlier.pack, table) if table else earlier.sample
     if whole is None or (whole.of and whole.of <= len(earlier.pack.prompts)):
-        return itself, None  # the earlier run held all of its pack or table
+        # The earlier run held all of its pack or table.
+        return itself, earlier.manifest.table if earlier.pack.sha256 == pack.sha256 else None
     if pack.prompts.keys() == earlier.pack.prompts.keys():
         return whole, table
     if whole.of and whole.of > len(pack.prompts):

@@ -162,7 +162,7 @@ def _by_category(rows: list[LoggedRow]) -> dict[str, list[LoggedRow]]:
         kinds[task].add(kind)
     grouped = defaultdict(list)
     for task, kind, row in placed:
-        grouped[f"{task}: {kind}" if task and len(kinds[task]) > 1 else task or kind].append(row)
+        grouped[f"{task} · {kind}" if task and len(kinds[task]) > 1 else task or kind].append(row)
     return grouped
 
 

@@ -150,7 +150,11 @@ def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
             steps.append(NextStep(result, "score", Message("settle.safety")))
         elif estimated := sum(len(draw.unreached) for cell in cells for draw in cell.draws):
             steps.append(NextStep(result, "score", Message("settle.estimated", n=estimated)))
-        elif result.shows_agreement and (differing := sum(map(_differing_by_a_check, cells))):
+        elif (
+            result.shows_agreement
+            and not standings.pick
+            and (differing := sum(map(_differing_by_a_check, cells)))
+        ):
             steps.append(NextStep(result, "score", Message("settle.differing", n=differing)))
     if not any(step.job == "judge" for step in steps) and any(cell.presumed for cell in cells):
         steps.append(NextStep(result, "judge", Message("settle.older_check")))

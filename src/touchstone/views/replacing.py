@@ -104,7 +104,13 @@ def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Mes
         rest.insert(0, Message("replacing.unsure", mark=share.mark))
         rest[1:1] = [Message("pick.needed", n=pick.prompts_needed)] * bool(pick.prompts_needed)
     key = "replacing.yes" if pick.sure else "replacing.likely"
-    return Message(key, label=label, than=found.than.model), [*own, *rest]
+    headline, names = Message(key, label=label, than=found.than.model), found.cell.result.category_names
+    # A large category must not carry a small one in which the model is shown to fall short.
+    if short := [
+        Message("pack.quoted", text=names[i]) for i, s in found.categories.items() if s.replaces == "no"
+    ]:
+        headline = Message("replacing.not_in", whole=headline, names=some(short))
+    return headline, [*own, *rest]
 
 
 def by_yardstick(cells: Sequence[Cell]) -> dict[Cell, dict[Cell, AsGood]]:
