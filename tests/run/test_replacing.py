@@ -178,3 +178,12 @@ def test_the_headline_names_a_category_that_the_whole_would_hide(work, server):
     assert work.show()["advice"].startswith(
         "Take small: it can replace gpt-4o. But it falls short in “Sort it: billing or bug.”."
     )
+
+
+def test_a_search_holds_its_pick_against_the_log_on_the_prompts_that_both_have(work, server):
+    server.answer = lambda chat: label(int(chat.last.split()[-1]))
+    flags = ["--url", server.url, "--model", "small", "--run-dir", "runs/run", "--json"]
+    result = work.run("find", "--pack", work.write("log.jsonl", jsonl(tickets(200))), *flags).json
+    (found,) = next(c["as_good"] for c in result["cells"] if c["variant"] == "none" and c["model"] == "small")
+    assert (found["prompts"], found["share"]) == (result["search"]["held_out"]["n"], 100)
+    assert "it can replace gpt-4o." in result["advice"]

@@ -73,7 +73,7 @@ def _subject(standings: Standings) -> Place | None:
     def nearness(place: Place) -> tuple[object, ...]:
         share = place.as_good[0].whole
         is_barred = bool(place.missed_limits or place.cell.ko.fired or place.cell.variant_dropped)
-        return not is_barred, share.replaces not in ("no", "unlikely"), *share.as_good.ends
+        return not is_barred, not place.stopped, share.replaces not in ("no", "unlikely"), *share.as_good.ends
 
     return max((place for place in standings.places if place.as_good), key=nearness, default=None)
 
@@ -83,7 +83,9 @@ def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Mes
     (headline, details), place = usual, _subject(standings)
     scope = [sentence for sentence in details if sentence.code in _OF_THE_SCOPE]
     if place is None or not place.as_good:
-        current = next((cell for cell in standings.cells if cell.is_current), None)
+        # A search may not have asked the log on this cell's prompts yet.
+        lone = (run.cells[0] for run in standings.runs if len(run.cells) == len(standings.cells) == 1)
+        current = next((cell for cell in lone if cell.is_current), None)
         alone = current and Message("replacing.alone", than=current.model)
         return (alone, [Message("replacing.add_a_model"), *scope]) if alone else usual
     label, found = name(place), place.beside_current
