@@ -10,7 +10,7 @@ from tests.support.field import checked_result, checked_run, large_field, prompt
 from touchstone.analysis import Standings, analyse
 from touchstone.analysis.comparison import Comparison
 from touchstone.analysis.diff import Diff
-from touchstone.analysis.limits import PREFERENCES, Limits, parse_limits, parse_pass_mark
+from touchstone.analysis.limits import PREFERENCES, Limits, parse_duration_s, parse_limits, parse_pass_mark
 from touchstone.bundle import BundleWriter, read_bundle
 from touchstone.errors import Refused
 from touchstone.jobs.results import open_result
@@ -257,3 +257,24 @@ def test_spoiling_a_right_answer_never_improves_a_rank_or_passes_a_gate(tmp_path
         outcomes[dice.choice([n for n, outcome in enumerate(outcomes) if outcome == "+"])] = dice.choice(
             "-rtse"
         )
+
+
+def test_a_time_is_read_as_people_type_it():
+    typed = {
+        "90s": 90,
+        " 30 Min ": 1800,
+        "1,5 h": 5400,
+        "1h30m": 5400,
+        "1h 30": 5400,
+        "1m30": 90,
+        "2": 120,
+        2: 2,
+        "": None,
+    }
+    assert {text: parse_duration_s(text) for text in typed} == typed
+
+
+@pytest.mark.parametrize("typed", ["h", "0m", "1:30", "1e3", "5 ms", "1s30", "9" * 400, -1, float("nan")])
+def test_what_is_no_time_is_refused(typed):
+    with pytest.raises(Refused):
+        parse_duration_s(typed)

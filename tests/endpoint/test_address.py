@@ -2,7 +2,7 @@ import pytest
 
 from touchstone.endpoint import Address
 from touchstone.endpoint.discovery import usual_addresses
-from touchstone.endpoint.names import listed_as, quant_in
+from touchstone.endpoint.names import listed_as, quant_in, weights_mb_by_name
 from touchstone.errors import Refused
 
 
@@ -84,3 +84,24 @@ def test_a_short_name_means_a_model_only_if_it_is_unambiguous(typed, meant):
 )
 def test_the_quantisation_is_read_from_a_files_name(name, quant):
     assert quant_in(name) == quant
+
+
+@pytest.mark.parametrize(
+    ("name", "millions", "bits"),
+    [
+        ("llama3.1:8b", 8000, 4),
+        ("org/SmolLM2-360M-Instruct-Q8_0.gguf", 360, 8),
+        ("qwen2.5:0.5b-instruct-fp16", 500, 16),
+        ("mixtral:8x7b", 56000, 4),
+        ("Qwen3-30B-A3B-BF16", 30000, 16),
+        ("mlx-community/gemma-3-27b-it-8bit", 27000, 8),
+        ("Qwen2.5-7B-Instruct-1M", 7000, 4),
+    ],
+)
+def test_a_name_tells_about_how_large_the_weights_are(name, millions, bits):
+    assert weights_mb_by_name(name) == pytest.approx(millions * bits / 8, rel=0.15)
+
+
+@pytest.mark.parametrize("name", ["", "phi4:latest", "gpt-4o-mini", "model-4bit", "0b", "7b/model"])
+def test_a_name_without_a_count_tells_no_size(name):
+    assert weights_mb_by_name(name) is None

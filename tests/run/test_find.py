@@ -263,6 +263,15 @@ def test_without_a_mark_the_pick_is_the_cheapest_near_the_best(work, serve):
     assert result["search"]["asked"] < result["search"]["of"] / 2
 
 
+def test_a_race_that_ran_out_of_prompts_gives_a_best_guess(work, serve):
+    server = serve({"small": 1, "large": 1})
+    server.is_right = lambda chat: len(server.asked(chat.model[:5])) % 4 != (chat.model == "small:latest")
+    doubling(server)
+    result = find(work, server, table=work.write("p.yaml", sums(60)))
+    assert not result["pick"]["sure"]
+    assert "too few to show that it is within 5" in result["advice"]
+
+
 def test_the_pick_answers_every_fatal_prompt(work, serve):
     server, written = serve({"small": 1, "large": 1}), sums(200, pass_mark=80)
     fatal = written["categories"][0]["prompts"][::20]

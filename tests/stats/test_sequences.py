@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from touchstone.stats import Bet, Item, likely_sum, total_interval
+from touchstone.stats import Bet, Item, is_shown_above, likely_sum, total_interval
 
 
 def items(values, guesses, drawn):
@@ -47,3 +47,22 @@ def test_a_bias_is_taken_out_and_right_guesses_stay():
     for guesses in (values, [value + 1 for value in values]):
         seen = items(values, guesses, 5)
         assert likely_sum(seen[:5], seen[5:]) == pytest.approx(9)
+
+
+@pytest.mark.parametrize("rows", [[1] * 36 + [0] * 4, [0.1] * 38 + [-1] * 2, [-1, 0, 0, 1] * 10])
+def test_a_mean_at_the_bar_is_rarely_shown_above_it_at_any_look(rows):
+    chance, bar, wrong = random.Random(3), sum(rows) / len(rows), 0
+    for _ in range(200):
+        order = tuple(chance.sample(rows, len(rows)))
+        wrong += any(is_shown_above(order[:n], bar, min(rows), len(rows), 0.2) for n in range(len(rows) + 1))
+    assert wrong <= 0.2 * 200
+
+
+def test_being_shown_above_agrees_with_the_bet():
+    chance, found = random.Random(4), []
+    for _ in range(300):
+        count, bar = chance.randint(2, 40), chance.uniform(1, 5)
+        values, drawn = chance.choices((1, 2, 4.5, 5), (1, 1, 3, 3), k=count), chance.randint(0, count)
+        found.append(is_shown_above(tuple(values[:drawn]), bar, 1, count, 0.05))
+        assert found[-1] == (Bet(items(values, [3] * count, drawn), drawn).capital(bar * count) >= 20)
+    assert 50 < sum(found) < 250

@@ -26,11 +26,16 @@ _BASES = {"usable": BY_JUDGE, "second_reader": PASSING}
 
 
 def analyse(
-    bundle: Bundle, judge: str | None = None, pass_mark: float | None = None, category: str | None = None
+    bundle: Bundle,
+    judge: str | None = None,
+    pass_mark: float | None = None,
+    category: str | None = None,
+    earlier: Result | None = None,
 ) -> Result:
     """The result under the named judge, or else the one that the run shows.
 
     `pass_mark` replaces the pack's. `category` narrows scores and costs, but never the report or the K.-o.
+    `earlier` is the result of a run that has only grown since, and spares checking its answers again.
     """
     judges = judges_of(bundle)
     if judge is not None and judge not in judges:
@@ -42,7 +47,8 @@ def analyse(
     by_report = judging == "usable" and method_of(bundle, judge) != "questions"
     if pass_mark is None and bundle.pack:
         pass_mark = bundle.pack.pass_mark
-    by_cell = answers_by_cell(bundle, grader, category)
+    graded = (answer for cell in earlier.cells for answer in cell.answers) if earlier else ()
+    by_cell = answers_by_cell(bundle, grader, category, graded)
     checked = any(answer.has_checks or answer.override for answers in by_cell.values() for answer in answers)
     result = Result(
         bundle=bundle,

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from touchstone.analysis.fingerprints import sha256_of
 from touchstone.analysis.grades import (
@@ -116,14 +116,16 @@ def _share(results: Sequence[CheckResult]) -> Interval | None:
 class CheckGrader:
     """Grades by the pack's checks. It executes no code: a job has stored the results of such checks."""
 
-    def __init__(self, bundle: Bundle, only_correctness: frozenset[str]) -> None:
+    def __init__(
+        self, bundle: Bundle, only_correctness: frozenset[str], skip: Container[AnswerKey] = ()
+    ) -> None:
         self._bundle, self._slow, pack = bundle, SlowChecks(bundle.path), bundle.pack
         self._checked = {id_: prompt for id_, prompt in pack.prompts.items() if prompt.checks} if pack else {}
         self._only_correctness = only_correctness
         self._grades = {
             key: self._graded(key, attempt)
             for key, attempt in attempts(
-                bundle, [k for k in checkable(bundle) if k.prompt_id in self._checked]
+                bundle, [k for k in checkable(bundle) if k.prompt_id in self._checked and k not in skip]
             )
         }
 

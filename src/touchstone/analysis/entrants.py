@@ -1,7 +1,7 @@
 """Who takes part in a search: each contender's recipes, those that are barred, and their order of cost."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -123,38 +123,46 @@ def entrants_of(result: Result, log: SearchLog) -> list[Entrant]:
     return found
 
 
-def _worth_trying(entry: ModelEntry, every: Sequence[Entrant]) -> Iterator[Entrant]:
+def _worth_trying(entry: ModelEntry, every: Sequence[Entrant]) -> list[Entrant]:
     """A model that thinks is first asked not to. What its server does not take is not tried again."""
-    untaken = [one.variant for one in every if one.not_taken]
-    constrains = not any(v.response_format and (not v.examples or _is_unenforced(every, v)) for v in untaken)
-    switches = not any(v.thinking is False and not (v.examples or v.response_format) for v in untaken)
     own = [one for one in every if not one.is_recipe]
-    thought = any(one.has_thought for one in every if one.variant.thinking is None)
-    thinks = bool(entry.thinks or thought) and switches and len(own) < len(every)
+    constrains = not any(map(_shows_no_constraints, every))
+    thinks_unasked = any(one.has_thought for one in every if one.variant.thinking is None)
+    has_a_switch = len(own) < len(every) and not any(map(_shows_no_switch, every))
+    thinks = has_a_switch and bool(entry.thinks or thinks_unasked)
     constrained = {(v.thinking, bool(v.examples)) for one in every if (v := one.variant).response_format}
 
-    def is_wanted(one: Entrant) -> bool:
-        variant = one.variant
-        if one.cell or not one.is_recipe:
-            return True
-        if variant.thinking:
-            return thinks and not thought and any(each.cell for each in own)
-        if thinks and variant.thinking is None:
-            return not variant.response_format  # a constraint would leave no room to think
-        if not thinks and variant.thinking is False:
+    def is_wanted(recipe: Variant) -> bool:
+        if recipe.thinking:
+            return thinks and not thinks_unasked and any(one.cell for one in own)
+        if thinks and recipe.thinking is None:
+            return not recipe.response_format  # a constraint would leave no room to think
+        if not thinks and recipe.thinking is False:
             return False
-        if variant.response_format:
+        if recipe.response_format:
             return constrains
-        return not (constrains and variant.examples and (variant.thinking, True) in constrained)
+        # Examples go alone only where they cannot go with a constraint.
+        return not (recipe.examples and constrains and (recipe.thinking, True) in constrained)
 
     for one in every:
         one.thinks = thinks and one.variant.thinking is not False
-    yield from sorted(filter(is_wanted, every), key=lambda one: one.thinks)
+    wanted = (one for one in every if one.cell or not one.is_recipe or is_wanted(one.variant))
+    return sorted(wanted, key=lambda one: one.thinks)
 
 
-def _is_unenforced(every: Sequence[Entrant], variant: Variant) -> bool:
-    return any(
-        one.variant is variant and one.not_taken and one.not_taken.code == "unenforced" for one in every
+def _shows_no_constraints(one: Entrant) -> bool:
+    """A recipe that also has examples may have been turned away for those."""
+    if not (one.variant.response_format and one.not_taken):
+        return False
+    return not one.variant.examples or one.not_taken.code == "unenforced"
+
+
+def _shows_no_switch(one: Entrant) -> bool:
+    variant = one.variant
+    return (
+        variant.thinking is False
+        and not (variant.examples or variant.response_format)
+        and bool(one.not_taken)
     )
 
 
@@ -235,28 +243,25 @@ class Field:
         return (one.model not in weights or has_a_twin) and one is self._of_model[one.model][0]
 
     @cached_property
+    def _memory_tiers(self) -> dict[str, tuple[float, float]]:
+        """By model. Measured memory splits a tier once all of its models have been measured."""
+        measured, weights = self._memory_mb, self._plan.weights_mb
+        # With a mark, larger models are never loaded, so the size of the weights has to order them.
+        coarse = _tiers(weights | measured if self._result.pass_mark is None else measured | weights)
+        fine, unmeasured = _tiers(measured), {tier for model, tier in coarse.items() if model not in measured}
+        return {model: (tier, 0 if tier in unmeasured else fine[model]) for model, tier in coarse.items()}
+
+    @cached_property
     def tiers(self) -> dict[Entrant, int]:
+        """Each one's place in the order of cost, from 0. An unknown cost comes last."""
+        costs: dict[Entrant, tuple[float, ...]]
         if self.by_memory:
-            # With a mark, larger models are never loaded, so the size of the weights has to order them.
-            first, second = self._memory_mb, self._plan.weights_mb
-            is_lazy = self._result.pass_mark is not None
-            coarse = _tiers(first | second if is_lazy else second | first)
-            fine = _tiers(first)
-            keys = {
-                one: (
-                    tier := coarse.get(one.model, inf),
-                    fine[one.model]
-                    if all(m in fine for m in coarse if coarse[m] == tier) and one.model in fine
-                    else 0,
-                    one.thinks,
-                )
-                for one in self.entrants
-            }
+            costs = {one: (*self._memory_tiers.get(one.model, (inf, 0)), one.thinks) for one in self.entrants}
         else:
-            timed = _tiers({one.name: s for one in self.entrants if (s := one.first_cost["e2e"])})
-            keys = {one: (timed.get(one.name, inf), 0, False) for one in self.entrants}
-        ranks = {key: rank for rank, key in enumerate(sorted(set(keys.values())))}
-        return {one: ranks[key] for one, key in keys.items()}
+            timed = _tiers({one: seconds for one in self.entrants if (seconds := one.first_cost["e2e"])})
+            costs = {one: (timed.get(one, inf),) for one in self.entrants}
+        ordered = sorted(set(costs.values()))
+        return {one: ordered.index(cost) for one, cost in costs.items()}
 
 
 def _tiers(costs: Mapping[Named, float]) -> dict[Named, float]:

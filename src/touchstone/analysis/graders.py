@@ -1,6 +1,7 @@
 """The graders: the reply's own state, the checks, a judge and a person. They only read what is stored."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from touchstone.analysis.check_grader import CheckGrader
@@ -23,21 +24,24 @@ CellKey = tuple[str, str]  # model and variant
 
 
 def answers_by_cell(
-    bundle: Bundle, judge: JudgeGrader, category: str | None = None
+    bundle: Bundle, judge: JudgeGrader, category: str | None = None, earlier: Iterable[Answer] = ()
 ) -> dict[CellKey, list[Answer]]:
     """Every answer that was planned, stored or judged, with its grades."""
-    judgements = judge.judgements
+    judgements, kept = judge.judgements, _still_graded(bundle, earlier)
     scores = judge.judging == "usable" or (
         judge.judging == "unusable" and not all(j.row.unscored for j in judgements.values())
     )
     graders: list[Grader] = [
         ReplyGrader(scores=scores and bool(judgements)),
-        CheckGrader(bundle, judge.only_correctness),
+        CheckGrader(bundle, judge.only_correctness, skip=kept),
         judge,
         PersonGrader(bundle, bundle.overrides),
     ]
     cells: dict[CellKey, list[Answer]] = defaultdict(list)
     for key in dict.fromkeys([*bundle.planned, *bundle.answers, *judgements]):
+        if answer := kept.get(key):
+            cells[key[:2]].append(answer)
+            continue
         stored = bundle.answers.get(key)
         grades = [grade for grader in graders if (grade := grader.grade(key, stored))]
         if key.prompt_id in judge.only_correctness:
@@ -48,6 +52,13 @@ def answers_by_cell(
     for report in bundle.reports:
         cells.setdefault((report.model, report.variant), [])
     return with_marks(bundle, cells, category)
+
+
+def _still_graded(bundle: Bundle, earlier: Iterable[Answer]) -> dict[AnswerKey, Answer]:
+    """What the checks decided stands while the answer does. A judge or a person can change any grade."""
+    if bundle.judgements or bundle.overrides:
+        return {}
+    return {a.key: a for a in earlier if not a.is_open and a.stored == bundle.answers.get(a.key)}
 
 
 def shown_judge(bundle: Bundle) -> str | None:

@@ -117,6 +117,8 @@ def parse_duration_s(typed: Typed) -> float | None:
     elif _DURATION_PART.sub("", text).strip() or (len(parts) > 1 and not all(unit for _, unit in parts[:-1])):
         seconds = 0
     else:
+        if len(parts) > 1 and not parts[-1][1]:  # "1h30" ends in minutes, and "1m30" in seconds
+            parts[-1] = parts[-1][0], {3600: "m", 60: "s"}.get(_SECONDS.get(parts[-2][1], 0), "?")
         seconds = sum(
             float(number.replace(",", ".")) * _SECONDS.get(unit, math.nan) for number, unit in parts
         )

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import fsum, sqrt
+from operator import mul, neg, sub
 from typing import Literal, NamedTuple
 
 from touchstone.stats import Interval, is_shown_above
+from touchstone.stats.intervals import padded_low_end
 
 LOOKS = (10, 15, 25, 40, 60, 100, 150, 250, 400, 550, 700, 800)  # where the rounds end
 # The most that a test errs. Finding a runner under the mark can end in "none will do", so it is the
@@ -24,8 +26,10 @@ ERROR_BEHIND = 0.2
 _STANDARD_ERRORS_AT_END = 2
 _SHARE_OF_MARGIN_FOR_BEST = 0.4  # where the best is wanted, a gap this small is still not worth the wait
 _STEPS_TO_DOUBLE = 8
+_STRIDE = (30, 200)  # the fewest and the most prompts by which a runner goes ahead of its rival
 _TINY = 1e-9
 
+Values = tuple[float, ...]  # one for each of the first prompts
 Loss = Literal["under_mark", "behind", "constant"]
 
 
@@ -42,25 +46,41 @@ class Runner:
         return len(self.scores)
 
     @cached_property
+    def lows(self) -> Values:
+        return tuple(low for low, _ in self.scores)
+
+    @cached_property
+    def highs(self) -> Values:
+        return tuple(high for _, high in self.scores)
+
+    @cached_property
     def mean(self) -> float:
-        return fsum(low for low, _ in self.scores) / max(1, self.asked)
+        return fsum(self.lows) / max(1, self.asked)
+
+    @property
+    def likely(self) -> float:
+        """The score with one right and one wrong answer added, since a few prompts often give 0 or 1."""
+        return (self.mean * self.asked + 1) / (self.asked + 2)
 
     @property
     def promise(self) -> float:
         """The score and one standard error, so that a poor start is not the end."""
-        share = (self.mean * self.asked + 1) / (self.asked + 2)
-        return self.mean + sqrt(share * (1 - share) / max(1, self.asked))
+        return self.mean + sqrt(self.likely * (1 - self.likely) / max(1, self.asked))
 
 
 @dataclass(frozen=True, slots=True)
 class Course:
     rows: int  # of the table that the prompts are drawn from
-    limit: int  # the most prompts that a runner is asked
     mark: float | None
     margin: float  # without a mark, good enough is this near the best
     for_the_best: bool = False  # and not for the cheapest
     constant: Sequence[float] = ()  # what the best constant answer scores on each prompt
     growth: float = 1  # by at least this factor a round grows
+
+    @property
+    def among_rivals(self) -> bool:
+        """Whether runners are held against each other, and not only against the mark."""
+        return self.mark is None or self.for_the_best
 
 
 class Lost(NamedTuple):
@@ -77,52 +97,59 @@ Finding = Literal["yes", "no", "open", "more"]  # "open": open answers decide it
 
 
 class Race:
-    """Of runners in one tier, the earlier is tried first. `last` is the one whose model is loaded."""
+    """Of runners in one tier, the earlier is tried first.
 
-    def __init__(self, runners: Sequence[Runner], course: Course, last: Runner | None = None) -> None:
-        self._runners, self._course, self._last = runners, course, last
-        self._among_rivals = course.mark is None or course.for_the_best
+    `limit` is the most prompts that one is asked, and `last` the one whose model is loaded.
+    """
 
-    def _reaches(self, ends: Sequence[Interval], bar: float, floor: float, errors: Interval) -> Finding:
+    def __init__(
+        self, runners: Sequence[Runner], course: Course, limit: int, last: Runner | None = None
+    ) -> None:
+        self.runners, self.limit, self._course, self._last = runners, limit, course, last
+        self._among_rivals = course.among_rivals
+
+    def _reaches(self, lows: Values, highs: Values, bar: float, floor: float, errors: Interval) -> Finding:
         """Whether the mean of values from `floor` to 1 is at least the bar. `errors` are for yes and no."""
-        rows, count = self._course.rows, len(ends)
-        lows, highs = tuple(low for low, _ in ends), tuple(-high for _, high in ends)
-        low_reaches, high_reaches = (total >= bar * count - _TINY for total in (fsum(lows), -fsum(highs)))
-        if count >= self._course.limit:
+        rows, count = self._course.rows, len(lows)
+        low_reaches, high_reaches = (fsum(ends) >= bar * count - _TINY for ends in (lows, highs))
+        if count >= self.limit:
             return "yes" if low_reaches else "open" if high_reaches else "no"
         if low_reaches:
             return "yes" if is_shown_above(lows, bar, floor, rows, errors[0]) else "more"
-        if not high_reaches:
-            return "no" if is_shown_above(highs, -bar, -1, rows, errors[1]) else "more"
-        return "open" if is_shown_above(tuple(-low for low in lows), -bar, -1, rows, errors[1]) else "more"
+        if is_shown_above(tuple(map(neg, lows if high_reaches else highs)), -bar, -1, rows, errors[1]):
+            return "open" if high_reaches else "no"
+        return "more"
 
     def _near(self, runner: Runner, rival: Runner, margin: float) -> Finding:
         """Whether a runner is at most `margin` behind another."""
-        gaps = [(a[0] - b[1], a[1] - b[0]) for a, b in zip(runner.scores, rival.scores, strict=False)]
-        if len(gaps) >= self._course.limit and runner.mean < rival.mean:
+        lows, highs = _gaps(runner.lows, rival.highs), _gaps(runner.highs, rival.lows)
+        if len(lows) >= self.limit and runner.mean < rival.mean:
             # With no prompts left to tell, a gap at the margin goes to the better one.
-            unseen = 1 - len(gaps) / self._course.rows
-            margin -= min(
-                margin,
-                _STANDARD_ERRORS_AT_END * sqrt(unseen * fsum(low * low for low, _ in gaps)) / len(gaps),
-            )
-        return self._reaches(gaps, -margin, -1, (ERROR_NEAR, ERROR_BEHIND))
+            unseen = 1 - len(lows) / self._course.rows
+            margin -= min(margin, _STANDARD_ERRORS_AT_END * sqrt(unseen * _squares(lows)) / len(lows))
+        return self._reaches(lows, highs, -margin, -1, (ERROR_NEAR, ERROR_BEHIND))
+
+    def _is_behind(self, runner: Runner, rival: Runner, margin: float) -> bool:
+        """The first test is the quick one, and spares the other for most pairs."""
+        both = min(runner.asked, rival.asked)
+        room = margin * both if both < self.limit else 0
+        trails = sum(runner.highs[:both]) + room < sum(rival.lows[:both])
+        return trails and self._near(runner, rival, margin) == "no"
 
     def _over_mark(self, runner: Runner) -> Finding:
-        """Without a mark, a runner that gets next to nothing right is of no use either."""
-        mark = self._course.mark
-        bar = self._course.margin if mark is None else mark
-        return self._reaches(runner.scores, bar, 0, (ERROR_OVER_MARK, ERROR_UNDER_MARK))
+        """Without a mark, or with one of 0, a runner that gets next to nothing right is of no use either."""
+        bar = self._course.mark or self._course.margin
+        return self._reaches(runner.lows, runner.highs, bar, 0, (ERROR_OVER_MARK, ERROR_UNDER_MARK))
 
     def _over_constant(self, runner: Runner) -> Finding:
         if not (constant := self._course.constant):
             return "yes"
-        gaps = [(low - c, high - c) for (low, high), c in zip(runner.scores, constant, strict=False)]
-        return self._reaches(gaps, 0.5 / self._course.rows, -1, (ERROR_OVER_MARK, ERROR_UNDER_MARK))
+        lows, highs = _gaps(runner.lows, constant), _gaps(runner.highs, constant)
+        return self._reaches(lows, highs, 0.5 / self._course.rows, -1, (ERROR_OVER_MARK, ERROR_UNDER_MARK))
 
     @cached_property
     def _fitness(self) -> dict[Runner, tuple[Finding, Finding]]:
-        return {runner: (self._over_mark(runner), self._over_constant(runner)) for runner in self._runners}
+        return {runner: (self._over_mark(runner), self._over_constant(runner)) for runner in self.runners}
 
     @cached_property
     def lost(self) -> dict[Runner, Lost]:
@@ -133,17 +160,17 @@ class Race:
             if "no" in (mark, constant)
         }
         margin = 0 if self._course.for_the_best else self._course.margin
-        fit = sorted((r for r in self._runners if r not in lost), key=lambda r: (-r.asked, -r.mean))
+        fit = sorted((r for r in self.runners if r not in lost), key=lambda r: (-r.asked, -r.mean))
         # From the least asked up, and only against those still in, so that a circle leaves one standing.
         for runner in reversed(fit) if self._among_rivals else ():
             rivals = (rival for rival in fit if rival is not runner and rival not in lost)
-            if ahead := next((rival for rival in rivals if self._near(runner, rival, margin) == "no"), None):
+            if ahead := next((rival for rival in rivals if self._is_behind(runner, rival, margin)), None):
                 lost[runner] = Lost("behind", ahead)
         return lost
 
     @cached_property
     def _standing(self) -> list[Runner]:
-        return [runner for runner in self._runners if runner not in self.lost]
+        return [runner for runner in self.runners if runner not in self.lost]
 
     @cached_property
     def _set_aside(self) -> list[Runner]:
@@ -174,6 +201,10 @@ class Race:
         clear = (1 + (self._course.mark or 0)) / 2
         return next(runner for runner in tier if not runner.asked or runner.mean >= clear)
 
+    def _trails(self, runner: Runner) -> bool:
+        """Whether it is found to be behind another, and so is not the best."""
+        return any(self._is_behind(runner, other, 0) for other in self._running if other is not runner)
+
     @cached_property
     def _rivals(self) -> dict[Runner, Finding]:
         """Whether the front runner is near each of those that could be the best."""
@@ -184,21 +215,25 @@ class Race:
         found = {}
         for rival in (runner for runner in self._standing if runner is not front):
             near = self._near(front, rival, margin)
-            others = (other for other in self._running if other is not rival)
-            # One that is shown to trail another is not the best.
-            if near != "yes" and any(self._near(rival, other, 0) == "no" for other in others):
+            if near != "yes" and self._trails(rival):
                 near = "yes"
-            found[rival] = "open" if near == "more" and rival in self._set_aside else near
+            has_no_more = rival in self._set_aside and rival.asked <= front.asked
+            found[rival] = "open" if near == "more" and has_no_more else near
         return found
 
     def _round_for(self, runner: Runner, *, chasing: Runner | None = None) -> Move:
-        """One that catches up stays loaded anyway, so it is looked at more often."""
+        """Rivals take turns, and each turn costs a load. So one that goes ahead about doubles its prompts.
+
+        One that catches up stays loaded anyway, and is looked at more often.
+        """
         course = self._course
         later = (n for n in LOOKS if n > runner.asked and n >= course.growth * runner.asked)
-        upto = next(later, course.limit)
+        upto = next(later, self.limit)
         if chasing and course.growth == 1:
             upto = min(chasing.asked, runner.asked + max(LOOKS[0], runner.asked // _STEPS_TO_DOUBLE))
-        return Move(runner, min(upto, course.limit))
+        elif self._among_rivals and runner.asked and not chasing:
+            upto = max(upto, runner.asked + min(max(_STRIDE[0], runner.asked), _STRIDE[1]))
+        return Move(runner, min(upto, self.limit))
 
     @cached_property
     def move(self) -> Move | None:
@@ -220,12 +255,24 @@ class Race:
         return None if self.move else self._front
 
     @cached_property
+    def is_shown_near(self) -> bool:
+        """Whether the winner is shown to be near the best. One that won as the prompts ran out may not be."""
+        if (winner := self.winner) is None:
+            return False
+        for rival in (runner for runner in self.runners if runner is not winner):
+            is_out = rival.asked < self.limit and (rival in self.lost or self._trails(rival))
+            lows = _gaps(winner.lows, rival.highs)
+            if not is_out and padded_low_end(fsum(lows), _squares(lows), len(lows), 1) < -self._course.margin:
+                return False
+        return True
+
+    @cached_property
     def leader(self) -> Runner | None:
         """The winner; before the end, the runner that would win if the scores stayed as they are."""
         if not self.move:
             return self.winner
         course = self._course
-        tried = [r for r in self._running if r.asked >= min(LOOKS[0], course.limit)]
+        tried = [r for r in self._running if r.asked >= min(LOOKS[0], self.limit)]
         good = [r for r in tried if r.mean >= (course.mark or 0) and r.mean > 0]
         if self._among_rivals:
             good = [r for r in good if all(_lead(rival, r) <= course.margin + _TINY for rival in tried)]
@@ -244,7 +291,15 @@ class Race:
         return list(dict.fromkeys([*cheaper, *unclear]))
 
 
+def _gaps(ours: Sequence[float], theirs: Sequence[float]) -> Values:
+    """On the prompts that both have answered."""
+    return tuple(map(sub, ours, theirs))
+
+
+def _squares(values: Values) -> float:
+    return fsum(map(mul, values, values))
+
+
 def _lead(runner: Runner, over: Runner) -> float:
-    """By how much one is ahead, on the prompts that both have answered."""
-    gaps = [a[0] - b[0] for a, b in zip(runner.scores, over.scores, strict=False)]
+    gaps = _gaps(runner.lows, over.lows)
     return fsum(gaps) / max(1, len(gaps))

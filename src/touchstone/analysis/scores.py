@@ -42,6 +42,12 @@ class Estimate:
     def is_open(self) -> bool:
         return self.low < self.high
 
+    def is_under(self, mark: float) -> bool:
+        return self.reach[1] < mark
+
+    def surely_reaches(self, mark: float) -> bool:
+        return self.ci[0] >= mark
+
 
 @dataclass(frozen=True, eq=False)
 class Basis:
@@ -61,6 +67,11 @@ class Basis:
     @property
     def whole(self) -> Interval:
         return self.lowest, self.highest
+
+    @property
+    def margin(self) -> float:
+        """`close_within` as a share of the scale."""
+        return self.close_within / (self.highest - self.lowest)
 
     @property
     def is_all_or_nothing(self) -> bool:

@@ -5,26 +5,18 @@ It is worked out from the answers each time, so a mark, a judge or another pass 
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import ceil, sqrt
 from typing import NamedTuple
 
 from touchstone.analysis.entrants import Entrant, Field
 from touchstone.analysis.limits import Limits, limits_of
 from touchstone.analysis.race import LOOKS, Course, Race, Runner
-from touchstone.analysis.result import FEWEST_TO_CONFIRM, Cell, Result
+from touchstone.analysis.result import Cell, Result
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, PASSING, Basis
+from touchstone.analysis.split import FEWEST_WANTED_TO_CONFIRM, Split
 from touchstone.bundle.rounds import SearchLog
 from touchstone.i18n import Message
 from touchstone.records import Purpose, SearchRound
-from touchstone.stats.intervals import Z_95
-from touchstone.stats.significance import Z_POWER_80
 
-# A mark needs more rows to confirm, and fewer to tell a cell from it than to tell two cells apart.
-_MOST_SEARCHED = {"mark": 400, "rivals": 900}
-_MOST_RESERVED = {"mark": 200, "rivals": 100}
-_RESERVED_SHARE = 0.4
-_CONFIRMED_ON = (50, 300)
-_SHARE_FOR_ONE_TRY = 2 / 3  # of the unseen rows, so that some are left if this cell fails them
 _ROUND_WITH_A_JUDGE = 2  # each round loads the judge, so there are fewer
 
 
@@ -58,25 +50,29 @@ class Search:
         self.result, self.log, self.limits = result, log, limits
         self.field = Field(result, log, limits)
         self.entrants = self.field.entrants
-        self.among_rivals = result.pass_mark is None or limits.prefer == "quality"
-        self._goal = "rivals" if self.among_rivals else "mark"
         basis = result.basis or BY_CHECKS
         self.basis: Basis = PASSING if basis is BY_JUDGE and result.pass_mark is not None else basis
 
     @cached_property
-    def _unseen(self) -> range:
-        """The places in the order that no cell has been asked. Confirmations are taken from the end."""
-        cells, rows = self.log.cells.values(), len(self.log.order)
-        reserved = min((own.reserved.start for own in cells if own.reserved), default=rows)
-        return range(max((len(own.searched) for own in cells), default=0), reserved)
+    def _split(self) -> Split:
+        mark, basis, order = self.result.pass_mark, self.basis, self.log.order
+        course = Course(
+            rows=len(order),
+            mark=None if mark is None else mark / 100,
+            margin=basis.margin,
+            for_the_best=self.limits.prefer == "quality",
+            constant=_constant_answer(self.result, order) if basis.is_all_or_nothing else (),
+            growth=_ROUND_WITH_A_JUDGE if self.result.bundle.judgements else 1,
+        )
+        cells = self.log.cells.values()
+        searched = max((len(own.searched) for own in cells), default=0)
+        return Split(
+            course, searched, [own.reserved for own in cells if own.reserved], self.log.plan.holds_out
+        )
 
     @property
-    def _limit(self) -> int:
-        rows = self._unseen.stop
-        if not self.log.plan.holds_out:
-            return rows
-        reserved = min(ceil(_RESERVED_SHARE * rows), _MOST_RESERVED[self._goal])
-        return max(self._unseen.start, min(_MOST_SEARCHED[self._goal], rows - reserved), 1)
+    def among_rivals(self) -> bool:
+        return self._split.course.among_rivals
 
     def _runner(self, one: Entrant) -> Runner:
         bounds, (lowest, highest) = one.cell.bounds(self.basis) if one.cell else {}, self.basis.whole
@@ -99,18 +95,8 @@ class Search:
 
     @cached_property
     def _race(self) -> Race:
-        mark, basis, order = self.result.pass_mark, self.basis, self.log.order
-        course = Course(
-            rows=len(order),
-            limit=self._limit,
-            mark=None if mark is None else mark / 100,
-            margin=basis.close_within / (basis.highest - basis.lowest),
-            for_the_best=self.limits.prefer == "quality",
-            constant=_constant_answer(self.result, order) if basis.is_all_or_nothing else (),
-            growth=_ROUND_WITH_A_JUDGE if self.result.bundle.judgements else 1,
-        )
         last = next((runner for runner, one in self._entrant_of.items() if one.name == self.log.last), None)
-        return Race(list(self._entrant_of), course, last)
+        return self._split.race(list(self._entrant_of), last)
 
     @cached_property
     def leader(self) -> Entrant | None:
@@ -120,6 +106,10 @@ class Search:
     @property
     def race_is_over(self) -> bool:
         return self._race.move is None
+
+    @property
+    def is_shown_near(self) -> bool:
+        return self._race.is_shown_near
 
     @property
     def has_rivals(self) -> bool:
@@ -141,9 +131,9 @@ class Search:
         stops = {}
         for runner, (why, to) in self._race.lost.items():
             one, mark = self._entrant_of[runner], self.result.pass_mark
-            key: str = "useless" if why == "under_mark" and mark is None else why
+            key: str = "useless" if why == "under_mark" and not mark else why
             key += "_best" * (why == "behind" and self.limits.prefer == "quality")
-            key += "_at_end" * (why != "constant" and runner.asked >= self._limit)
+            key += "_at_end" * (why != "constant" and runner.asked >= self._race.limit)
             stops[one] = Stop(one, Message(f"search.{key}", mark=mark), self._entrant_of[to] if to else None)
         return stops
 
@@ -180,8 +170,8 @@ class Search:
         for one in self.field.for_comparison:
             if own and own.reserved and not one.rounds.reserved:
                 return _round(one, "confirm", own.reserved)
-            if not (own and own.reserved) and len(one.rounds.searched) < self._unseen.start:
-                return _round(one, "search", range(self._unseen.start))
+            if not (own and own.reserved) and len(one.rounds.searched) < self._split.searched:
+                return _round(one, "search", range(self._split.searched))
         return None
 
     @property
@@ -195,23 +185,9 @@ class Search:
         if not self.log.plan.holds_out:
             whole = range(len(self.log.order))
             return [*rounds, _round(leader, "search", whole)] if len(own.searched) < len(whole) else rounds
-        if not own.reserved and len(self._unseen) >= FEWEST_TO_CONFIRM:
-            rounds.append(_round(leader, "confirm", self._unseen[-self._rows_to_confirm(leader) :]))
+        if places := self._split.to_confirm(self._race):
+            rounds.append(_round(leader, "confirm", places))
         return rounds
-
-    def _rows_to_confirm(self, leader: Entrant) -> int:
-        """As many as would show the search's score to be over the mark, four times in five."""
-        unseen, mark = len(self._unseen), self.result.pass_mark
-        if mark is None:
-            return min(unseen, _MOST_RESERVED[self._goal])
-        runner = next(runner for runner, one in self._entrant_of.items() if one is leader)
-        share, mark = (runner.mean * runner.asked + 1) / (runner.asked + 2), mark / 100
-        spread = Z_95 * sqrt(mark * (1 - mark)) + Z_POWER_80 * sqrt(share * (1 - share))
-        fewest, most = _CONFIRMED_ON
-        needed = ceil((spread / (share - mark)) ** 2) if share > mark else most
-        has_a_successor = any(one is not leader for one in self._entrant_of.values() if one not in self.lost)
-        spare = max(ceil(_SHARE_FOR_ONE_TRY * unseen), fewest) if has_a_successor else unseen
-        return min(max(fewest, needed), most, spare, unseen)
 
     @property
     def asked(self) -> int:
@@ -238,8 +214,9 @@ class Search:
             one for one in self.still_in if self.among_rivals or not leader or tiers[one] <= tiers[leader]
         ]
         sizes = (len(one.rounds.searched) for one in racing)
-        more = sum(min(max(LOOKS[0], asked), self._limit - asked) for asked in sizes)
-        return more + (closing or min(len(self._unseen), _CONFIRMED_ON[0]) * self.log.plan.holds_out)
+        more = sum(min(max(LOOKS[0], asked), self._race.limit - asked) for asked in sizes)
+        to_confirm = min(len(self._split.unseen), FEWEST_WANTED_TO_CONFIRM) if self.log.plan.holds_out else 0
+        return more + (closing or to_confirm)
 
     def entrant_of(self, row: SearchRound) -> Entrant:
         return next(one for one in self.entrants if one.name == (row.model, row.variant))

@@ -32,6 +32,7 @@ Doubt = Literal[
     "current",
     "unconfirmed",
     "unsettled",
+    "close",
 ]
 
 
@@ -425,11 +426,13 @@ class Standings:
         search = self.searches.get(result)
         if search and mark is None and not search.race_is_over:
             return "unsettled", None, None
+        if search and mark is None and not search.is_shown_near:
+            return "close", None, None
         if passing and passing.ci[0] <= result.constant_pct + 1e-9:
             needs["constant"] = prompts_to_show_mark(
                 passing.low / 100, passing.prompts, result.constant_pct / 100
             )
-        if passing and mark is not None and passing.ci[0] < mark:
+        if passing and mark is not None and not passing.surely_reaches(mark):
             needs["mark"] = prompts_to_show_mark(passing.low / 100, passing.prompts, mark / 100)
         # A cell that is out on its scores is out on evidence no firmer than this.
         others = (p.cell for p in self.places if p is not chosen and p.in_contention and not p.missed_limits)

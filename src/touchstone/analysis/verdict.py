@@ -240,7 +240,7 @@ def _against_mark(scores: Scores, mark: float | None) -> Decision:
     figures["passed"] = Message(
         "verdict.mean_share" if scores.in_shares else "verdict.passed", pct=figures["pct"]
     )
-    if passing.reach[1] < mark:
+    if passing.is_under(mark):
         return "no", Shortfall("verdict.under_mark", **figures)
     if passing.reach[0] < mark:
         key = "verdict.around_mark" if passing.low < mark <= passing.high else "verdict.too_few_marks"

@@ -42,5 +42,5 @@ def weights_mb_by_name(name: str) -> float | None:
         float(number) * int(experts or 1) * (1000 if unit in "bB" else 1)
         for experts, number, unit in _PARAMETERS.findall(_stem(name))
     ]
-    bits = re.search(r"\d+", quant_in(name) or "4")
+    bits = re.search(r"\d+", quant_in(re.sub("fp(?=16|32)", "f", name.lower())) or "4")
     return max(counts) * (int(bits[0]) + 0.5) / 8 if bits and any(counts) else None

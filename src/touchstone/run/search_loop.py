@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from touchstone.analysis import analyse
+from touchstone.analysis import Result, analyse
 from touchstone.analysis.entrants import Entrant
 from touchstone.analysis.limits import limits_of
 from touchstone.analysis.search import Search
@@ -36,6 +36,7 @@ class SearchLoop:
         self._grading_s = 0.0  # for one answer, in the last round
         self._told: set[tuple[str, str]] = set()
         self._failure: WorkFailed | None = None
+        self._result: Result | None = None  # after the last round
 
     def run(self, last: Closing) -> WorkFailed | None:
         """Returns what a resume could mend. `last` is how the last contender is closed."""
@@ -60,7 +61,8 @@ class SearchLoop:
     def _standing(self) -> Search:
         bundle = read_bundle(self._writer.path)
         assert bundle.search is not None  # the plan was a search's
-        search = Search(analyse(bundle), bundle.search, limits_of(bundle.manifest.search))
+        self._result = analyse(bundle, earlier=self._result)
+        search = Search(self._result, bundle.search, limits_of(bundle.manifest.search))
         for one, stop in search.stops.items():
             if one.cell and one.name not in self._told and not stop.is_needless:
                 self._progress.note(Message("search.is_out", label=one.label, stop=stop.words))

@@ -52,6 +52,8 @@ def is_shown_above(values: tuple[float, ...], bar: float, floor: float, count: i
 
     It is the `Bet` without guesses, which needs nothing of the items that were not seen.
     """
+    if math.fsum(values) + floor * (count - len(values)) > bar * count + _TINY:
+        return True
     sums = accumulate(values, initial=0.0)
     left = ((bar * count - before) / (count - at) for at, before in enumerate(sums))
     return (

@@ -185,12 +185,14 @@ def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Messa
     mark, passing, constant = cell.result.pass_mark, cell.passing, cell.result.constant_pct
     if pick.doubt == "unconfirmed" and not standings.search:
         yield Message("search.chosen_on_them")
-    if pick.sure and mark is None and standings.search:
-        yield Message("search.near_the_best", gap=Message(f"pick.gap_{basis.key}", n=basis.close_within))
+    if pick.doubt == "close" or (pick.sure and mark is None and standings.search):
+        gap = Message(f"pick.gap_{basis.key}", n=basis.close_within)
+        yield Message("search.near_the_best" if pick.sure else "search.maybe_near", gap=gap)
     if pick.doubt == "older_check":
         yield Message("pick.older_check")
     if (
-        pick.doubt in ("uneven_sample", "older_check", "no_bar", "current", "unconfirmed", "unsettled")
+        pick.doubt
+        in ("uneven_sample", "older_check", "no_bar", "current", "unconfirmed", "unsettled", "close")
         or passing is None
     ):
         return

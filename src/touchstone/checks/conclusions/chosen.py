@@ -51,6 +51,12 @@ class Chosen(NamedTuple):
 
 
 def names_all(text: str, labels: tuple[str, ...]) -> bool:
+    """A line that lists them is the same for all prompts, so it is tried first and read only once."""
+    return _names_all(max(text.split("\n"), key=len), labels) or _names_all(text, labels)
+
+
+@lru_cache(maxsize=8)
+def _names_all(text: str, labels: tuple[str, ...]) -> bool:
     firsts = (re.search(r"[^\W_]+", fold(label)) for label in labels)
     folded = fold(text)
     if not all(first is None or first[0] in folded for first in firsts):  # quick, and nearly always so
