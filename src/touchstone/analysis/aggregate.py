@@ -31,6 +31,7 @@ def list_order(cell: Cell) -> tuple[float, ...]:
     """A sort key. Answering fewer prompts never lifts a cell above one that answered them all."""
     return (
         cell.ko.fired,
+        not cell.is_decided,
         cell.result.part_of_pack is not None,
         cell.basis is not BY_JUDGE,
         cell.basis is None,

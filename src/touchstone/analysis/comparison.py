@@ -5,13 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
+from statistics import fmean
 from typing import Literal, Self
 
 from touchstone.analysis.cost import LEAST_GAIN
 from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure
+from touchstone.analysis.limits import limits_of
 from touchstone.analysis.pairs import Pair, PairedTests
 from touchstone.analysis.result import Cell, Result, runs_of
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, BY_SHARE, PASSING, Basis
+from touchstone.analysis.search import search_of
 from touchstone.analysis.standings import Place, Standings, labels_for, measured_alike
 from touchstone.analysis.units import Unit, written
 from touchstone.i18n import rounded
@@ -68,9 +71,20 @@ class Duel:
     high: float = 0  # A's figure and B's as they are printed, so that their gap adds up
     low: float = 0
     pair: Pair | None = None
+    shared: tuple[Interval, Interval] | None = (
+        None  # their scores on the pair's prompts, where their own differ
+    )
+
+
+def _leader_of(result: Result) -> Cell | None:
+    """A search is compared around its leader."""
+    search = search_of(result, limits_of(result.manifest.search))
+    return search.leader.cell if search and search.leader else None
 
 
 def default_axis(result: Result) -> Axis:
+    if (leader := _leader_of(result)) and len(result.select(leader.model)) > 1:
+        return "variant"
     return "model" if len(result.models) > 1 else "variant"
 
 
@@ -84,6 +98,8 @@ def held_value(result: Result, axis: Axis, wanted: str | None) -> str:
     options = held_options(result, axis)
     if wanted is not None and wanted in options:
         return wanted
+    if leader := _leader_of(result):
+        return leader.variant if axis == "model" else leader.model
     return "baseline" if axis == "model" and "baseline" in options else next(iter(options), "")
 
 
@@ -107,10 +123,11 @@ class Comparison:
         results = standings.results
         axis = axis or (default_axis(results[0]) if len(results) == 1 else "model")
         held = held_value(results[0], axis, variant if axis == "model" else model)
+        held_in = {run: held_value(run, axis, held) for run in standings.runs}
         cells = [
             cell
             for cell in standings.cells
-            if (cell.variant if axis == "model" else cell.model) == held_value(cell.result, axis, held)
+            if (cell.variant if axis == "model" else cell.model) == held_in[cell.result]
             or (axis == "model" and cell.is_given)
         ]
         if len(results) > 1 and axis == "model":
@@ -251,7 +268,7 @@ class Comparison:
     @cached_property
     def pareto(self) -> list[Cell]:
         """The cells that no other beats in both decode speed and quality, or the task score in its place."""
-        if not (self.quality_comparable and measured_alike(self.cells)):
+        if self.standings.searches or not (self.quality_comparable and measured_alike(self.cells)):
             return []
         by_score = not any(run.rules.by_report for run in self.standings.runs)
         points = {
@@ -293,15 +310,36 @@ class Comparison:
         able = [cell for cell in self.cells if not (cell.variant_dropped or cell.sets_the_checks)]
         figure = "passed" if basis in BY_SHARE else "quality"
         known = {c: v for c in able if (v := self.quality(c)[0]) is not None and self.quality_comparable}
-        if len(known) < 2 and basis is BY_JUDGE:
+        if (len(known) < 2 or self.standings.searches) and basis is BY_JUDGE:
             figure, known = "task_score", {c: places[c].low for c in able if places[c].score}
         if len(known) < 2:
             a, b = sorted(self.cells, key=lambda c: (c not in able, -(places[c].decode_tps or 0)))[:2]
             return Duel(a, b, self._why_no_quality())
-        a, b = sorted(known, key=lambda c: (c.ko.fired, -known[c], -places[c].low))[:2]
+        a, b = sorted(known, key=lambda c: (c.ko.fired, bool(places[c].stopped), -known[c], -places[c].low))[
+            :2
+        ]
+        if self.standings.searches and (duel := self._on_shared_prompts(a, b, figure)):
+            return duel
         high, low = (rounded(known[cell], 2 if figure == "task_score" else 1) for cell in (a, b))
         pair = self.standings.tests.pair(a, b)
         return Duel(a, b, _finding(a, b, high - low, pair), figure, high, low, pair)
+
+    def _on_shared_prompts(self, a: Cell, b: Cell, figure: str) -> Duel | None:
+        """A search's cells answer different prompts, and only those that both answered can show a gap."""
+        tests = self.standings.tests
+        shared = tests.scores(a).keys() & tests.scores(b).keys()
+        if all(shared == cell.reported.answers_by_prompt.keys() for cell in (a, b)):
+            return None
+        if not shared:
+            return Duel(a, b, "not_comparable")
+        ends = {
+            cell: (fmean(own[id_][0] for id_ in shared), fmean(own[id_][1] for id_ in shared))
+            for cell, own in ((a, tests.scores(a)), (b, tests.scores(b)))
+        }
+        a, b = sorted(ends, key=lambda cell: (cell.ko.fired, -ends[cell][0]))
+        high, low = (rounded(ends[cell][0], 2 if figure == "task_score" else 1) for cell in (a, b))
+        pair = tests.pair(a, b)
+        return Duel(a, b, _finding(a, b, high - low, pair), figure, high, low, pair, (ends[a], ends[b]))
 
     def _why_no_quality(self) -> Finding:
         runs = runs_of(self.cells)

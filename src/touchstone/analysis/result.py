@@ -30,11 +30,13 @@ from touchstone.analysis.verdict import (
     quality_with_marks,
 )
 from touchstone.bundle import Bundle, Manifest
+from touchstone.bundle.rounds import Rows
 from touchstone.checks.function import FunctionCheck
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
 from touchstone.pack.prompts import Variant
+from touchstone.records import AnswerKey
 
 FEWEST_TO_CONFIRM = 10
 _JUDGING_MENDS = ("not_judged", "stale", "judge_failed", "untried")
@@ -91,6 +93,12 @@ class Cell(Scores):
     @property
     def reported(self) -> Scores:
         return self.held_out or self
+
+    @property
+    def scored_on(self) -> Message | None:
+        """In a search, the prompts that its score is from."""
+        key = "search.on_confirmation" if self.held_out else "search.on_search"
+        return Message(key, n=len(self.reported.answers_by_prompt)) if self.result.bundle.search else None
 
     @property
     def is_decided(self) -> bool:
@@ -262,6 +270,11 @@ class Result:
     @property
     def rubric(self) -> Pack | None:
         return self.bundle.rubric
+
+    def rows_of(self, key: AnswerKey) -> Rows | None:
+        """What a search asked this for. None in an eval."""
+        own = self.bundle.search.cells.get((key.model, key.variant)) if self.bundle.search else None
+        return own.rows_of(key.prompt_id) if own else None
 
     def prompt(self, prompt_id: str) -> Prompt | None:
         """A prompt for reading. Where the pack is lost it is the rubric's, and a warning says so."""

@@ -101,15 +101,22 @@ class Review:
             for answer in cell.answers
             if answer.key.prompt_id in wanted and can_be_marked(answer) and not answer.unmarked.override
         ]
-        waits = any(kind_of(answer) == OPEN_TO_A_PERSON for answer in self._readable)
+        search = Standings([self._run], limits).search
+        self._out = {one.name for one in search.stops} if search else set()
+        waits = any(kind_of(a) == OPEN_TO_A_PERSON and not self._is_moot(a) for a in self._readable)
         self.scope: Scope = scope or ("open" if waits else "all")
+
+    def _is_moot(self, answer: Answer) -> bool:
+        """Whether its cell is out of a search, however its open answers are settled."""
+        return (answer.key.model, answer.key.variant) in self._out and not answer.override
 
     @cached_property
     def _asked(self) -> dict[str, set[AnswerKey]]:
         """The answers to read, by prompt in the review's order, after the critical prompts."""
         bundle, asked = self.result.bundle, defaultdict(set)
         for answer in self._readable:
-            if self.scope == "all" or kind_of(answer.without_person) == OPEN_TO_A_PERSON:
+            is_open = kind_of(answer.without_person) == OPEN_TO_A_PERSON and not self._is_moot(answer)
+            if self.scope == "all" or is_open:
                 asked[answer.key.prompt_id].add(answer.key)
         order = sorted(asked, key=lambda id_: (id_ not in self._critical, rank_of(bundle, id_)))
         return {id_: asked[id_] for id_ in order}

@@ -424,6 +424,8 @@ class Standings:
         if result.bundle.search and not chosen.cell.held_out:
             return "unconfirmed", None, None
         search = self.searches.get(result)
+        if search and result.status == "running" and search.next_round:
+            return "unsettled", None, None
         if search and mark is None and not search.race_is_over:
             return "unsettled", None, None
         if search and mark is None and not search.is_shown_near:

@@ -9,7 +9,8 @@ from dataclasses import replace
 from functools import wraps
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Literal, ParamSpec, TypeVar, get_type_hints
+from types import SimpleNamespace
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import AfterValidator, GetPydanticSchema, ValidationError, validate_call
 from pydantic_core.core_schema import is_instance_schema
@@ -31,7 +32,7 @@ from touchstone.jobs.results import FinishedJob, open_result
 from touchstone.pack.origin import ImportOptions
 from touchstone.progress import Progress
 from touchstone.run.prompts import open_pack, open_with_answers, refuse_unless_a_table
-from touchstone.run.spec import EvalSpec
+from touchstone.run.spec import EvalSpec, SearchGoal
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -167,34 +168,86 @@ def evaluate(
     checks: OwnCheck | Sequence[OwnCheck] | None = None,
 ) -> Run:
     """Sends a pack to models and measures them. If requests fail, `WorkFailed.bundle` is what to resume."""
+    return _asked(SimpleNamespace(**locals()))
+
+
+@_checked
+def find(
+    pack: Annotated[Pack, _AS_IT_IS] | File | None = None,
+    models: Contenders = (),
+    *,
+    pass_mark: Amount = None,
+    max_memory: Amount = None,
+    min_speed: Amount = None,
+    prefer: Preference | None = None,
+    time: Amount = None,
+    judge: str | None = None,
+    judge_url: str | None = None,
+    url: str | None = None,
+    config: File | None = None,
+    answers: Names = (),
+    variants: Names = (),
+    only: Names = (),
+    repeats: int | None = None,
+    run_dir: File | None = None,
+    out: File | None = None,
+    resume: RunOrFile | None = None,
+    from_run: RunOrFile | None = None,
+    same_model: bool = False,
+    system_prompts: Mapping[str, str] | File | Sequence[File] | None = (),
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    checks: OwnCheck | Sequence[OwnCheck] | None = None,
+) -> Run:
+    """Races models and recipes to the cheapest that is good enough. With no models, it tries all it finds."""
+    return _asked(
+        SimpleNamespace(**locals()),
+        search=SearchGoal.typed(pass_mark, max_memory, min_speed, prefer, time),
+        judge=judge_config_from(None, judge) if judge else None,
+        judge_url=judge_url,
+    )
+
+
+def _asked(given: SimpleNamespace, **own: Any) -> Run:
+    """Runs the job that the arguments of `evaluate` describe. `own` is what `find` adds to its spec."""
+    pack = given.pack
     texts, files = (
-        (system_prompts, []) if isinstance(system_prompts, Mapping) else ({}, _listed(system_prompts))
+        (given.system_prompts, [])
+        if isinstance(given.system_prompts, Mapping)
+        else ({}, _listed(given.system_prompts))
     )
     spec = EvalSpec(
         pack=pack._pack if isinstance(pack, Pack) else None,
-        choice=named_by_user(load_config(Path(config)) if config else None, url, _contenders(models)),
-        variants=_listed(variants),
-        only=_listed(only),
-        repeats=repeats,
-        run_dir=_path(run_dir),
-        runs_dir=_path(out),
-        resume=_path(resume),
-        from_run=_path(from_run),
-        same_model=same_model,
+        choice=named_by_user(
+            load_config(Path(given.config)) if given.config else None, given.url, _contenders(given.models)
+        ),
+        variants=_listed(given.variants),
+        only=_listed(given.only),
+        repeats=given.repeats,
+        run_dir=_path(given.run_dir),
+        runs_dir=_path(given.out),
+        resume=_path(given.resume),
+        from_run=_path(given.from_run),
+        same_model=given.same_model,
         system_prompts=texts,
         system_prompt_files=[Path(file) for file in files],
-        temperature=temperature,
-        max_tokens=max_tokens,
-        limit=limit,
-        concurrency=concurrency,
-        checks=[checks] if isinstance(checks, str) or callable(checks) else checks or (),
-        no_checks=checks is not None and not checks,
+        temperature=given.temperature,
+        max_tokens=given.max_tokens,
+        limit=given.limit,
+        concurrency=given.concurrency,
+        checks=[given.checks]
+        if isinstance(given.checks, str) or callable(given.checks)
+        else given.checks or (),
+        **own,
+        no_checks=given.checks is not None and not given.checks,
     )
     if isinstance(pack, Pack):
-        if not set(_listed(answers)) <= set(pack._pack.given_names):
+        if not set(_listed(given.answers)) <= set(pack._pack.given_names):
             raise Refused("api.answers_of_a_pack")
     elif opened := open_with_answers(
-        None if pack is None else fspath(pack), ImportOptions(), _listed(answers), spec
+        None if pack is None else fspath(pack), ImportOptions(), _listed(given.answers), spec
     ):
         spec = replace(spec, pack=opened.pack)
     job = EvalJob(spec, Progress())

@@ -12,6 +12,7 @@ from touchstone.analysis.limits import Limits
 from touchstone.i18n import Message
 from touchstone.views.as_json import Json, cell_json, comparison_json, parts_json, ranking_json, result_json
 from touchstone.views.diff import diff_json
+from touchstone.views.search_words import search_json
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ class Run:
     ranking: tuple[Place, ...]
     pick: Pick | None
     advice: str
+    search: dict[str, Any] | None  # as in the JSON; None for an eval
     _standings: Standings = field(repr=False, compare=False)
 
     def answers(self) -> Iterator[Answer]:
@@ -230,7 +232,8 @@ def pack_of(loaded: pack.Pack, warnings: Iterable[Message]) -> Pack:
 def run_of(result: analysis.Result, limits: Limits | None = None) -> Run:
     standings, cells = Standings([result], limits), tuple(_cell(cell_json(cell)) for cell in result.cells)
     about = result.bundle.path, result.status, result.judge, result.rating
-    return Run(*about, cells, _english(result.warnings), *_ranked(ranking_json(standings)), standings)
+    ranked = _ranked(ranking_json(standings))
+    return Run(*about, cells, _english(result.warnings), *ranked, search_json(standings), standings)
 
 
 def comparison_of(compared: comparison.Comparison) -> Comparison:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from touchstone.bundle.manifest import Manifest, SearchPlan
 from touchstone.pack import Pack
 from touchstone.records import AnswerKey, SearchRound
 
 CellName = tuple[str, str]  # model and variant
+Rows = Literal["search", "fatal", "confirmation"]
 
 
 @dataclass(slots=True)
@@ -22,6 +24,16 @@ class CellRounds:
     @property
     def prompts(self) -> list[str]:
         return list(dict.fromkeys([*self.searched, *self.fatal, *self.held_out]))
+
+    def rows_of(self, prompt_id: str) -> Rows:
+        """What a prompt was asked for. A fatal one that the order reached counts there."""
+        return (
+            "confirmation"
+            if prompt_id in self.held_out
+            else "search"
+            if prompt_id in self.searched
+            else "fatal"
+        )
 
 
 class SearchLog:

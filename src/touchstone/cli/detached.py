@@ -21,7 +21,7 @@ def _carry_out(records: JobRecords, record: JobRecord) -> list[WorkFailed]:
     from touchstone.documents import read_text
     from touchstone.jobs.evaluate import EvalJob
     from touchstone.pack import parse_pack
-    from touchstone.run.spec import EvalSpec
+    from touchstone.run.spec import GOAL_FIELDS, EvalSpec, SearchGoal
 
     order, bundle_dir, progress = record.order, records.runs_dir / record.bundle, Progress()
 
@@ -41,6 +41,8 @@ def _carry_out(records: JobRecords, record: JobRecord) -> list[WorkFailed]:
 
         _, failure = SweepJob(SweepSpec(choice, resume=bundle_dir), progress).run(progress)
         return [failure] if failure else []
+    goal = SearchGoal.typed(*map((order.search or {}).get, GOAL_FIELDS))
+    is_ticked = "config" in order.inputs and not order.inputs["config"]
     spec = EvalSpec(
         pack=parse_pack(stored("pack")[0], order.inputs["pack"] or "") if "pack" in order.inputs else None,
         choice=choice,
@@ -50,6 +52,7 @@ def _carry_out(records: JobRecords, record: JobRecord) -> list[WorkFailed]:
         from_run=records.runs_dir / order.from_run if order.from_run else None,
         judge=judge,
         no_judge=not (judge or order.keeps_judge),
+        search=None if order.search is None else replace(goal, from_a_list=is_ticked),
         # A runs folder may be a stranger's, queue and all, so an order cannot name code as a flag does.
         **{name: value for name, value in order.options.items() if name != "checks"},
     )

@@ -32,8 +32,11 @@ class _Lines(Progress):
         self._shown_at = 0.0
 
     def stage(self, phase: Phase, label: Message, total: int | None = None, done: int = 0) -> None:
+        """A search asks one cell round after round, which is one stretch to the reader."""
+        goes_on = done and self._stage and self._stage.label.english == label.english
         self._stage = Stage(phase, label, total, done)
-        self._show(self._stage)
+        if not goes_on or time.monotonic() - self._shown_at >= self.every_s:
+            self._show(self._stage)
 
     def advance(self, amount: int = 1) -> None:
         if stage := self._stage:

@@ -1,7 +1,7 @@
 """What a job's form asks for, checked. No field gets any further as it was typed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from touchstone.gui.own_files import config_file
 from touchstone.gui.pack_files import PackFile, pack_file
 from touchstone.gui.server_choices import ChosenModel, ServerList, builtin_model, labelled, refuse_code
 from touchstone.pack import Pack
-from touchstone.run.spec import SETTINGS, EvalSpec, Setting, known_ids
+from touchstone.run.spec import GOAL_FIELDS, SETTINGS, EvalSpec, SearchGoal, Setting, known_ids
 
 FILE_PREFIX = "file "  # in the judge's list, before the path of a judge config
 NO_JUDGE = "none"  # in the judge's list, where an empty choice means the run's own
@@ -59,6 +59,7 @@ class EvalForm:
     judge: PickedJudge | None
     from_run: StoredRun | None
     keeps_judge: bool  # that of `from_run`
+    typed_goal: dict[str, str] | None  # None unless it is a search
 
     @property
     def labels(self) -> list[str]:
@@ -160,7 +161,24 @@ class FormReader:
         if not (models.labels or pack.given_names) and not (source and source.manifest.trusted_models):
             raise BadField("model", "control.pick_a_model")
         keeps_judge = self._keeps_judge and source is not None
-        return EvalForm(pack, file, models, self._spec(pack, source), self._judge(), source, keeps_judge)
+        spec, judge, goal = self._spec(pack, source), self._judge(), self._goal()
+        if goal is not None:
+            spec = replace(spec, search=SearchGoal.typed(**goal))
+            has_checks = any(p.checks for p in pack.prompts.values()) or (
+                models.config and models.config.checks
+            )
+            if not (has_checks or judge or source):
+                raise BadField("judge", "control.pick_a_grader")
+        return EvalForm(pack, file, models, spec, judge, source, keeps_judge, goal)
+
+    def _goal(self) -> dict[str, str] | None:
+        if self.fields.one("mode") != "find":
+            return None
+        typed = {name: text for name in GOAL_FIELDS if (text := self.fields.one(name))}
+        for name, text in typed.items():
+            with blaming(name):
+                SearchGoal.typed(**{name: text})
+        return typed
 
     def _resumption(self) -> ResumeForm:
         run, models = self.run("resume_dir"), self._models()

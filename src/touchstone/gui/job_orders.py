@@ -129,7 +129,7 @@ class Ordering:
     def _evaluate(self, form: EvalForm) -> None:
         # A job that waits, or that was refused, has a name but no folder.
         taken = {record.bundle for record in JobRecords(self.runs_dir).all()}
-        bundle_dir = new_bundle_dir(self.runs_dir, f"eval_{form.pack.id}", taken)
+        bundle_dir = new_bundle_dir(self.runs_dir, f"{form.spec.command_name}_{form.pack.id}", taken)
         source = form.from_run
         order = JobOrder(
             "eval",
@@ -137,6 +137,7 @@ class Ordering:
             form.spec.settings,
             keeps_judge=form.keeps_judge,
             from_run=source.path.name if source else None,
+            search=form.typed_goal,
         )
         settings = form.models.config or (source.manifest if source else Config())
         with blaming("pack_path"):
@@ -158,6 +159,7 @@ class Ordering:
             resume=True,
             added_models=form.added,
             keeps_judge=form.keeps_judge,
+            search={} if run.manifest.search else None,
         )
         job = _Draft(order, run.path, form.added or run.labels, settings.request_timeout_s)
         job.use_models(form.models, run)
@@ -170,10 +172,11 @@ class Ordering:
         self._record(job, self.form.only(*JUDGE_FIELDS).plus(bundle=bundle_dir.name))
 
     def _record_with_judge(self, job: _Draft, judge: PickedJudge | None) -> None:
-        if judge and not self.queued:
+        apart = self.queued and job.order.search is None  # a search needs its judge in every round
+        if judge and not apart:
             job.use_judge(judge)
         self._record(job, self.form)
-        if judge and self.queued:
+        if judge and apart:
             self._judge(job.bundle_dir, judge)
 
     def _record(self, job: _Draft, form: Fields) -> None:

@@ -38,6 +38,12 @@ class ServerStatus:
     def is_down(self) -> bool:
         return self.problem is not None and self.problem.code == "down"
 
+    @property
+    def local_chat_models(self) -> list[str]:
+        """Those that a search tries unasked. A hosted service charges for each."""
+        server = self.server
+        return list(server.chat_models) if server and not server.address.secure else []
+
 
 @dataclass(frozen=True)
 class ChosenModel:

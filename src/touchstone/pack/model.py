@@ -177,6 +177,11 @@ class Pack(Section):
         return list(dict.fromkeys(name for prompt in self.prompts.values() for name in prompt.given_answers))
 
     @cached_property
+    def is_checked(self) -> bool:
+        """Whether checks grade nearly all of it, so that a search needs no judge."""
+        return sum(bool(prompt.checks) for prompt in self.prompts.values()) >= 0.9 * len(self.prompts)
+
+    @cached_property
     def fatal_prompts(self) -> frozenset[str]:
         """The prompts on which a red flag is a K.-o."""
         return self._fatal(self.ko_rule) if self.ko_rule else frozenset()

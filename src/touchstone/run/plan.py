@@ -107,7 +107,7 @@ def _new(spec: EvalSpec, earlier: EarlierRun | None, wanted: Requests, servers: 
     if spec.search:
         inherits = earlier.manifest.search if earlier else None
         is_unnamed = not spec.choice.configured and (not earlier or bool(inherits and inherits.discovered))
-        lineup = search_plan.with_sizes(lineup, discovered=is_unnamed)
+        lineup = search_plan.with_sizes(lineup, discovered=is_unnamed or spec.search.from_a_list)
     return EvalPlan(lineup, wanted.pack, wanted.images, earlier)
 
 

@@ -48,10 +48,18 @@ class SearchGoal:
     pass_mark: float | None = None  # None leaves the pack's
     limits: Limits = field(default_factory=Limits)
     time_s: float | None = None
+    from_a_list: bool = (
+        False  # the models were ticked in a server's list, which may hold some that cannot chat
+    )
 
     @classmethod
     def typed(
-        cls, pass_mark: Typed, max_memory: Typed, min_speed: Typed, prefer: str | None, time: Typed
+        cls,
+        pass_mark: Typed = None,
+        max_memory: Typed = None,
+        min_speed: Typed = None,
+        prefer: str | None = None,
+        time: Typed = None,
     ) -> Self:
         return cls(
             parse_pass_mark(pass_mark), parse_limits(max_memory, min_speed, prefer), parse_duration_s(time)
@@ -169,6 +177,9 @@ class EvalSpec:
     def command(self, *first: tuple[str, object]) -> str:
         """The command line that asks this, with these flags before its own."""
         return shell_line("touchstone", self.command_name, *_words(first), *self.arguments)
+
+
+GOAL_FIELDS = ("pass_mark", "max_memory", "min_speed", "prefer", "time")  # of `SearchGoal.typed`
 
 
 def _words(flags: Iterable[tuple[str, object]]) -> list[object]:

@@ -38,6 +38,11 @@ class JobOrder:
     added_models: list[str] = field(default_factory=list)  # labels of its config, for a resume
     from_run: str | None = None  # the folder's name
     keeps_judge: bool = False  # that of the run which is resumed or reused
+    search: dict[str, str] | None = None  # the goal as it was typed, where the eval is a search
+
+    @property
+    def command_name(self) -> str:
+        return self.kind if self.search is None else "find"
 
 
 @dataclass

@@ -72,7 +72,7 @@ def aggregate_csv(cards: Sequence[RunCard]) -> Iterator[str]:
 def _entry_lines(run: RunCard, cell: CellCard) -> Iterator[str]:
     parts = [
         cell.verdict_word + f" ({t('term.ko')})" * cell.knocked_out,
-        cell.score and f"{cell.score_name} {cell.score}",
+        cell.score and f"{cell.score_name} {cell.score} {cell.scored_on}".strip(),
         run.judge and t("text.judge_rating", rating=figures.rating_word(run.rating)),
         *cell.notes.values(),
         run.part_of_pack,

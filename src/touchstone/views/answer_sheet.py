@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property, partial
 from itertools import groupby
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, get_args
 
 from markupsafe import Markup
 
 from touchstone.analysis import Answer, Cell, Result
 from touchstone.analysis.causes import cause_of, cause_words
+from touchstone.bundle.rounds import Rows
 from touchstone.i18n import t
 from touchstone.pack import Prompt
 from touchstone.pack.prompts import Variant
@@ -72,6 +73,7 @@ class AnswerFilter:
     variant: str = ""
     cause: str = ""  # of a failure
     group: str = ""  # a word of `views/groups.py`
+    rows: str = ""  # what a search asked them for
     q: str = ""
 
     @property
@@ -95,6 +97,8 @@ class AnswerFilter:
     def counts(self, result: Result, answer: Answer) -> bool:
         """Whether the answer is among those of the count that was followed here, if one was."""
         if self.cause and self.cause != cause_of(answer):
+            return False
+        if self.rows and self.rows != result.rows_of(answer.key):
             return False
         return not self.group or self.group in groups_of(result, answer)
 
@@ -170,6 +174,11 @@ class Sheet:
     @cached_property
     def fatal_prompts(self) -> set[str]:
         return {id_ for c in self.columns if c.result.rubric for id_ in c.result.rubric.fatal_prompts}
+
+    @cached_property
+    def confirming_prompts(self) -> set[str]:
+        logs = [log for result in {c.result for c in self.columns} if (log := result.bundle.search)]
+        return {id_ for log in logs for own in log.cells.values() for id_ in own.held_out}
 
     def is_unwanted(self, column: Column, prompt_id: str) -> bool:
         """A filter puts such answers after those that it found."""
@@ -287,6 +296,11 @@ class AnswerList:
         return {cause: str(cause_words(cause)) for cause in causes_among(self.result.cells)}
 
     @property
+    def _rows(self) -> list[str]:
+        found = set(map(self.result.rows_of, self.result.bundle.answers if self.result.bundle.search else ()))
+        return [rows for rows in get_args(Rows) if rows in found]
+
+    @property
     def choices(self) -> list[tuple[str, str, dict[str, str]]]:
         """The filter's lists: parameter, label, and each value's name."""
         categories = {id_: name for id_, name in self.result.category_names.items() if id_}
@@ -294,6 +308,7 @@ class AnswerList:
             ("category", t("term.category"), categories),
             ("model", t("term.model"), {model: model for model in self.result.models}),
             ("variant", t("term.variant"), {variant: variant for variant in self.result.variants}),
+            ("rows", t("search.rows"), {rows: t(f"search.rows_{rows}") for rows in self._rows}),
         ]
         causes = [("cause", t("breakdown.cause"), self.causes)] if self.causes else []
         return [entry for entry in lists if len(entry[2]) > 1] + causes
@@ -303,7 +318,10 @@ class AnswerList:
         return self.links.here(**dict.fromkeys([*asdict(self.wanted), "open"]) | wanted)
 
     def of(self, column: Column, **wanted: str) -> str:
-        """The address of the list of one cell's answers under this filter."""
+        """The address of the list of one cell's answers under this filter, as its figures count them."""
+        kind = wanted.get("group", "").partition(":")[0]
+        if column.cell.held_out and ("category" in wanted or kind in ("label", "given", "field")):
+            wanted["rows"] = "confirmation"
         return self.filtered(**wanted, model=column.cell.model, variant=column.cell.variant) + "#answers"
 
     def href(self, column: Column, prompt_id: str) -> str | None:

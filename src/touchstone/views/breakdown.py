@@ -32,6 +32,12 @@ class TextTable(NamedTuple):
     note: str = ""
 
 
+def count_range(counts: Iterable[int]) -> str:
+    """The cells of a search have answered different numbers of prompts."""
+    found = sorted(set(counts))
+    return "–".join(map(figures.count, dict.fromkeys((found[0], found[-1]))))
+
+
 def accuracy_key(result: Result) -> str:
     """What the share of passed labels or fields is called, as a key of the catalogue's `breakdown` area."""
     return "agreement" if result.shows_agreement else "accuracy"
@@ -76,6 +82,10 @@ def _estimate_note(cells: Iterable[Cell]) -> str:
     return t("breakdown.estimate_note") if any(cell.estimated for cell in cells) else ""
 
 
+def _rows_note(cells: Collection[Cell]) -> str:
+    return t("search.own_rows") if len(cells) > 1 and any(cell.scored_on for cell in cells) else ""
+
+
 def label_notes(cells: Collection[Cell]) -> str:
     """What a constant answer would score, and what a reader must know to read these cells' figures."""
     scores = [cell.labels for cell in cells if cell.labels]
@@ -86,13 +96,14 @@ def label_notes(cells: Collection[Cell]) -> str:
         t("breakdown.open_note") if any(own.open for own in scores) else "",
         _estimate_note(cells),
         _repeats_note(cells),
+        _rows_note(cells),
     ]
     return " ".join(filter(None, notes))
 
 
 def field_notes(cells: Collection[Cell]) -> str:
     is_open = not set(OPEN_STATES).isdisjoint(states_among(cells))
-    notes = t("text.range") if is_open else "", _estimate_note(cells), _repeats_note(cells)
+    notes = t("text.range") if is_open else "", _estimate_note(cells), _repeats_note(cells), _rows_note(cells)
     return " ".join(filter(None, notes))
 
 
@@ -145,7 +156,8 @@ def cause_tables(headings: Headings) -> Iterator[TextTable]:
     rows = _counted_rows([cell.failure_kinds for cell in headings], cause_words)
     if len(rows) > 1:
         rows.append([t("breakdown.all_failed"), *(figures.count(cell.counts.failed) for cell in headings)])
-    return _table(t("breakdown.causes"), [t("breakdown.cause"), *headings.values()], rows, None)
+    note = t("search.all_rows") if any(cell.scored_on for cell in headings) else ""
+    return _table(t("breakdown.causes"), [t("breakdown.cause"), *headings.values()], rows, None, note)
 
 
 def _precision_and_recall(scores: LabelScores, label: str) -> str:
@@ -172,7 +184,10 @@ def label_tables(headings: Headings, most: int | None) -> Iterator[TextTable]:
     rows = _counted_rows([own.confusions for own in scores], lambda pair: " → ".join(map(label_words, pair)))
     head = [f"{t('breakdown.expected')} → {t('breakdown.given')}", *heads]
     yield from _table(t("breakdown.confusions"), head, rows, most)
-    sizes = {label: figures.count(f.n) for own in scores for label, f in own.per_label.items()}
+    sizes = {
+        label: count_range(own.per_label[label].n if label in own.per_label else 0 for own in scores)
+        for label in dict.fromkeys(label for own in scores for label in own.per_label)
+    }
     labels = most_missed(labelled) if len(sizes) > min(most or FEW_LABELS, FEW_LABELS) else list(sizes)
     rows = [
         [label, sizes[label], *map(partial(_precision_and_recall, label=label), scores)] for label in labels
@@ -190,7 +205,7 @@ def _fault_words(name: str, state: FieldState) -> str:
 def _field_faults(cell: Cell) -> Counter[str]:
     """Answers by what is amiss. What holds for all of an answer's fields stands once, without their names."""
     faults = Counter[str]()
-    for answer in cell.answers:
+    for answer in cell.reported.answers:
         states = field_states(answer, cell.result.prompt(answer.key.prompt_id))
         worded = (_fault_words(name, state) for name, state in states.items() if state != "right")
         faults.update(dict.fromkeys(worded, 1))

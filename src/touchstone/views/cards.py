@@ -16,6 +16,7 @@ from touchstone.analysis.aggregate import Scoring, list_order
 from touchstone.analysis.comparison import Axis, default_axis
 from touchstone.analysis.cost import MemoryKind
 from touchstone.analysis.scores import Counts
+from touchstone.analysis.search import Search
 from touchstone.analysis.standings import Pick
 from touchstone.bundle import Manifest
 from touchstone.i18n import Message, t
@@ -55,6 +56,7 @@ class CellCard:
     # For `aggregate`, encoded, since other readers need neither.
     json_text: str
     csv_json: str
+    scored_on: str = ""  # in a search, whose cells answer different prompts
 
     @property
     def label(self) -> str:
@@ -85,6 +87,7 @@ class RunCard:
     pack_link: str | None = None
     part_of_pack: str | None = None
     next_jobs: tuple[Job, ...] = ()  # those that would settle its open answers
+    search: str | None = None  # what it asked, where it is one
     cells_table: str = ""  # as HTML, since drawing these is most of a long overview's work
 
     @property
@@ -114,7 +117,10 @@ class RunCard:
 
     @property
     def can_resume(self) -> bool:
-        has_work = self.status == "interrupted" or self.answered < self.planned or "resume" in self.next_jobs
+        lacks_answers = (
+            self.answered < self.planned and not self.search
+        )  # whose next steps say if that matters
+        has_work = self.status == "interrupted" or lacks_answers or "resume" in self.next_jobs
         return self.can_repeat and has_work
 
     @property
@@ -139,7 +145,9 @@ class RunCard:
         return " ".join(filter(None, words)).casefold()
 
 
-def _cell_card(cell: Cell, position: int, pick: Pick | None, *, listed: bool) -> CellCard:
+def _cell_card(
+    cell: Cell, position: int, pick: Pick | None, search: Search | None, *, listed: bool
+) -> CellCard:
     cost = cell.cost
     memory_mb = cost.memory_mb[cost.memory_kind]
     return CellCard(
@@ -149,7 +157,7 @@ def _cell_card(cell: Cell, position: int, pick: Pick | None, *, listed: bool) ->
         quant=cell.quant,
         verdict=cell.verdict,
         verdict_word=str(cell.verdict_word),
-        reason=str(cell.reason) if cell.verdict else "",
+        reason=str((search and search.why_not_the_leader(cell)) or (cell.reason if cell.verdict else "")),
         knocked_out=cell.ko.fired,
         pick_word=t("ranking.pick" if pick.sure else "ranking.guess")
         if pick and pick.place.cell is cell
@@ -166,6 +174,7 @@ def _cell_card(cell: Cell, position: int, pick: Pick | None, *, listed: bool) ->
         memory=figures.memory(memory_mb),
         json_text=json.dumps(run_cell_json(cell), allow_nan=False) if listed else "",
         csv_json=json.dumps(cell_row(cell)) if listed else "",
+        scored_on=str(cell.scored_on or ""),
     )
 
 
@@ -174,10 +183,11 @@ def card_of(result: Result, *, example: bool = False, listed: bool = True) -> Ru
     from touchstone.views.rendering import render  # cached cards need no templates
 
     several, standings = len(result.cells) > 1, Standings([result])
-    pick = standings.pick if several and listed else None
+    search = standings.search
+    pick = standings.pick if (several or search) and listed else None
     links = Links((("judge", result.judge or ""),) if len(result.judges) > 1 else ())
     cells = tuple(
-        _cell_card(cell, position, pick, listed=listed) for position, cell in enumerate(result.cells)
+        _cell_card(cell, position, pick, search, listed=listed) for position, cell in enumerate(result.cells)
     )
     return RunCard(
         name=result.name,
@@ -188,6 +198,7 @@ def card_of(result: Result, *, example: bool = False, listed: bool = True) -> Ru
         cells=cells,
         cells_table=render("_run_cells.html", cells=cells, name=result.name, links=links) if listed else "",
         next_jobs=tuple(step.job for step in next_steps(standings) if step.job),
+        search=t("search.card", n=search.asked, total=search.everything) if search else None,
         compare_axis=default_axis(result) if several else None,
         scoring=Scoring.of(result) if listed else None,
         judge=result.judge,

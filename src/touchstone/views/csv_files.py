@@ -15,6 +15,7 @@ from touchstone.records import MB_PER_GB, EvalResponse
 from touchstone.views.as_json import label_columns, parts_json
 from touchstone.views.plain_text import harmless
 from touchstone.views.replacing import as_good_columns
+from touchstone.views.search_words import search_columns
 
 Fields = Mapping[str, object]
 
@@ -85,7 +86,7 @@ def cell_row(cell: Cell) -> dict[str, object]:
     }
 
 
-def _breakdown(cell: Cell) -> Fields:
+def _breakdown(cell: Cell) -> dict[str, object]:
     return {
         "failed": cell.counts.failed,
         "failure_kinds": cell.failure_kinds,
@@ -98,7 +99,7 @@ def _breakdown(cell: Cell) -> Fields:
 def _dimension_rows(standings: Standings, cell: Cell) -> Iterator[Fields]:
     base = cell_row(cell) | {"rank": standings.place_of[cell].rank, "pick": cell is standings.picked}
     base["pick_sure"] = standings.pick.sure if standings.pick and cell is standings.picked else None
-    base |= _breakdown(cell)
+    base |= _breakdown(cell) | search_columns(standings, cell)
     scores, rubric = cell.holistic.dimensions, cell.result.rubric
     if not scores:
         yield base | {"metric_type": "none", "metric": None, "weight": None, "score": None}
@@ -147,6 +148,7 @@ def _request_rows(result: Result) -> Iterator[Fields]:
                 "missing": answer.missing,
                 **_parts(result, answer),
                 "check_score": answer.check_score,
+                **({"asked_for": result.rows_of(answer.key)} if result.bundle.search else {}),
             }
 
 

@@ -72,5 +72,5 @@ def job_lines(rows: Sequence[JobRow]) -> Iterator[str]:
     width = max((len(row.word) for row in rows), default=0)
     for row in rows:
         mark, record = _MARKS.get(row.tone, OPEN), row.record
-        yield f"{mark} {row.word:{width}}  {record.order.kind:5}  {row.took:>7}  {record.bundle}"
+        yield f"{mark} {row.word:{width}}  {record.order.command_name:5}  {row.took:>7}  {record.bundle}"
         yield from wrapped(row.why, "    ")

@@ -10,6 +10,7 @@ from touchstone.views.answer_text import RESULT_WORDS, check_line, exchange_text
 from touchstone.views.as_json import label_columns
 from touchstone.views.plain_text import harmless
 from touchstone.views.replacing import as_good_columns
+from touchstone.views.search_words import search_columns
 from touchstone.views.variants import recipe_line
 
 # What is the model's doing is a failure, and what is anybody else's an error.
@@ -86,13 +87,17 @@ def junit_xml(standings: Standings) -> bytes:
             "judge": result.judge,
             "part_of_pack": result.part_of_pack,
             **_breakdown(cell),
+            **search_columns(standings, cell),
         }
         properties = _add(suite, "properties")
         for name, value in facts.items():
             if value is not None:
                 _add(properties, "property", name=name, value=value)
-        for answer in cell.answers:
-            _add_case(suite, result, cell, answer)
+        if (stopped := standings.place_of[cell].stopped) and standings.pick:  # which then decides the build
+            _add(_add(suite, "testcase", name="search", classname=cell.label), "skipped", message=stopped)
+        else:
+            for answer in cell.answers:
+                _add_case(suite, result, cell, answer)
         _count(suite)
     _count(root)
     indent(root)

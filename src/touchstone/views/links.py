@@ -85,8 +85,15 @@ class Links:
         judge = self.param("judge") and result.judge
         return self.run("result", result.name, judge=judge, **params) + fragment(anchor)
 
-    def answers_of(self, cell: Cell, show: str) -> str:
-        return self.result(cell.result, "answers", show=show, model=cell.model, variant=cell.variant)
+    def answers_of(self, cell: Cell, show: str, rows: str | None = None) -> str:
+        return self.result(
+            cell.result, "answers", show=show, model=cell.model, variant=cell.variant, rows=rows
+        )
+
+    def search_from(self, result: Result) -> str:
+        """The form of a search that reuses this run's answers, with this page's criteria."""
+        criteria = {name: self.param(name) for name in CRITERIA}
+        return self.run("config/again", result.name, judge=None, mode="find", **criteria)
 
     def diff(self, two: Sequence[Result]) -> str:
         """The address of the diff from the older of two runs to the newer."""
@@ -114,7 +121,7 @@ class Links:
     def answers(self, cells: list[tuple[str, list[int]]], letters: list[int]) -> str:
         """These cells, by run and position, for the prompt whose encoded id is appended."""
         asked: list[tuple[str, object]] = [("cell", f"{run}/{'-'.join(map(str, own))}") for run, own in cells]
-        kept = [(name, self.param(name)) for name in ("judge", "show", "cause", "group", "q")]
+        kept = [(name, self.param(name)) for name in ("judge", "show", "cause", "group", "rows", "q")]
         as_in_their_run = len(cells) == 1 and cells[0][1] == letters
         return f"/answers{_query([*asked, ('letter', None if as_in_their_run else letters), *kept])}&prompt="
 

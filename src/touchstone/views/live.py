@@ -8,7 +8,7 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from touchstone.bundle.lock import Job
-from touchstone.i18n import language, t
+from touchstone.i18n import Message, language, t
 from touchstone.progress import clock
 from touchstone.records import MB_PER_GB, EvalResponse, Judgement, ResourceSample
 from touchstone.supervisor.running import JobProgress
@@ -17,6 +17,7 @@ from touchstone.views.cards import RunCard
 from touchstone.views.charts.lines import LinePoint, Series, line_chart
 from touchstone.views.charts.scale import AxisScale, plain
 from touchstone.views.jobs import JobRow
+from touchstone.views.race_view import RaceView
 
 _WINDOW_S = 120
 _GAP_S = 5
@@ -45,6 +46,8 @@ class LiveView:
     row: JobRow | None = None
     card: RunCard | None = None
     eval_row: JobRow | None = None  # an eval that went wrong, where this job is the judging that follows it
+    race: RaceView | None = None  # of a running search, as its round began
+    time_s: float | None = None  # after which that search ends
 
     @property
     def goes_on(self) -> bool:
@@ -89,7 +92,15 @@ class LiveView:
 
     @property
     def notes(self) -> list[str]:
-        return [texts[language()] for texts in self.progress.notes] if self.progress else []
+        """What the race's table says is not said again."""
+        notes, stops = (
+            self.progress.notes if self.progress else [],
+            self.race.search.stops if self.race else {},
+        )
+        told = {
+            Message("search.is_out", label=one.label, stop=stop.words).english for one, stop in stops.items()
+        }
+        return [texts[language()] for texts in notes if texts["en"] not in told]
 
     @property
     def count(self) -> str:
@@ -102,6 +113,10 @@ class LiveView:
     @property
     def left(self) -> str:
         left_s = self.progress.left_s if self.progress else None
+        if self.race and (left_s is None or self.step != "answering"):
+            left_s = self.race.likely_left_s
+        if self.time_s and self.progress and left_s is not None:
+            left_s = max(0, min(left_s, self.progress.began_ts + self.time_s - time.time()))
         return t("term.na") if left_s is None else f"≈ {clock(left_s)}"
 
     @property

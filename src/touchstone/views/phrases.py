@@ -1,6 +1,6 @@
 """A result's figures as short phrases, for the terminal and for Markdown."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -14,6 +14,7 @@ from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, BY_SHARE, Basis
 from touchstone.analysis.standings import Place
 from touchstone.i18n import number, t
 from touchstone.views import figures, sentences
+from touchstone.views.breakdown import count_range
 from touchstone.views.next_steps import next_steps
 from touchstone.views.variants import recipe_parts
 
@@ -49,7 +50,7 @@ def provenance(result: Result) -> dict[str, str]:
 def _quality(result: Result, cell: Cell) -> list[str]:
     if result.basis is not BY_JUDGE and not cell.counts.scored:
         return []
-    span, counts = cell.holistic.quality_range, cell.counts
+    span, counts = cell.holistic.quality_range, cell.reported.counts
     quality = figures.percent(cell.quality_pct)
     if cell.marked_quality_pct is not None:
         marked = t("verdict.with_marks", figure=figures.percent(cell.marked_quality_pct))
@@ -64,6 +65,7 @@ def _quality(result: Result, cell: Cell) -> list[str]:
             "text.task_score", score=cell.task_score, span=figures.tested_span(cell.task_score_ci, BY_JUDGE)
         ),
         t("term.scored_of", scored=counts.scored, planned=counts.planned),
+        cell.scored_on and str(cell.scored_on),
         counts.overridden and t("text.by_person", n=counts.overridden),
         result.judge and t("text.judge_rating", rating=figures.rating_word(result.rating)),
     ]
@@ -95,7 +97,7 @@ def counted_causes(counts: Counter[str]) -> list[str]:
 
 
 def cell_facts(result: Result, cell: Cell) -> dict[str, list[str]]:
-    counts = cell.counts
+    counts, scored = cell.counts, cell.reported.counts
     answers = [
         t("text.answered", ok=counts.ok, planned=counts.planned),
         cell.no_answer_note,
@@ -104,14 +106,16 @@ def cell_facts(result: Result, cell: Cell) -> dict[str, list[str]]:
     ]
     share, span = figures.percent(cell.checks_pct), figures.tested_span(cell.checks_pct_ci, BY_CHECKS)
     passed = t(
-        "text.checks_passed", passed=counts.checks_passed, checked=counts.checked, share=share, span=span
+        "text.checks_passed", passed=scored.checks_passed, checked=scored.checked, share=share, span=span
     )
+    on = [str(cell.scored_on)] if cell.scored_on else []
+    causes = counted_causes(cell.reported.failure_kinds)
     facts = {
         "recipe": recipe_parts(cell.asked_as),
         "quality": _quality(result, cell),
         "dimensions": [f"{id_} {figures.score(d.score)}" for id_, d in cell.holistic.dimensions.items()],
-        "checks": [passed] if counts.checked else [],
-        "failed": counted_causes(cell.failure_kinds),
+        "checks": [passed, *on] if scored.checked else [],
+        "failed": [*causes, *on] if causes else [],
         "answers": [str(part) for part in answers if part],
         **_cost_facts(cell.cost),
     }
@@ -162,13 +166,21 @@ def ranking_rows(standings: Standings, *, intervals: bool = True) -> list[list[s
     return [list(table), *([write(place) for write in table.values()] for place in standings.places)]
 
 
+def _by_model(places: list[Place]) -> list[str]:
+    """A model is named once, with its recipes."""
+    variants = defaultdict(list)
+    for place in places:
+        variants[place.cell.model].append(place.cell.variant)
+    return [f"{model} ({', '.join(own)})" for model, own in variants.items()]
+
+
 def ranking_remarks(standings: Standings) -> list[str]:
     """Who is out and why, what was left out, and the remedies for answers that never came."""
     out = [
         t(
             "text.undecided" if places[0] in standings.undecided else "text.out",
             reason=why,
-            labels=[p.label for p in places],
+            labels=_by_model(places) if standings.search else [p.label for p in places],
         )
         for why, places in sentences.reasons_out(standings)
     ]
@@ -193,8 +205,14 @@ def category_table(result: Result, headings: Mapping[Cell, str]) -> tuple[str, l
         found = cell.categories[category].score if category in cell.categories else None
         return basis.write_range(found.ends if found else None)
 
+    def size(category: str) -> object:
+        own = (
+            len(c.categories[category].answers_by_prompt) if category in c.categories else 0 for c in headings
+        )
+        return count_range(own) if result.bundle.search and headings else sizes[category]
+
     rows = [
-        [f"{name or '–'} ({sizes[id_]})", *(score(c, id_) for c in headings)] for id_, name in names.items()
+        [f"{name or '–'} ({size(id_)})", *(score(c, id_) for c in headings)] for id_, name in names.items()
     ]
     return t("text.by_category", name=t(f"term.{basis.worded_for(headings).figure}")), [
         [t("term.category"), *headings.values()],
@@ -210,6 +228,10 @@ def head_to_head(comparison: Comparison) -> list[list[str]]:
     """Rows of text, a column for each cell. Only a backed winner is marked, with `*`."""
     cells, basis = comparison.cells, comparison.standings.basis
     table = [[t("term.verdict"), *map(verdict_phrase, cells)]]
+    if comparison.standings.search:
+        table.append(
+            [t("search.prompts"), *(figures.count(len(c.reported.answers_by_prompt)) for c in cells)]
+        )
     if judged := any(cell.result.judge for cell in cells):
         table.append([t("term.judge"), *(figures.rating_word(cell.result.rating) for cell in cells)])
     left_out = ("ram", "quality") if basis in BY_SHARE else ("ram",)

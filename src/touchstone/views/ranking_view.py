@@ -9,7 +9,7 @@ from touchstone.analysis.limits import PREFERENCES
 from touchstone.analysis.scores import BY_SHARE
 from touchstone.analysis.standings import Place
 from touchstone.errors import Refused
-from touchstone.i18n import Message, t
+from touchstone.i18n import Message, number, t
 from touchstone.views import sentences
 from touchstone.views.charts.scatter import CostAxis, Mark, Scatter, Size, scatter
 from touchstone.views.columns import Column, abbreviated, columns_of
@@ -18,6 +18,7 @@ from touchstone.views.next_steps import Job, NextStep, next_steps
 from touchstone.views.variants import variant_text
 
 _SIZES = (Size("wide", 560, 300, 6), Size("narrow", 340, 280, 4))
+_SHOWN_BY_THE_RACE = ("search.never_loaded", "search.asked", "search.nearest")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class RankingView:
     links: Links
     faults: Mapping[str, Refused] = field(default_factory=dict)  # of the typed limits, by parameter
     read_only: Collection[Result] = ()  # the shipped example, which no job may take
+    beside_race: bool = False  # the page shows a search's race, which says who is out and why
 
     preferences = PREFERENCES
     top_rows = 5
@@ -56,11 +58,21 @@ class RankingView:
 
     @property
     def details(self) -> list[str]:
-        return [abbreviated(sentence, self.columns) for sentence in self.advice.details]
+        return [abbreviated(sentence, self.columns) for sentence in self._not_in_race(self.advice.details)]
+
+    def _not_in_race(self, said: Iterable[Message]) -> list[Message]:
+        return [one for one in said if not (self.beside_race and one.key in _SHOWN_BY_THE_RACE)]
+
+    def applied(self, name: str) -> str:
+        """A field of the limits: as it was typed, or else the value that a search was run with."""
+        limits = self.standings.limits
+        own = {"max_memory": limits.max_memory_gb, "min_speed": limits.min_speed_tps}
+        value = own.get(name, self.standings.result.pass_mark) if self.standings.search else None
+        return self.links.param(name) or ("" if value is None else number(value, "g"))
 
     @property
     def scope(self) -> list[Message]:
-        return sentences.ranking_notes(self.standings)
+        return self._not_in_race(sentences.ranking_notes(self.standings))
 
     @property
     def is_long(self) -> bool:
@@ -81,7 +93,7 @@ class RankingView:
 
     @property
     def table_columns(self) -> int:
-        return 7 + bool(self.standings.basis)
+        return 7 + bool(self.standings.basis) + bool(self.standings.searches)
 
     def told_apart_by(self, cell: Cell) -> list[str]:
         """What follows the model's name in a row: the variant and the run where they vary, and the quant."""
@@ -99,6 +111,7 @@ class RankingView:
     def notes(self, place: Place) -> list[tuple[Message, str | None]]:
         """What must stand beside the score and the advice has not said, each with the way to its evidence."""
         cell, told = place.cell, self.advice.explained is place or not (place.score or place.missed_limits)
+        told = told or (self.beside_race and place.stopped is not None)
         ko = self.links.result(cell.result, "ko") if cell.ko.fired else None
         limited = [cell.reason] if cell.verdict == "limited" and cell is not self.standings.picked else []
         reasons = [*limited, *([] if told else place.why_out)]

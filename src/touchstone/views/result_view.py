@@ -24,6 +24,7 @@ from touchstone.views.figure_table import FigureLine, cost_lines
 from touchstone.views.find_hints import RecipeHint, hint_after
 from touchstone.views.links import Links
 from touchstone.views.prose import with_citations
+from touchstone.views.race_view import RaceView
 from touchstone.views.ranking_view import RankingView
 from touchstone.views.rendering import render
 from touchstone.views.replacing import ShareRow, by_yardstick, rows_of
@@ -55,7 +56,14 @@ class ResultView:
     @cached_property
     def ranking(self) -> RankingView:
         read_only = [] if self.editable or self.links.offline else [self.result]
-        return RankingView(self.standings, self.links, self.faults, read_only)
+        return RankingView(
+            self.standings, self.links, self.faults, read_only, beside_race=self.race is not None
+        )
+
+    @cached_property
+    def race(self) -> RaceView | None:
+        search = self.standings.search
+        return RaceView(search) if search else None
 
     @property
     def take_away(self) -> TakeAway | Refused | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from touchstone.analysis import Cell
 from touchstone.analysis.nearest import nearest_example
 from touchstone.analysis.scores import BY_JUDGE
 from touchstone.analysis.search import Search, Stop
@@ -83,6 +84,19 @@ def notes(search: Search) -> list[Message]:
     if duplicates := len(log.prompts) - len(log.order) - examples:
         found.append(Message("search.duplicates", n=duplicates))
     return found
+
+
+def search_columns(standings: Standings, cell: Cell) -> dict[str, object]:
+    """For a file: which prompts a cell's score is from, and why it was stopped. Nothing for an eval."""
+    if (search := standings.searches.get(cell.result)) is None:
+        return {}
+    stop = search.stops.get(one) if (one := search.entrant_for(cell)) else None
+    return {
+        "prompts_asked": len(cell.answers_by_prompt),
+        "prompts_scored": len(cell.reported.answers_by_prompt),
+        "scored_on": "confirmation" if cell.held_out else "search",
+        "stopped": stop and stop.reason.english,
+    }
 
 
 def search_json(standings: Standings) -> dict[str, Any] | None:

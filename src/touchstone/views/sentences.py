@@ -320,7 +320,9 @@ def summary(comparison: Comparison) -> list[Message]:
 def _quality(comparison: Comparison, duel: Duel) -> Iterator[Message]:
     labels, pair = comparison.labels, duel.pair
     unit, row = BY_JUDGE if duel.figure == BY_JUDGE.figure else BY_CHECKS, comparison.rows[duel.figure or ""]
-    high, low = (Quantity(unit.unit, *row.ends(cell) or (None,)) for cell in (duel.a, duel.b))
+    high, low = (
+        Quantity(unit.unit, *ends or (None,)) for ends in duel.shared or map(row.ends, (duel.a, duel.b))
+    )
     both = {"a": labels[duel.a], "b": labels[duel.b], "high": high, "low": low}
     figure = unit.worded_for([duel.a, duel.b]).figure if duel.figure == unit.figure else duel.figure
     level = duel.high == duel.low and str(high) == str(low)
@@ -333,6 +335,8 @@ def _quality(comparison: Comparison, duel: Duel) -> Iterator[Message]:
     )
     if pair is None:
         return
+    if duel.shared:
+        yield Message("search.on_shared", n=pair.prompts)
     yield from _evidence(pair, labels)
     if duel.figure == "quality" and duel.high > duel.low and not pair.ahead and pair.diff <= 0:
         first, second = (score_words(BY_JUDGE, comparison.places[cell].ends) for cell in (duel.a, duel.b))

@@ -121,6 +121,8 @@ def _score_line(standings: Standings, place: Place) -> Line:
         t("term.missing"): cell.counts.missing,
         t("term.open"): cell.counts.open,
     }
+    if result.bundle.search:
+        line[t("search.scored")] = str(cell.scored_on)
     if standings.basis is BY_JUDGE:
         line |= {f"{t('term.quality')} (%)": cell.quality_pct, f"{t('term.checks')} (%)": cell.checks_pct}
         for dimension in result.rubric.dimensions if result.rubric else ():
@@ -152,6 +154,8 @@ def _answer_line(cell: Cell, answer: Answer) -> Line:
         t("export.checks"): "\n".join(map(check_line, answer.checks)) or None,
         t("export.reason"): "\n".join(reasons(answer)) or None,
     }
+    if rows := result.rows_of(key):
+        line[t("search.rows")] = t(f"search.rows_{rows}")
     if cell.labels:
         read = label_reading(answer, prompt)
         line[t("breakdown.expected")] = "; ".join(read.expected) if read else None

@@ -1,7 +1,7 @@
 """Warnings about how a run or a sweep was measured: its logs, its requests and the machine."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import accumulate
 from operator import sub
 from statistics import fmean
@@ -50,7 +50,10 @@ _APPLIES: dict[str, Callable[[EvalResponse], bool] | None] = {
 }
 
 
-def request_warnings(rows: Sequence[EvalResponse]) -> Iterator[Message]:
+def request_warnings(
+    rows: Sequence[EvalResponse], told: Container[tuple[str, str]] = ()
+) -> Iterator[Message]:
+    """`told` holds the cells, by model and variant, whose trouble with the server a search has named."""
     marked = defaultdict(list)
     for row in rows:
         for code in row.warnings:
@@ -59,7 +62,8 @@ def request_warnings(rows: Sequence[EvalResponse]) -> Iterator[Message]:
     marked["tools_uncounted"] = [row for row in marked["tools_uncounted"] if row.model not in callers]
     yield from _changed_code(rows)
     for key, applies in _APPLIES.items():
-        if hits := list(filter(applies, rows)) if applies else marked[key.partition(".")[2]]:
+        found = filter(applies, rows) if applies else marked[key.partition(".")[2]]
+        if hits := [row for row in found if (row.model, row.variant) not in told]:
             yield Message(
                 key,
                 n=len(hits),

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from touchstone.analysis.answer_kinds import has_own_dimensions
+from touchstone.analysis.entrants import Field
 from touchstone.analysis.graders import shown_judge
 from touchstone.analysis.judge_identity import identity_of, judges_by_age
+from touchstone.analysis.limits import limits_of
 from touchstone.analysis.measured_judges import suggestion
 from touchstone.analysis.result import Cell, Result
 from touchstone.analysis.scores import BY_JUDGE
@@ -42,11 +44,18 @@ def warnings_of(result: Result) -> list[Message]:
     return [
         *_bundle_warnings(result),
         *_judge_warnings(result),
-        *request_warnings(rows),
+        *request_warnings(rows, _turned_away(result)),
         *_bias_warnings(result),
         *machine_warnings(rows, result.bundle.ticks, result.bundle.loads),
         *(Message("warning.speed_drift", model=m, first=first, last=last) for m, (first, last) in shifts),
     ]
+
+
+def _turned_away(result: Result) -> set[tuple[str, str]]:
+    """The cells that a search stopped because the server would not ask them so, or not at all."""
+    log = result.bundle.search
+    barred = Field(result, log, limits_of(result.manifest.search)).barred if log else {}
+    return {one.name for one, why in barred.items() if one.not_taken or why.code == "no_chat"}
 
 
 def _bundle_warnings(result: Result) -> Iterator[Message]:

@@ -1,7 +1,7 @@
 """The forms that start a job. A form's choices are in its address, so that a reload keeps them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +27,12 @@ from touchstone.gui.library import NotFound
 from touchstone.gui.own_files import listed_files, near
 from touchstone.gui.pack_files import pack_file, working_pack_of
 from touchstone.gui.pages import Runs
-from touchstone.gui.server_choices import Servers, refuse_unserved
+from touchstone.gui.server_choices import Servers, ServerStatus, refuse_unserved
 from touchstone.pack import Pack, builtin_packs
 from touchstone.run.lineup import default_runs_dir
 from touchstone.run.plan import inherited_judge
 from touchstone.run.reuse import pack_to_go_on_with
-from touchstone.run.spec import SETTINGS, inherited_settings
+from touchstone.run.spec import GOAL_FIELDS, SETTINGS, inherited_settings
 from touchstone.supervisor import processes, queue
 from touchstone.supervisor.records import JobRecords, new_token
 from touchstone.views.links import Links
@@ -42,6 +42,7 @@ _MODELS_FILE = "models.yaml"
 _PUBLIC_FIELDS = (
     *("bundle", "resume_dir", "add_models", "from_run", "model", "engine_models", "config_path"),
     *("pack_path", "variants_offered", "variant", "same_model", *SETTINGS, *JUDGE_FIELDS),
+    *("mode", *GOAL_FIELDS),
 )
 
 router = APIRouter()
@@ -86,8 +87,8 @@ def _terminal_command(form: EvalForm, runs_dir: Path) -> TerminalCommand:
     urls = {one.address.url for one in chosen if one.address}
     variables = list(dict.fromkeys(variable for one in chosen for variable in one.keys))
     models_file = None
-    words = ["touchstone", "eval", *([f"--from={near(form.from_run.path)}"] if form.from_run else [])]
-    words += _flags(pack=form.pack_file.named)
+    words = ["touchstone", form.spec.command_name]
+    words += _flags(**{"from": form.from_run and near(form.from_run.path)}, pack=form.pack_file.named)
     if config and config.source:
         words += _flags(config=near(config.source))
     elif len(urls) > 1 or any(names_code(one.model) for one in chosen):  # in a flag, such an id would run
@@ -97,6 +98,7 @@ def _terminal_command(form: EvalForm, runs_dir: Path) -> TerminalCommand:
         words += [*_flags(url=next(iter(urls), None)), *(f"--model={one.model}" for one in chosen)]
         variables = [KEY_VARIABLE] if variables else []
     words += [f"{flag}={value}" for flag, value in form.spec.setting_flags]
+    words += _flags(**form.typed_goal or {})
     if default_runs_dir(config).resolve() != runs_dir:
         words += _flags(out=near(runs_dir))
     if judge and judge.chosen:
@@ -146,17 +148,28 @@ def _typed_url(fields: Fields, refusal: Refused | None) -> str:
     return fields.one("server_url") if refusal and not holds_secret(fields.one("server_url")) else ""
 
 
+def _with_chat_models(fields: Fields, servers: list[ServerStatus]) -> Fields:
+    """A search that names no model begins with all that are local ticked."""
+    if fields.one("mode") != "find" or fields.only("model", "engine_models", "config_path", "from_run").pairs:
+        return fields
+    found = (("model", f"{one.url} {model}") for one in servers for model in one.local_chat_models)
+    return Fields((*fields.pairs, *found))
+
+
 def _job_form(reader: FormReader, refusal: Refused | None = None) -> Response:
     """Returns the form that these fields belong to, filled in, with the refusal beside its field."""
     fields, runs, files, takes_only_files = _public(reader.fields), reader.runs, listed_files(), False
     context: dict[str, Any]
+    servers = None
     if fields.one("bundle"):
         template, context = "choose_judge.html", {"result": runs.result(reader.run("bundle").path.name)}
     elif fields.one("resume_dir"):
         run = reader.run("resume_dir")
         template, context, takes_only_files = "resume.html", {"run": run}, run.manifest.imported
     else:
-        template, context = "config.html", _start_context(reader, files.packs)
+        servers = reader.servers.statuses()
+        fields = fields if refusal else _with_chat_models(fields, servers)
+        template, context = "config.html", _start_context(replace(reader, fields=fields), files.packs)
     return form_page(
         template,
         fields,
@@ -164,7 +177,7 @@ def _job_form(reader: FormReader, refusal: Refused | None = None) -> Response:
         fields=fields,
         errors=field_errors(refusal),
         typed_url=_typed_url(reader.fields, refusal),
-        servers=[] if takes_only_files else reader.servers.statuses(),
+        servers=[] if takes_only_files else servers or reader.servers.statuses(),
         files=files,
         job=running_job(runs.runs_dir),
         once=new_token(),
@@ -182,6 +195,14 @@ def _as_that_run(result: Result, pack_name: str, runs_dir: Path) -> Fields:
     pairs = [("from_run", result.name), ("pack_path", pack_name), *(("variant", id_) for id_ in variants)]
     pairs += [(name, str(value)) for name, value in settings.items()]
     pairs.append(("only", "" if "limit" in settings else ", ".join(only)))
+    if search := result.manifest.search:
+        goal = {
+            "pass_mark": result.pass_mark,
+            "max_memory": search.max_memory_gb,
+            "min_speed": search.min_speed_tps,
+        }
+        pairs += [(name, f"{value:g}") for name, value in goal.items() if value is not None]
+        pairs += [("mode", "find"), ("prefer", search.prefer)]
     return _public(_with_last_judge(Fields.of(pairs), runs_dir, result.name))
 
 
@@ -237,7 +258,9 @@ def run_again(runs: Runs, fields: Queried, name: str) -> Response:
     """Leads to the start form, filled in as that run was, with its pack's file as it is now."""
     result = runs.result(runs.locate(name, to_write=True).name)
     named = fields.one("pack_path") or working_pack_of(result, runs.runs_dir).named
-    return RedirectResponse(_as_that_run(result, named, runs.runs_dir).address("/config"), 303)
+    asked = fields.only("mode", *GOAL_FIELDS)
+    kept = _as_that_run(result, named, runs.runs_dir).without(*dict(asked.pairs))
+    return RedirectResponse(Fields((*kept.pairs, *asked.pairs)).address("/config"), 303)
 
 
 def _refuse_unserved(form: JobForm) -> None:

@@ -8,13 +8,15 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
+from touchstone.analysis import Standings
+from touchstone.analysis.limits import parse_duration_s
 from touchstone.bundle import locate_run, read_manifest
 from touchstone.bundle.lock import running_job
 from touchstone.bundle.log import Tail
 from touchstone.gui.forms import Posted
 from touchstone.gui.library import Library, NotFound
 from touchstone.gui.pages import Runs, page
-from touchstone.records import EvalResponse, Judgement, ResourceSample
+from touchstone.records import EvalResponse, Judgement, ResourceSample, SearchRound
 from touchstone.supervisor import queue
 from touchstone.supervisor.processes import stop_job
 from touchstone.supervisor.records import JobRecord, JobRecords
@@ -23,6 +25,7 @@ from touchstone.views.cards import RunCard, card_of
 from touchstone.views.jobs import JobRow, job_rows
 from touchstone.views.links import Links
 from touchstone.views.live import LiveView, Recent
+from touchstone.views.race_view import RaceView
 
 _ROWS = 6
 _TICKS = 240  # two minutes
@@ -34,7 +37,12 @@ class _Tails:
         self._answers = Tail(bundle_dir, EvalResponse, _ROWS, 32 << 20)
         self._judgements = Tail(bundle_dir, Judgement, _ROWS, 32 << 20)
         self._ticks = Tail(bundle_dir, ResourceSample, _TICKS, 1 << 18)
+        self._rounds = Tail(bundle_dir, SearchRound, 1, 1 << 12)
         self._turn = threading.Lock()
+
+    def round_began(self) -> float | None:
+        with self._turn:
+            return next((row.ts for row in self._rounds.rows()), None)
 
     def recent(self) -> Recent:
         with self._turn:
@@ -46,6 +54,7 @@ class Watcher:
         self._runs, self._runs_dir = runs, runs.runs_dir
         self._records = JobRecords(runs.runs_dir)
         self._tails = lru_cache(maxsize=4)(_Tails)
+        self._races = lru_cache(maxsize=1)(self._race)
 
     def knows(self, name: str) -> bool:
         return locate_run(self._runs_dir, name) is not None or bool(self._records.all(name))
@@ -60,7 +69,12 @@ class Watcher:
                 record and "judge" in record.order.inputs,
             )
             eval_row = self._eval_gone_wrong(record, has_run=has_run)
-            return LiveView(name, recent, job, progress, bool(judge_follows), eval_row=eval_row)
+            began = path and self._tails(path).round_began()
+            race = self._races(name, began) if began else None
+            time_s = parse_duration_s((record.order.search or {}).get("time")) if record else None
+            return LiveView(
+                name, recent, job, progress, bool(judge_follows), eval_row=eval_row, race=race, time_s=time_s
+            )
         record = self._next_or_last(name, has_run=has_run)
         if record is None and path is None:
             raise NotFound("gui.no_such_run", name=name)
@@ -69,6 +83,11 @@ class Watcher:
         return LiveView(
             name, recent, row=row, card=card, eval_row=self._eval_gone_wrong(record, has_run=has_run)
         )
+
+    def _race(self, name: str, _round_began: float) -> RaceView | None:
+        """The run is read once in each round, since that takes time from the models that are being timed."""
+        search = Standings([self._runs.result(name)]).search
+        return RaceView(search) if search else None
 
     def _next_or_last(self, name: str, *, has_run: bool) -> JobRecord | None:
         records = self._records.all(name)

@@ -170,7 +170,7 @@ def refused_form(fields: Queried) -> Response:
 
 
 @router.post("/tables/save")
-def save(runs: Runs, fields: Posted) -> Response:
+def save(runs: Runs, fields: Posted, mode: str = "") -> Response:
     if (path := _kept(runs.runs_dir, fields.one("table"))) is None:
         return packs_page(runs.runs_dir, Fields(), BadField("table_file", "editor.upload_gone"))
     fields = _for_these_columns(fields)
@@ -184,4 +184,6 @@ def save(runs: Runs, fields: Posted) -> Response:
     except Refused as refusal:
         return _preview(path, fields, refusal)
     shutil.rmtree(path.parent, ignore_errors=True)
+    if mode == "find":
+        return RedirectResponse(Fields().plus(pack_path=near(target), mode="find").address("/config"), 303)
     return RedirectResponse(f"{pack_address(PackFile(target, near(target)))}?saved=1", 303)

@@ -9,6 +9,7 @@ function arrange() {
   for (const variants of form.querySelectorAll("[data-pack]")) {
     variants.hidden = variants.disabled = variants.dataset.pack !== form.elements.pack_path.value;
   }
+  document.getElementById("goal").disabled = form.elements.mode.value !== "find";
   document.getElementById("picked").disabled = Boolean(form.elements.config_path?.value);
   for (const button of plan.querySelectorAll("[data-needs-plan]")) button.disabled = true;
 }
@@ -25,9 +26,21 @@ async function update() {
   arrange();
 }
 
+// A graded table suggests a search, until the user has chosen. A search begins with every local chat model.
+let hasChosen = new URLSearchParams(location.search).has("mode") || "from_run" in form.elements;
+function suggest({ name, dataset }) {
+  const isBlank = !["model", "engine_models", "config_path", "from_run"].some((own) => new FormData(form).get(own));
+  hasChosen ||= name === "mode";
+  if (name === "pack_path" && !hasChosen && isBlank && "finds" in dataset) form.elements.mode.value = "find";
+  if (["mode", "pack_path"].includes(name) && form.elements.mode.value === "find" && isBlank) {
+    for (const model of form.querySelectorAll("[data-chats]")) model.checked = true;
+  }
+}
+
 let typing;
 form.addEventListener("input", (event) => {
   if (PRIVATE.includes(event.target.name)) return;
+  suggest(event.target);
   clearTimeout(typing);
   typing = setTimeout(update, event.inputType ? 250 : 0);
 });

@@ -31,8 +31,8 @@ function applyFilter() {
       const outcomes = new Set();
       everyOf(entry, "article").forEach((article, n) => {
         const listed = kept[n] && wanted("category", category.dataset.category);
-        const repeats = everyOf(article, ".answer");
-        const answers = repeats.filter(({ dataset }) => wanted("cause", dataset.cause) && (!group || dataset.groups.split(" ").includes(group)));
+        const repeats = everyOf(article, ".answer[data-outcomes]");
+        const answers = repeats.filter(({ dataset }) => wanted("cause", dataset.cause) && wanted("rows", dataset.rows) && (!group || dataset.groups.split(" ").includes(group)));
         for (const answer of repeats) answer.hidden = answers.length > 0 && !answers.includes(answer);
         const found = answers.filter((answer) => listed && (inPrompt || holds(answer, ".searched")));
         const own = found.flatMap((answer) => answer.dataset.outcomes.split(" "));

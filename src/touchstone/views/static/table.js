@@ -14,6 +14,8 @@ form.addEventListener("change", async (event) => {
   if (hasError || event.target.name === "header" || headings(page) !== headings(form)) return location.assign(address);
   for (const option of form.querySelectorAll("[id^=guessed-]")) option.textContent = page.getElementById(option.id).textContent;
   for (const input of form.querySelectorAll("[id^=guess-]")) input.value = page.getElementById(input.id).value;
+  const buttons = (root) => root.querySelectorAll("#go-on button");
+  buttons(page).forEach(({ hidden, className }, n) => Object.assign(buttons(form)[n], { hidden, className }));
   history.replaceState(null, "", address);
   document.getElementById("understood").innerHTML = page.getElementById("understood").innerHTML;
 });

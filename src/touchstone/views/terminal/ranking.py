@@ -6,6 +6,7 @@ from itertools import groupby
 from touchstone.analysis import Standings
 from touchstone.i18n import Message, t
 from touchstone.views import phrases, sentences
+from touchstone.views.columns import short_names
 from touchstone.views.next_steps import next_steps
 from touchstone.views.terminal.layout import (
     OPEN,
@@ -21,6 +22,7 @@ from touchstone.views.terminal.layout import (
 )
 
 SCREEN = 24  # lines
+_SHORT_NAME = 14  # characters
 _UNBREAKABLE = "\0"
 
 
@@ -36,11 +38,25 @@ def _fits(rows: Sequence[Sequence[str]]) -> bool:
     return len(f"{OPEN} ") + max(map(len, columns(rows))) <= line_width()
 
 
+def _tighter(standings: Standings, rows: list[list[str]]) -> list[list[list[str]]]:
+    """A recipe makes a label long, so the speed goes unless it is a limit, and then the names shrink."""
+    rows = rows if standings.limits.min_speed_tps else [row[:-1] for row in rows]
+    models = [place.cell.model for place in standings.places]
+    short = [
+        [rank, label.replace(model, name, 1), *rest]
+        for (rank, label, *rest), model, name in zip(
+            rows[1:], models, short_names(models, _SHORT_NAME), strict=True
+        )
+    ]
+    return [rows, [rows[0], *short]]
+
+
 def _table(standings: Standings) -> Iterator[str]:
     """To fit, the verdicts' words become a legend, then the intervals go, then each label gets a line."""
     whole, bare = phrases.ranking_rows(standings), phrases.ranking_rows(standings, intervals=False)
     forms = (whole, *([row[:-1] for row in form] for form in (whole, bare)), [["  ", *r[2:]] for r in whole])
-    rows = next(filter(_fits, forms), forms[-1])
+    tight = _tighter(standings, forms[2]) if standings.search else ()
+    rows = next(filter(_fits, (*forms[:-1], *tight)), forms[-1])
     head, *lines = columns(rows)
     yield f"  {head}"
     legend: dict[str, None] = {}
@@ -56,8 +72,10 @@ def _table(standings: Standings) -> Iterator[str]:
         yield f"{mark} {beside if _fits([[beside]]) else line}"
         yield from () if _fits([[beside]]) else wrapped(notes, " " * 8)
     scores = [place.score for place in standings.places if place.score]
-    explained = [*legend] if rows in forms[1:3] else []
-    explained += [t("text.interval")] * (rows is not forms[2] and not all(s.is_open for s in scores))
+    explained = [*legend] if rows in (*forms[1:3], *tight) else []
+    explained += [t("text.interval")] * (
+        rows not in (forms[2], *tight) and not all(s.is_open for s in scores)
+    )
     explained += [t("text.range")] * any(score.is_open for score in scores)
     yield from map(Faint, facts({"": explained})) if explained else ()
 

@@ -21,6 +21,7 @@ from touchstone.views.terminal.layout import (
 from touchstone.views.terminal.ranking import ranking_lines, with_warnings
 
 MOST_ROWS = 8  # of a table of labels or fields, without --details
+_ROWS_OF_A_SEARCH = 3
 
 
 def _cell(result: Result, cell: Cell, *, with_rationales: bool) -> Iterator[str]:
@@ -80,6 +81,19 @@ def _labels_and_fields(standings: Standings, most: int | None) -> list[str]:
     return ["", *letter_key(labels, headings), *lines] if lines else []
 
 
+def _of_the_best(standings: Standings) -> list[str]:
+    """A search's other cells answered few prompts, so its summary breaks down only the first."""
+    place = standings.places[0]
+    own = {place.cell: ""}
+    tables = [
+        *as_good_tables(own),
+        *breakdown.label_tables(own, _ROWS_OF_A_SEARCH),
+        *breakdown.field_tables(own, _ROWS_OF_A_SEARCH),
+    ]
+    lines = list(titled(tables))
+    return ["", *wrapped(f"{place.label}, {place.cell.scored_on}:"), *lines] if lines else []
+
+
 def _details(standings: Standings) -> Iterator[str]:
     """A single cell also shows the rationales behind its dimensions."""
     result, places = standings.result, standings.places
@@ -99,7 +113,8 @@ def _scorecard(standings: Standings, most_rows: int | None, *, details: bool) ->
     yield ""
     yield from ranking_lines(standings)
     provenance = phrases.provenance(result)
-    tables = _labels_and_fields(standings, most_rows)
+    is_brief = standings.search and standings.cells and not details
+    tables = _of_the_best(standings) if is_brief else _labels_and_fields(standings, most_rows)
     if details:
         yield from tables or [""]
         yield from facts(provenance)
@@ -115,7 +130,7 @@ def _scorecard(standings: Standings, most_rows: int | None, *, details: bool) ->
 def scorecard_lines(standings: Standings, *, details: bool = False) -> list[str]:
     """The summary; with a lone cell, whose figures are the answer, always the details too."""
     most_rows = None if details else MOST_ROWS
-    details = details or len(standings.cells) == 1
+    details = details or (len(standings.cells) == 1 and not standings.search)
     return with_warnings(
         _scorecard(standings, most_rows, details=details), standings.result.warnings, details=details
     )
