@@ -103,10 +103,12 @@ class CellDiff:
 
     @cached_property
     def changes(self) -> list[PromptChange]:
-        """Every prompt of either run, the widest move first."""
+        """Every prompt of either run, the widest move first. One that a search did not draw is no change."""
         gaps = self.pair.gaps if self.pair else {}
         ids = dict.fromkeys([*self.after.result.prompt_ids, *self.before.result.prompt_ids])
-        widest_first = sorted(ids, key=lambda id_: -abs(sum(gaps.get(id_, ()))))
+        searched = [cell for cell in (self.before, self.after) if cell.result.bundle.search]
+        drawn = (id_ for id_ in ids if all(id_ in cell.answers_by_prompt for cell in searched))
+        widest_first = sorted(drawn, key=lambda id_: -abs(sum(gaps.get(id_, ()))))
         return [self._change(id_, gaps.get(id_)) for id_ in widest_first]
 
     @cached_property
@@ -216,7 +218,15 @@ class Diff:
         tested = {cell for change in gated for cell in (change.before, change.after)}
         old, new = ([c for c in self._wanted[run] if c not in tested] for run in (self.old, self.new))
         found += [Regression(cell, "untested", Message("compare.gone", new=self.new.name)) for cell in old]
-        return found + [Regression(cell, "untested", cell.open_note) for cell in new if cell.partial]
+        found += [Regression(cell, "untested", cell.open_note) for cell in new if cell.partial]
+        return [one for one in found if one.kind != "untested" or not self._is_not_needed(one.cell)]
+
+    def _is_not_needed(self, cell: Cell) -> bool:
+        """Whether a search stopped it, or has found a set-up without it, so that it need not be tested."""
+        if cell.result is self.old and self.standings.place_of[cell].stopped:
+            return True
+        search = self.standings.searches.get(self.new)
+        return bool(search and search.settled and search.leader and search.leader.cell is not cell)
 
 
 def _regressions(change: CellDiff) -> Iterator[Regression]:

@@ -189,6 +189,7 @@ def card_of(result: Result, *, example: bool = False, listed: bool = True) -> Ru
     cells = tuple(
         _cell_card(cell, position, pick, search, listed=listed) for position, cell in enumerate(result.cells)
     )
+    in_order = sorted(cells, key=lambda cell: not cell.pick_word) if search else cells
     return RunCard(
         name=result.name,
         kind="eval",
@@ -196,7 +197,9 @@ def card_of(result: Result, *, example: bool = False, listed: bool = True) -> Ru
         manifest=result.manifest,
         example=example,
         cells=cells,
-        cells_table=render("_run_cells.html", cells=cells, name=result.name, links=links) if listed else "",
+        cells_table=render("_run_cells.html", cells=in_order, name=result.name, links=links)
+        if listed
+        else "",
         next_jobs=tuple(step.job for step in next_steps(standings) if step.job),
         search=t("search.card", n=search.asked, total=search.everything) if search else None,
         compare_axis=default_axis(result) if several else None,

@@ -18,7 +18,7 @@ from touchstone.views.next_steps import Job, NextStep, next_steps
 from touchstone.views.variants import variant_text
 
 _SIZES = (Size("wide", 560, 300, 6), Size("narrow", 340, 280, 4))
-_SHOWN_BY_THE_RACE = ("search.never_loaded", "search.asked", "search.nearest")
+_SHOWN_BY_THE_RACE = ("search.never_loaded", "search.asked", "search.nearest", "search.examples")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class RankingView:
 
     def told_apart_by(self, cell: Cell) -> list[str]:
         """What follows the model's name in a row: the variant and the run where they vary, and the quant."""
-        bare = cell.variant == "none" and not variant_text(cell.asked_as)
+        bare = not self.standings.search and cell.variant == "none" and not variant_text(cell.asked_as)
         parts = [
             (
                 len({other.variant for other in self.standings.cells}) > 1,

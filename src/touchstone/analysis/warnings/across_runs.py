@@ -40,7 +40,7 @@ _SETTINGS: dict[str, Callable[[Cell], object]] = {
     "sampling": lambda cell: (
         " ".join(f"{k}={v}" for k, v in sorted(cell.result.manifest.sampling.items())) or None
     ),
-    "prompt_count": lambda cell: len(cell.answers_by_prompt),
+    "prompt_count": lambda cell: None if cell.result.bundle.search else len(cell.answers_by_prompt),
     "users": lambda cell: cell.cost.users,
 }
 

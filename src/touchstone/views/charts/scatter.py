@@ -18,6 +18,7 @@ from touchstone.views.columns import Column
 LINE_PX = 15
 # The reader's font is unknown, so these are of a wide one: DejaVu Sans Bold at 12 px.
 _CHARACTER_PX = dict.fromkeys(" .:/-·()fijlrtI", 5.2) | dict.fromkeys("mwMW…", 12.3)
+_WIDEST_CHARACTER_PX = 10  # on average, in a label that still finds room beside its point
 _OTHER_CHARACTER_PX = 8.5
 _DIRECTIONS = (0, 180, 90, 270, 35, 325, 145, 215, 65, 295, 115, 245)
 _DISTANCES_PX = (5, 18, 32, 48, 66, 86, 110, 140)
@@ -234,7 +235,8 @@ def _spots(marks: Sequence[Mark], plane: _Plane, size: Size) -> list[Spot]:
         if mark.area_mb:
             radius = max(_LEAST_RADIUS_PX, _RADIUS_PX * math.sqrt(mark.area_mb / largest_mb))
         text = f"{name} ({mark.column.letter})" if crowded or names.count(name) > 1 else name
-        text = mark.column.letter if crowded and not mark.picked else text
+        is_too_long = len(text) > size.width / _WIDEST_CHARACTER_PX
+        text = mark.column.letter if (crowded and not mark.picked) or is_too_long else text
         spots.append(
             Spot(plane.x(mark.cost), plane.y(mark.middle), round(radius, 1) + _RING_PX * mark.picked, text)
         )

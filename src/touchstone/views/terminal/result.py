@@ -1,6 +1,7 @@
 """`show`: the pick and the ranking, then each cell's figures."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from touchstone.analysis import Cell, Result, Standings
 from touchstone.analysis.judges import compare_judges, review_agreement
@@ -82,14 +83,12 @@ def _labels_and_fields(standings: Standings, most: int | None) -> list[str]:
 
 
 def _of_the_best(standings: Standings) -> list[str]:
-    """A search's other cells answered few prompts, so its summary breaks down only the first."""
+    """A search's other cells answered few prompts, so its summary says only where the first goes wrong."""
     place = standings.places[0]
     own = {place.cell: ""}
-    tables = [
-        *as_good_tables(own),
-        *breakdown.label_tables(own, _ROWS_OF_A_SEARCH),
-        *breakdown.field_tables(own, _ROWS_OF_A_SEARCH),
-    ]
+    labels = breakdown.label_tables(own, _ROWS_OF_A_SEARCH)
+    confusions = (table for table in labels if table.title == t("breakdown.confusions"))
+    tables = [*as_good_tables(own), *confusions, *islice(breakdown.field_tables(own, _ROWS_OF_A_SEARCH), 1)]
     lines = list(titled(tables))
     return ["", *wrapped(f"{place.label}, {place.cell.scored_on}:"), *lines] if lines else []
 
