@@ -36,7 +36,7 @@ def rows_of(page):
 
 
 def test_a_search_is_watched_stopped_and_resumed(runs, gui, server, fields):
-    server.skills = SKILLS | {"small": {"examples+constrained": 1, "else": 0}}
+    server.skills = SKILLS | {"tiny": 0, "small": {"examples+constrained": 1, "else": 0}}
     gate = Gate(server, after=100)  # in the confirmation, after enough right answers to pass the mark
     name = name_in(gui.post("/runs/eval", data=fields | {"pass_mark": "80", "max_memory": "4"}))
     gate.wait()

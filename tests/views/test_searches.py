@@ -83,6 +83,14 @@ def test_a_prompt_that_a_search_did_not_draw_is_no_change(found, pair):
     assert all(len(cell.not_compared) <= 10 for cell in cells if cell.variant == "none")
 
 
+def test_another_mark_is_no_change_for_the_worse(found):
+    assert {cell.trend for cell in touchstone.diff(found[1], found[0]).cells} == {None}
+
+
+def test_a_figure_across_runs_says_that_it_was_chosen_on(found):
+    assert "may be too high" in touchstone.compare(found[2], found[0]).advice
+
+
 def test_stopped_cells_do_not_fail_the_gate(found, work):
     work.run("compare", found[1].path, found[0].path, "--fail-on-regression")
 

@@ -81,6 +81,9 @@ class CellDiff:
 
     @property
     def verdict_fell(self) -> bool:
+        old, new = self.before.result, self.after.result
+        if new.bundle.search and old.pass_mark != new.pass_mark:  # it looks for something else
+            return False
         before, after = (_VERDICT_RANKS.get(cell.verdict) for cell in (self.before, self.after))
         return before is not None and after is not None and after < before
 

@@ -183,7 +183,9 @@ def _savings(pick: Pick) -> Iterator[Message]:
 def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Message]:
     cell, closest = pick.place.cell, pick.closest
     mark, passing, constant = cell.result.pass_mark, cell.passing, cell.result.constant_pct
-    if pick.doubt == "unconfirmed" and not standings.search:
+    # Across runs the figure is from the prompts that they share, whatever a search asked those for.
+    is_mixed = cell.result.bundle.search and len(standings.runs) > 1
+    if is_mixed or (pick.doubt == "unconfirmed" and not standings.search):
         yield Message("search.chosen_on_them")
     if pick.doubt == "close" or (pick.sure and mark is None and standings.search):
         gap = Message(f"pick.gap_{basis.key}", n=basis.close_within)
