@@ -73,6 +73,19 @@ def test_a_tables_template_keeps_its_placeholders(work, server):
     assert [filled(recipe, {"{{subject}}": s, "{{ body }}": b}) for s, b, _ in rows] == received(server)
 
 
+@pytest.mark.parametrize(("added", "template"), [("context", "{{ask}} Be brief."), ("input", "Say: {{ask}}")])
+def test_a_column_beside_the_template_hides_in_no_placeholder(work, server, added, template):
+    work.write("t.csv", f"{added},ask,answer\n" + "".join(f"Page {n}.,What is {n}?,{n}\n" for n in range(4)))
+    named = ("--template", template, "--column", f"{added}={added}")
+    work.run(*work.eval_arguments(server), "--pack", "t.csv", *named)
+    ended, recipe = export(work, "r.json", "--model", "small")
+    assert "{{ask}}" not in recipe
+    assert f"together with the column {added}" in ended.said
+    asked = [(f"Page {n}.", template.replace("{{ask}}", f"What is {n}?")) for n in range(4)]
+    texts = ["\n\n".join(parts if added == "context" else parts[::-1]) for parts in asked]
+    assert [filled(recipe, {"{{prompt}}": text}) for text in texts] == received(server)
+
+
 @pytest.mark.parametrize("client", ["python", "curl"])
 def test_the_lines_that_are_printed_send_the_measured_request(work, server, client):
     if client == "curl" and not all(map(shutil.which, ("jq", "curl", "sh"))):

@@ -1,7 +1,7 @@
 """How a pack was made of a table, which is all that it takes to read that table again."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 CONTENDER = "contender"  # the role of a column of answers that compete
@@ -28,6 +28,8 @@ class TableOrigin:
     path: str
     options: ImportOptions
     rows: int | None  # its prompts before the limit; None where a run did not store them
+    # The headings of the columns that were sent before or after the template's text; None where not stored.
+    beside_template: Sequence[str] | None = field(default=None, compare=False)
 
     @property
     def flags(self) -> list[tuple[str, object]]:

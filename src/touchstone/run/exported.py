@@ -135,12 +135,20 @@ def _fits(task: str, template: str) -> bool:
     return task.startswith(first) and rest.endswith(last)
 
 
-def _template_of(cell: Cell, prompts: Sequence[Prompt]) -> str:
-    """A table's own template, if nothing was added to what it gave."""
+def _template_of(cell: Cell, prompts: Sequence[Prompt]) -> tuple[str, list[Message]]:
+    """A table's own template, if nothing was added to what it gave. Otherwise a note says what was."""
     table = cell.result.manifest.table
     template = ((table and table.options.template) or "").strip()
-    fitting = PLACEHOLDER.search(template) and all(not p.choices and _fits(p.task, template) for p in prompts)
-    return template if fitting else PROMPT
+    if not (table and PLACEHOLDER.search(template)):
+        return PROMPT, []
+    if added := table.beside_template:
+        return PROMPT, [Message("take_away.beside_template", n=len(added), columns=list(added))]
+    first, *_, last = PLACEHOLDER.split(template)
+    # A placeholder at either end fits any added text, so the run must have stored that there was none.
+    is_whole = added is not None or (first and last)
+    if is_whole and all(not p.choices and _fits(p.task, template) for p in prompts):
+        return template, []
+    return PROMPT, [Message("take_away.template_filled")]
 
 
 def _left_to_the_caller(alike: Sequence[_AskedRow], *, shared_turns: bool) -> Iterator[Message]:
@@ -179,7 +187,8 @@ def exported_request(cell: Cell, most_prompts: int | None = None) -> ExportedReq
     shared_turns = all(row.own_turns == first.own_turns for row in alike)
     notes += _left_to_the_caller(alike, shared_turns=shared_turns)
     *earlier, last = first.body["messages"]
-    template = _template_of(cell, prompts)
+    template, of_the_template = _template_of(cell, prompts)
+    notes += of_the_template
     last = last | {"content": last["content"].replace(PROMPT, template)}
     body = first.body | {"messages": [*earlier, *first.own_turns * shared_turns, last]}
     if secret := [field for field, value in entry.extra_body.items() if holds_blanks(value)]:

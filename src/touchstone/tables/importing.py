@@ -28,6 +28,7 @@ from touchstone.tables.log_prompts import drop_unmet_checks
 from touchstone.tables.logs import ChatLog, read_log
 from touchstone.tables.rows import Entry, SheetReader, UnreadableColumn
 from touchstone.tables.sheets import HEADER_WITHIN_ROWS, TableSheet, refusal_at
+from touchstone.tables.tasks import around_the_question
 
 PASS_MARK = 90
 
@@ -336,7 +337,8 @@ def _convert(
     found = (warning for reader in readers for warning in reader.all_warnings())
     warnings += [*log.warnings, *{warning.english: warning for warning in found}.values()] if log else found
     columns, rows = _columns_of(tables), sum(len(reader.rows) for reader in readers)
-    origin = TableOrigin(str(Path(name).absolute()), options, rows)
+    beside = [*dict.fromkeys(n for table in tables for n in around_the_question(table))]
+    origin = TableOrigin(str(Path(name).absolute()), options, rows, beside if options.template else None)
     head = {"id": pack_id, "version": 1, "language": language, "pass_mark": PASS_MARK}
     head |= {"current_model": log.current} if log and log.current else {}
     pack = _pack(name, origin, head, entries, warnings)

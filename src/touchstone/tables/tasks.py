@@ -78,6 +78,12 @@ def _context(heading: str, cell: TableCell) -> str:
     )
 
 
+def around_the_question(table: SheetColumns) -> list[str]:
+    """The headings of the columns that `_framed` adds, in the order in which they are sent."""
+    roles = ("prefix", "context", "input", "suffix")
+    return [table.names[index] for role in roles for index in table.indexes.get(role, ())]
+
+
 def _framed(table: SheetColumns, row: SheetRow, question: str, earlier: str) -> str:
     """Returns the user's turn: any context, the question, and its input."""
     context = (_context(table.names[index], row.cell(index)) for index in table.indexes.get("context", ()))
