@@ -4,18 +4,20 @@ It works on the prompts that the two share, and an open answer counts both ways.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import product, takewhile
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from touchstone.analysis.draws import FEWEST_MARKED_PROMPTS, OPEN_TO_A_PERSON
 from touchstone.analysis.grades import Answer
-from touchstone.analysis.result import Cell
+from touchstone.analysis.race import ERROR_UNDER_MARK
+from touchstone.analysis.result import FEWEST_TO_CONFIRM, Cell
 from touchstone.analysis.scores import BY_CHECKS, PASSING, Estimate
-from touchstone.stats import ALPHA, Interval, Item, prompts_to_show_mark, total_interval
+from touchstone.bundle.rounds import SearchLog
+from touchstone.stats import ALPHA, Interval, Item, is_shown_above, prompts_to_show_mark, total_interval
 
 Standing = Literal["as_good", "worse", "open"]  # of one answer
 # Whether it can replace the other: by the interval, by the prompts that were asked, not yet known, or not.
@@ -103,7 +105,7 @@ class AsGood:
 
     @cached_property
     def _meetings(self) -> dict[str, Meeting]:
-        ours, theirs = self.cell.answers_by_prompt, self.than.answers_by_prompt
+        ours, theirs = self.cell.reported.answers_by_prompt, self.than.answers_by_prompt
         return {id_: _meeting(own, theirs[id_]) for id_, own in ours.items() if id_ in theirs}
 
     @cached_property
@@ -147,8 +149,21 @@ class AsGood:
         )
         if not better.reach[1]:  # it never did better, and a chance of that is no ground for a yes or a doubt
             better = replace(better, ci=(0, 0))
+        return Share(as_good, better, self._mark)
+
+    @property
+    def _mark(self) -> float:
         mark = self.cell.result.pass_mark
-        return Share(as_good, better, 100 - BY_CHECKS.close_within if mark is None else mark)
+        return 100 - BY_CHECKS.close_within if mark is None else mark
+
+    def is_shown_short(self, prompt_ids: Sequence[str], rows: int) -> bool:
+        """Whether the first prompts of a random order show that it cannot replace the other.
+
+        The test holds however often it is made. A prompt counts 0, 1 or 2, as in `Share.replaces`.
+        """
+        met = map(self._meetings.__getitem__, takewhile(self._meetings.__contains__, prompt_ids))
+        lacks = tuple(-(one.as_good[1] + one.better[1]) / 100 for one in met)
+        return bool(lacks) and is_shown_above(lacks, -self._mark / 100, -2, rows, ERROR_UNDER_MARK)
 
     @cached_property
     def whole(self) -> Share:
@@ -176,3 +191,20 @@ def yardsticks(cell: Cell) -> Iterator[Cell]:
 
 def as_good_of(cell: Cell) -> list[AsGood]:
     return [AsGood(cell, other) for other in yardsticks(cell)]
+
+
+def cannot_replace(cell: Cell, log: SearchLog) -> bool:
+    """Whether a search is to give a cell up, because it is too often worse than the model the user has now.
+
+    Its share decides, as it does for the pick, once there will be no other rows to judge it on.
+    """
+    found = next((found for found in as_good_of(cell) if found.than.is_current), None)
+    if found is None or cell.basis is None:
+        return False
+    rows, every = len(log.order), log.cells.values()
+    taken = min((own.reserved.start for own in every if own.reserved), default=rows)
+    none_left = taken < rows and taken - max(len(own.searched) for own in every) < FEWEST_TO_CONFIRM
+    own = log.cells[cell.model, cell.variant]
+    if cell.is_decided or (none_left and not own.reserved):
+        return found.whole.replaces in ("no", "unlikely")
+    return found.is_shown_short(own.searched, rows)

@@ -69,6 +69,7 @@ def analyse(
         raise Refused("compare.unknown_category", name=category, known=known or "–")
     result.cells = [_cell(result, key, answers) for key, answers in by_cell.items()]
     _mark_dropped_variants(result.cells, pack)
+    _mark_dropped_settings(result)
     give_verdicts(result)
     result.status = _status(result)
     result.warnings = warnings_of(result)
@@ -184,3 +185,17 @@ def _mark_dropped_variants(cells: Sequence[Cell], pack: Pack | None) -> None:
         unsent = any(answer.row and TURNS_UNSENT in answer.row.warnings for answer in cell.answers)
         if unsent or (extra_words > 0 and _sent_alike(cell, other, extra_words) and _else_alike(cell, other)):
             cell.drop_variant()
+
+
+def _mark_dropped_settings(result: Result) -> None:
+    """Of an app's variants that differ only in what no app is sent, the plainest stands for all."""
+    for app in (entry.label for entry in result.manifest.models if entry.is_app):
+        own = [(c, v) for c in result.cells if c.model == app and not c.variant_dropped and (v := c.asked_as)]
+        sent: dict[object, object] = {}
+        for cell, variant in sorted(
+            own, key=lambda p: (p[1].thinking is not None) + bool(p[1].response_format)
+        ):
+            settings = variant.thinking, variant.response_format
+            if sent.setdefault((variant.system_prompt, repr(variant.examples)), settings) != settings:
+                cell.only_settings_dropped = True
+                cell.drop_variant()

@@ -250,7 +250,7 @@ def _why_untested(change: CellDiff) -> Message | None:
     """The gate passes only on what holds however the open answers are settled."""
     before, after, pair = change.before, change.after, change.pair
     if change.doubts:
-        return Message("verdict.variant_dropped")
+        return change.doubts[0].why_dropped
     if open_now := [id_ for id_ in after.ko.unproven if id_ not in before.ko.unproven]:
         return Message("verdict.fatal_open", prompts=some(open_now))
     had = before.answers_by_prompt.keys()

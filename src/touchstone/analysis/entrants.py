@@ -8,6 +8,7 @@ from itertools import groupby
 from math import inf
 from typing import TypeVar
 
+from touchstone.analysis.as_good import cannot_replace
 from touchstone.analysis.cost import LEAST_GAIN, Cost, measure_cost, memory_kind
 from touchstone.analysis.grades import Answer
 from touchstone.analysis.limits import Limits
@@ -38,6 +39,7 @@ class Entrant:
     is_recipe: bool  # the search made the variant, and not the user
     cell: Cell | None
     rounds: CellRounds
+    is_given: bool = False  # its answers stand in the pack
     thinks: bool = False  # so it costs far more time than its model's other recipes
 
     @property
@@ -108,7 +110,8 @@ def entrants_of(result: Result, log: SearchLog) -> list[Entrant]:
 
     def entrant(model: str, id_: str) -> Entrant:
         rounds = log.cells.get((model, id_), CellRounds())
-        return Entrant(model, variants[id_], id_ in log.plan.recipes, cells.get((model, id_)), rounds)
+        is_recipe, is_given = id_ in log.plan.recipes, result.manifest.model(model).given
+        return Entrant(model, variants[id_], is_recipe, cells.get((model, id_)), rounds, is_given)
 
     found: list[Entrant] = []
     for entry in sorted(result.manifest.models, key=lambda m: log.plan.weights_mb.get(m.label, inf)):
@@ -172,15 +175,25 @@ class Field:
     def __init__(self, result: Result, log: SearchLog, limits: Limits) -> None:
         self.entrants = entrants_of(result, log)
         self._result, self._plan, self._limits = result, log.plan, limits
+        self._log = log
         self._of_model = {model: list(own) for model, own in groupby(self.entrants, lambda one: one.model)}
         costs = (cell.cost.memory_mb for cell in result.cells)
         self._memory_kind = memory_kind((mb["server"], mb["system"]) for mb in costs)
 
     @cached_property
     def for_comparison(self) -> list[Entrant]:
-        """Answers that exist already are no set-up to be found. Without a mark, they can set the standard."""
-        given = [one for one in self.entrants if self._result.manifest.model(one.model).given]
-        return given if self._result.pass_mark is not None else []
+        """Answers that exist already are no set-up to be found. They follow every round of the others.
+
+        Without a mark a column can set the standard. A log never does, since it is what is to be replaced.
+        """
+        result = self._result
+        current = result.pack and result.pack.current_model
+        return [
+            one
+            for one in self.entrants
+            if one.is_given
+            and (result.pass_mark is not None or result.manifest.model(one.model).id == current)
+        ]
 
     @cached_property
     def barred(self) -> dict[Entrant, Message]:
@@ -203,6 +216,8 @@ class Field:
             return one.not_taken
         if cell.ko.fired or cell.variant_dropped or (cell.is_decided and cell.verdict == "no"):
             return Message("search.unconfirmed" if cell.held_out else "search.verdict", reason=cell.reason)
+        if cannot_replace(cell, self._log):
+            return Message("replacing.out")
         if cell.counts.missing < cell.counts.planned:
             return self._over_a_limit(one, cell)
         # A server's list also holds models that cannot chat, or cannot be loaded.

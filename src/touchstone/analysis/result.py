@@ -71,7 +71,8 @@ class Cell(Scores):
     holistic: Holistic
     ko: KnockOut
     cost: Cost
-    variant_dropped: bool = False  # its system prompt never reached the model
+    variant_dropped: bool = False  # what sets its variant apart never reached the model
+    only_settings_dropped: bool = False  # and that is `thinking` or `response_format`, which no app gets
     verdict: Verdict | None = field(init=False)
     reason: Message = field(init=False)
 
@@ -140,11 +141,17 @@ class Cell(Scores):
     def system_prompt(self) -> str | None:
         return self.asked_as.system_prompt if self.asked_as else None
 
+    @property
+    def why_dropped(self) -> Message:
+        return Message(
+            "verdict.settings_dropped" if self.only_settings_dropped else "verdict.variant_dropped"
+        )
+
     def drop_variant(self) -> None:
         """The cell's answers say nothing about the variant, so no gate may pass on them."""
         self.variant_dropped = True
         if not self.ko.fired:
-            self.verdict, self.reason = "incomplete", Message("verdict.variant_dropped")
+            self.verdict, self.reason = "incomplete", self.why_dropped
 
     @property
     def verdict_word(self) -> Message:

@@ -35,11 +35,18 @@ class Stop(NamedTuple):
         return self.why.code in ("cheaper", "as_cheap", "as_good")
 
     @property
+    def is_no_loss(self) -> bool:
+        """These are given answers, which never raced."""
+        return self.why.code == "for_comparison"
+
+    @property
     def reason(self) -> Message:
         return Message(self.why.key, **self.why.params, other=self.to.label) if self.to else self.why
 
     @property
     def words(self) -> Message:
+        if self.is_no_loss:
+            return self.why
         return Message(
             "search.stopped_after" if self.after else "search.not_asked", n=self.after, why=self.reason
         )
@@ -164,15 +171,7 @@ class Search:
                 return _round(one, "confirm", reserved)
         if move := self._race.move:
             return _round(self._entrant_of[move.runner], "search", range(move.upto))
-        if closing := self.closing_rounds:
-            return closing[0]
-        own = self.leader.rounds if self.leader else None
-        for one in self.field.for_comparison:
-            if own and own.reserved and not one.rounds.reserved:
-                return _round(one, "confirm", own.reserved)
-            if not (own and own.reserved) and len(one.rounds.searched) < self._split.searched:
-                return _round(one, "search", range(self._split.searched))
-        return None
+        return next(iter(self.closing_rounds), None)
 
     @property
     def closing_rounds(self) -> list[SearchRound]:
@@ -191,12 +190,14 @@ class Search:
 
     @property
     def asked(self) -> int:
-        return sum(not stored.row.reused_from for stored in self.result.bundle.answers.values())
+        given, answers = {one.model for one in self.entrants if one.is_given}, self.result.bundle.answers
+        return sum(not (stored.row.reused_from or key.model in given) for key, stored in answers.items())
 
     @property
     def everything(self) -> int:
         """The requests of asking every entrant every prompt."""
-        return sum(1 for one in self.entrants for _ in self.log.keys_of(one.name, self.log.prompts))
+        names = (one.name for one in self.entrants if not one.is_given)
+        return sum(1 for name in names for _ in self.log.keys_of(name, self.log.prompts))
 
     @property
     def likely_left(self) -> int:
@@ -256,6 +257,8 @@ def give_verdicts(result: Result) -> None:
     for one in search.entrants if search else ():
         cell = one.cell
         if search is None or cell is None or cell.is_decided or cell.ko.fired or cell.variant_dropped:
+            continue
+        if cell.sets_the_checks:
             continue
         lost = search.lost.get(one)
         if lost and lost.why.code.startswith("under_mark"):

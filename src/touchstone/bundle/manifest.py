@@ -98,6 +98,11 @@ class ModelEntry(_Stored):
         self._keys |= fields
 
     @property
+    def is_app(self) -> bool:
+        """Whether it is a function, a command or an HTTP app."""
+        return bool(self.http) or (not self.base_url and self.id.startswith(("py:", "cmd:", "callable:")))
+
+    @property
     def url(self) -> str | None:
         """Where it is asked, unless touchstone starts it."""
         return self.base_url or (str(self.http.get("url")) if self.http else None)

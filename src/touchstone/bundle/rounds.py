@@ -64,7 +64,9 @@ class SearchLog:
         while prompts and (row.model, row.variant, prompts[-1]) not in self._answered:
             prompts.pop()
         if row.purpose == "confirm":
-            own.reserved, own.held_out = range(row.start, row.start + len(self.prompts_of(row))), prompts
+            # Given answers stand beside every confirmation, and each lies just before the last one.
+            stop = max(row.start + len(self.prompts_of(row)), own.reserved.stop)
+            own.reserved, own.held_out = range(row.start, stop), [*dict.fromkeys([*prompts, *own.held_out])]
         elif row.purpose == "fatal":
             own.fatal = prompts
         elif len(prompts) > len(own.searched):

@@ -240,6 +240,9 @@ class Turns:
         contender, is_first = self._lineup.contenders[label], not self._has_opened
         if contender is self._open:
             return contender
+        if contender.entry.given and self._lineup.manifest.search:  # no model is unloaded for them
+            contender.open(self._bench)
+            return contender
         self.rest()
         self.prepare(label)
         self._open, self._has_opened = contender, True

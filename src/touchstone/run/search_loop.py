@@ -32,6 +32,7 @@ class SearchLoop:
         """`ends_at` is on the monotonic clock."""
         self._plan, self._grade, self._writer, self._progress = plan, grade, writer, progress
         self._asking, self._ends_at = Asking(plan.requests, writer, progress), ends_at
+        self._looking_up = Asking(plan.requests, writer, Progress())  # given answers are no work to show
         self._most_to_close_s = _MOST_TIME_TO_CLOSE * (ends_at - time.monotonic())
         self._grading_s = 0.0  # for one answer, in the last round
         self._told: set[tuple[str, str]] = set()
@@ -64,7 +65,7 @@ class SearchLoop:
         self._result = analyse(bundle, earlier=self._result)
         search = Search(self._result, bundle.search, limits_of(bundle.manifest.search))
         for one, stop in search.stops.items():
-            if one.cell and one.name not in self._told and not stop.is_needless:
+            if one.cell and one.name not in self._told and not (stop.is_needless or stop.is_no_loss):
                 self._progress.note(Message("search.is_out", label=one.label, stop=stop.words))
                 self._told.add(one.name)
         return search
@@ -114,11 +115,14 @@ class SearchLoop:
         one, source, requests = search.entrant_of(row), self._plan.source, self._plan.requests
         entry, asking = requests.manifest.model(row.model), self._asking
         keys, thinks = self._undone(search.log.keys_of(one.name, search.log.prompts_of(row))), entry.thinks
-        turns.prepare(row.model)
+        if not one.is_given:
+            turns.prepare(row.model)
         held = source.matches(requests, (key for key in keys if key not in asking.stored)) if source else {}
         contender = turns.take(row.model) if len(held) < len(keys) else None
         if entry.thinks != thinks and not one.cell:
             return  # loading showed that it thinks, so other recipes come first
+        for given in search.field.for_comparison if not one.is_given else ():
+            self._ask(search, replace(row, model=given.model, variant=given.variant.id), math.inf, turns)
         self._writer.append(replace(row, ts=time.time()))
         if source and held:
             source.copy(held, requests, self._writer)
@@ -126,6 +130,11 @@ class SearchLoop:
             asking.stored |= dict.fromkeys(held, True)
         if contender:
             left = [key for key in keys if key not in held]
+            if one.is_given:
+                self._looking_up.ask(contender, left)
+                asking.stored |= {key: self._looking_up.stored[key] for key in left}
+                asking.tried.update(left)
+                return
             label = Message(f"search.asking_{row.purpose}", label=one.label, n=len(search.still_in))
             self._progress.stage(
                 "answering", label, search.asked + max(len(left), search.likely_left), search.asked

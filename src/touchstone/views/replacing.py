@@ -83,11 +83,14 @@ def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Mes
     (headline, details), place = usual, _subject(standings)
     scope = [sentence for sentence in details if sentence.code in _OF_THE_SCOPE]
     if place is None or not place.as_good:
-        # A search may not have asked the log on this cell's prompts yet.
         lone = (run.cells[0] for run in standings.runs if len(run.cells) == len(standings.cells) == 1)
         current = next((cell for cell in lone if cell.is_current), None)
         alone = current and Message("replacing.alone", than=current.model)
         return (alone, [Message("replacing.add_a_model"), *scope]) if alone else usual
+    # The first rounds of a race can show that a cell falls short, but not that it is as good.
+    search, is_early = standings.search, not (standings.pick or place.cell.is_decided)
+    if search and is_early and (search.next_round or any(one.whole.holds for one in place.as_good)):
+        return usual
     label, found = name(place), place.beside_current
     if found is None:
         beside = [sentence for one in place.as_good if standings.basis for sentence in _figures(one, label)]

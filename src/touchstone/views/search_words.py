@@ -6,13 +6,21 @@ from typing import Any
 
 from touchstone.analysis import Cell
 from touchstone.analysis.nearest import nearest_example
-from touchstone.analysis.scores import BY_JUDGE
+from touchstone.analysis.result import Cell
+from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE
 from touchstone.analysis.search import Search, Stop
 from touchstone.analysis.standings import Pick, Standings
 from touchstone.analysis.units import Quantity
 from touchstone.analysis.verdict import some
 from touchstone.i18n import Message
 from touchstone.run.search_plan import FEWEST_TO_SPLIT
+
+
+def is_agreement(cell: Cell) -> bool:
+    """Whether its score is no more than the share of prompts in which it agrees with a log."""
+    by_checks = cell.basis is BY_CHECKS and not cell.result.manifest.checks
+    unmarked = all(answer.has_checks and not answer.override for answer in cell.answers)
+    return cell.result.shows_agreement and by_checks and unmarked
 
 
 def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
@@ -30,7 +38,9 @@ def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
     given = next((other for other in own if other and other.score), None)
     if cell.variant in log.plan.recipes and given and given.score and (basis := given.basis):
         score = Message(f"pick.score_{basis.key}", value=Quantity(basis.unit, *given.score.ends))
-        yield Message("search.as_given", score=score, n=given.score.prompts)
+        word = "agreement" if is_agreement(given) else basis.worded_for([given]).key
+        key = f"search.as_given_{word}" if word in ("agreement", "shares") else "search.as_given"
+        yield Message(key, score=score, n=given.score.prompts)
 
 
 def unfinished(search: Search) -> Message | None:
@@ -59,13 +69,14 @@ def remarks(search: Search) -> Iterator[Message]:
     if not search.log.plan.holds_out and not leader:
         yield Message("search.too_small", n=len(search.log.order), fewest=FEWEST_TO_SPLIT)
     if (nearest := nearest_example(search)) and search.basis is not BY_JUDGE:
-        yield Message("search.nearest", pct=nearest.score, examples=nearest.examples, n=nearest.n)
+        key = "search.nearest_agreement" if search.result.shows_agreement else "search.nearest"
+        yield Message(key, pct=nearest.score, examples=nearest.examples, n=nearest.n)
 
 
 def _unasked(search: Search) -> Iterator[tuple[list[str], Stop]]:
     """A model that was never loaded is named once, and not with each of its recipes."""
     loaded = {one.model for one in search.entrants if one.cell}
-    stops = (stop for one, stop in search.stops.items() if one.model not in loaded)
+    stops = (stop for one, stop in search.stops.items() if one.model not in loaded and not one.is_given)
     for _, alike in groupby(stops, key=lambda stop: stop.reason.english):
         same = list(alike)
         yield list(dict.fromkeys(stop.entrant.model for stop in same)), same[0]
@@ -120,6 +131,7 @@ def search_json(standings: Standings) -> dict[str, Any] | None:
                 "code": stop.why.code,
             }
             for one, stop in search.stops.items()
+            if not stop.is_no_loss
         ],
         "still_in": [one.label for one in search.still_in],
         "held_out": leader

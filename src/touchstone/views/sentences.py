@@ -139,8 +139,9 @@ def _no_pick(standings: Standings, basis: Basis) -> Advice:
 def _has(place: Place, basis: Basis) -> Message:
     score = score_words(basis, place.ends)
     about = place.marked and place.cell.estimated
+    word = "agreement" if search_words.is_agreement(place.cell) else basis.worded_for([place.cell]).key
     has = Message(
-        f"pick.has_{basis.worded_for([place.cell]).key}",
+        f"pick.has_{word}",
         score=Message("pick.about", score=score) if about else score,
     )
     if basis is BY_JUDGE and place.cell.result.pass_mark is not None and (passing := place.cell.passing):
@@ -390,7 +391,8 @@ def _field(comparison: Comparison) -> Iterator[Message]:
     cells, places = comparison.cells, comparison.places
     groups = {
         "knocked_out": [cell for cell in cells if cell.ko.fired],
-        "variant_dropped": [cell for cell in cells if cell.variant_dropped],
+        "variant_dropped": [c for c in cells if c.variant_dropped and not c.only_settings_dropped],
+        "settings_dropped": [cell for cell in cells if cell.only_settings_dropped],
         "front": comparison.pareto if len(cells) > 2 else [],
         "outside_limits": [cell for cell in cells if places[cell].missed_limits],
     }
@@ -421,8 +423,9 @@ def change_summary(change: CellDiff) -> list[Message]:
     ]
     if unnamed:
         sentences.append(Message("diff.new_red_flags", n=len(unnamed), prompts=some(unnamed)))
-    dropped = Message("verdict.variant_dropped")
-    sentences += [Message("diff.doubt", run=cell.result.name, reason=dropped) for cell in change.doubts]
+    sentences += [
+        Message("diff.doubt", run=cell.result.name, reason=cell.why_dropped) for cell in change.doubts
+    ]
     for key, sign in (("diff.edited_rose", 1), ("diff.edited_fell", -1)):
         if ids := [prompt.prompt_id for prompt in change.changes if sign * prompt.edit_gain > 0]:
             sentences.append(Message(key, n=len(ids), prompts=some(ids)))

@@ -187,7 +187,9 @@ def _bias_warnings(result: Result) -> Iterator[Message]:
         yield from _length(result)
         yield from _ceiling(result)
     yield from _identical_repeats(result)
-    if dropped := [cell.label for cell in result.cells if cell.variant_dropped]:
+    if alike := [cell.label for cell in result.cells if cell.only_settings_dropped]:
+        yield Message("warning.settings_dropped", cells=some(alike))
+    if dropped := [c.label for c in result.cells if c.variant_dropped and not c.only_settings_dropped]:
         yield Message("warning.system_prompt_dropped", cells=some(dropped))
 
 
