@@ -32,7 +32,8 @@ from touchstone.pack import load_pack
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-MANUAL = [page for page in PAGES[1:] if page.name != "architecture.md"]  # That page quotes fragments.
+# The first of these quotes fragments. The others need long tables, which `test_docs_jobs.py` gives them.
+MANUAL = [page for page in PAGES[1:] if page.name not in ("architecture.md", "find.md", "jobs.md")]
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 ADDRESS = re.compile(r"https?://[\w.:-]+")
 GUI_ADDRESS = "http://127.0.0.1:8765"
@@ -75,8 +76,8 @@ class Reader:
         self.work, self.server, self.stack = Workspace(folder), server, stack
         self.gui, self.printed = None, ""
 
-    def follow(self, page):
-        for name, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+    def follow(self, markdown):
+        for name, language, text in BLOCK.findall(markdown):
             text = ADDRESS.sub(lambda found: "" if found[0] == GUI_ADDRESS else self.server.url, text)
             if name:
                 self.save(name, text)
@@ -132,7 +133,7 @@ def follow(page, folder, server):
         patch.chdir(folder)
         patch.setenv("TOUCHSTONE_LANG", "en")
         patch.setenv("TOUCHSTONE_SERVERS", server.url)
-        Reader(folder, server, stack).follow(page)
+        Reader(folder, server, stack).follow(page.read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")
