@@ -6,9 +6,9 @@ from contextlib import ExitStack
 import pytest
 
 from tests.run.test_find import LIFTED, find, picked, stops
-from tests.support.commands import codes, pack
+from tests.support.commands import codes, eventually, pack
 from tests.support.logs import jsonl, pair
-from tests.support.server import verdict
+from tests.support.server import HANG, verdict
 from tests.support.tickets import LABELS, Sorters, tickets
 
 SORT = "Sort the ticket: " + ", ".join(LABELS)
@@ -99,6 +99,8 @@ def test_where_no_model_will_do_the_headline_says_so_of_the_log(work, serve):
     result = find(work, serve({"tiny": 0.3, "small": 0.6}), table=sorting_log(work))
     assert result["pick"] is None
     assert "is not shown to replace gpt-4o" in result["advice"]
+    assert "Every other set-up is out too." in result["advice"]
+    assert {stop["code"] for stop in result["search"]["stopped"]} == {"under_mark"}
 
 
 def test_a_column_with_gaps_stands_beside_the_pick_and_is_no_failure(work, serve):
@@ -109,6 +111,8 @@ def test_a_column_with_gaps_stands_beside_the_pick_and_is_no_failure(work, serve
     assert picked(result) == ("small", "none")
     assert result["search"]["asked"] == len(server.asked())
     assert beside_the_log(result)["prompts"] == result["search"]["held_out"]["n"]
+    assert f" of {2 * len(server.asked())} " not in json.dumps(result["warnings"])
+    assert "Out:" not in work.run("show", "runs/run").out
     assert work.run("find", "--resume", "runs/run", "--json").json["pick"] == result["pick"]
 
 
@@ -145,3 +149,16 @@ def test_an_apps_variants_that_send_the_same_are_not_compared(work, server):
         ("py:app.py:answer", "slow")
     ]
     assert codes(result) & {"settings_dropped", "system_prompt_dropped"} == {"settings_dropped"}
+
+
+def test_a_search_that_is_killed_in_its_confirmation_resumes_beside_the_log(work, serve):
+    server = serve({"small": 1})
+    server.answer = lambda chat: [HANG] if len(server.asked()) == 60 else server.sort(chat)
+    process = work.start("find", "--pack", sorting_log(work), "--url", server.url, "--run-dir", "runs/run")
+    eventually(lambda: len(server.asked()) == 60)
+    process.kill()
+    process.communicate()
+    assert "not enough" not in work.show()["advice"]
+    result = work.run("find", "--resume", "runs/run", "--json").json
+    assert result["pick"]["sure"]
+    assert beside_the_log(result)["prompts"] == result["search"]["held_out"]["n"]

@@ -201,6 +201,9 @@ def cannot_replace(cell: Cell, log: SearchLog) -> bool:
     found = next((found for found in as_good_of(cell) if found.than.is_current), None)
     if found is None or cell.basis is None:
         return False
+    mark, passing = cell.result.pass_mark, cell.passing
+    if mark is not None and passing and passing.high < mark:
+        return False  # the race's own test will stop it, and that gives a verdict
     rows, every = len(log.order), log.cells.values()
     taken = min((own.reserved.start for own in every if own.reserved), default=rows)
     none_left = taken < rows and taken - max(len(own.searched) for own in every) < FEWEST_TO_CONFIRM

@@ -78,6 +78,14 @@ def _subject(standings: Standings) -> Place | None:
     return max((place for place in standings.places if place.as_good), key=nearness, default=None)
 
 
+def _the_others(standings: Standings, place: Place) -> Iterator[Message]:
+    """A headline that names one cell of a search must not leave hope in the rest."""
+    search = standings.search
+    others = [p for p in standings.places if p is not place and not p.cell.is_given]
+    if search and others and not (search.still_in or search.next_round):
+        yield Message("replacing.none_left")
+
+
 def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Message]) -> Words:
     """Beside a log the question is whether a model can replace it. Beside a column that is one more fact."""
     (headline, details), place = usual, _subject(standings)
@@ -98,7 +106,8 @@ def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Mes
     own, share = [*_figures(found, label), *_where(found)], found.whole
     if not share.holds:
         bar = "replacing.bar" if share.better.low else "replacing.bar_plain"
-        return _not_throughout(found, label), [*own, Message(bar, mark=share.mark), *scope]
+        rest = [Message(bar, mark=share.mark), *_the_others(standings, place), *scope]
+        return _not_throughout(found, label), [*own, *rest]
     if (pick := standings.pick) is None:
         return Message("replacing.but", label=label, than=found.than.model, headline=headline), [
             *details,

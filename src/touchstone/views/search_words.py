@@ -6,7 +6,6 @@ from typing import Any
 
 from touchstone.analysis import Cell
 from touchstone.analysis.nearest import nearest_example
-from touchstone.analysis.result import Cell
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE
 from touchstone.analysis.search import Search, Stop
 from touchstone.analysis.standings import Pick, Standings

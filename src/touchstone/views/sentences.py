@@ -242,11 +242,15 @@ def _scope(standings: Standings) -> Iterator[Message]:
             yield Message("pick.on_category", name=result.category_names[result.category])
 
 
+def _only_for_comparison(place: Place) -> bool:
+    return place.cell.is_current or (place.stopped is not None and place.stopped.code == "for_comparison")
+
+
 def reasons_out(standings: Standings) -> list[tuple[Message, list[Place]]]:
     """Each reason for being no candidate that the advice leaves out, with the places that it applies to."""
     reasons, places, explained = {}, defaultdict(list), advice(standings).explained
     for place in standings.places if standings.basis else ():
-        for own in place.why_out if not (place is explained or place.cell.is_current) else ():
+        for own in place.why_out if not (place is explained or _only_for_comparison(place)) else ():
             reason = own.for_all if isinstance(own, Shortfall) else own
             reasons[reason.english] = reason
             places[reason.english].append(place)

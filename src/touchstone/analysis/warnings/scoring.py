@@ -39,7 +39,8 @@ _FAMILIES = {
 
 
 def warnings_of(result: Result) -> list[Message]:
-    rows = [stored.row for stored in result.bundle.answers.values()]
+    given = {cell.model for cell in result.given_cells}  # their rows are no requests
+    rows = [stored.row for key, stored in result.bundle.answers.items() if key.model not in given]
     shifts = result.speed_shifts.items()
     return [
         *_bundle_warnings(result),
