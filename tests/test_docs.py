@@ -16,6 +16,7 @@ from tests.support.commands import Workspace
 from tests.support.field import checked_run, scripted
 from tests.support.gui import running_gui
 from tests.support.server import ScriptedServer
+from tests.support.tickets import Sorters, tickets
 from touchstone.analysis.grades import Outcome
 from touchstone.bundle import Manifest, ModelEntry, layout
 from touchstone.checks import CHECK_CLASSES
@@ -199,7 +200,7 @@ def test_the_api_is_as_documented():
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    """A folder with a judged run `old`, a worse one `new`, and the sweeps `lengths` and `users`."""
+    """A folder with a judged run `old`, a worse one `new`, a search, and the sweeps `lengths` and `users`."""
     work = Workspace(tmp_path_factory.mktemp("names"))
     for name, outcomes in (("old", "+" * 8), ("new", "-" * 8)):
         cells = [scripted("big", outcomes, gb=8.0), scripted("small", "+" * 6 + "e-")]
@@ -208,6 +209,9 @@ def runs(tmp_path_factory):
         sweep = ["sweep", "--url", server.url, "--model", "small", "--contexts", "64", "--repeats", "1"]
         work.run(*sweep, "--run-dir", "runs/lengths")
         work.run(*sweep, "--run-dir", "runs/users", "--users", "2")
+    work.write("t.csv", tickets(100))
+    with Sorters({"tiny": 0, "small": 1}) as server:
+        work.run("find", "--pack", "t.csv", "--url", server.url, "--run-dir", "runs/search")
     return work
 
 
@@ -222,7 +226,7 @@ def objects(value, path):
 @pytest.mark.parametrize(
     ("heading", "lines"),
     [
-        ("show --json", ["show runs/old --failed"]),
+        ("show --json", ["show runs/old --failed", "show runs/search"]),
         ("compare --json", ["compare runs/old runs/new --fail-on-regression"]),
         ("diff --json", ["diff runs/old runs/new"]),
         ("check-judge --json", ["check-judge --judge-model judge"]),
