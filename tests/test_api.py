@@ -9,7 +9,17 @@ from tests.support.bundles import Contender, make_pack, write_bundle
 from tests.support.commands import pack
 from tests.support.server import error, verdict
 
-FUNCTIONS = {"review", "load_pack", "evaluate", "judge_bundle", "open_bundle", "compare", "diff", "export"}
+FUNCTIONS = {
+    "review",
+    "load_pack",
+    "evaluate",
+    "find",
+    "judge_bundle",
+    "open_bundle",
+    "compare",
+    "diff",
+    "export",
+}
 VALUES = {
     "BlindAnswer",
     "Pack",

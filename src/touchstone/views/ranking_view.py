@@ -134,6 +134,12 @@ class RankingView:
     def cost(self) -> CostAxis:
         return next((axis for axis in self.cost_axes if axis == self.links.param("cost")), self.cost_axes[0])
 
+    def is_out(self, place: Place) -> bool:
+        """In a search that goes on, a cell can be in the race without being a candidate yet."""
+        search = self.standings.searches.get(place.cell.result)
+        is_racing = search and search.next_round and search.entrant_for(place.cell) in search.still_in
+        return not (place.still_in or is_racing)
+
     def _marks(self, cost: CostAxis) -> list[Mark]:
         return [
             Mark(
@@ -142,7 +148,7 @@ class RankingView:
                 place.low,
                 None,
                 place.ci,
-                outside=not place.still_in,
+                outside=self.is_out(place),
                 high=place.high,
                 picked=column is self.picked,
             )

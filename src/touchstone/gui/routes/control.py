@@ -70,7 +70,7 @@ class Watcher:
             )
             eval_row = self._eval_gone_wrong(record, has_run=has_run)
             began = path and self._tails(path).round_began()
-            race = self._races(name, began) if began else None
+            race = self._races(name, (began, progress and progress.phase)) if began else None
             time_s = parse_duration_s((record.order.search or {}).get("time")) if record else None
             return LiveView(
                 name, recent, job, progress, bool(judge_follows), eval_row=eval_row, race=race, time_s=time_s
@@ -84,8 +84,8 @@ class Watcher:
             name, recent, row=row, card=card, eval_row=self._eval_gone_wrong(record, has_run=has_run)
         )
 
-    def _race(self, name: str, _round_began: float) -> RaceView | None:
-        """The run is read once in each round, since that takes time from the models that are being timed."""
+    def _race(self, name: str, _moment: object) -> RaceView | None:
+        """The run is read once in each phase of a round, since that takes time from the models that are being timed."""
         search = Standings([self._runs.result(name)]).search
         return RaceView(search) if search else None
 
