@@ -85,7 +85,7 @@ class Watcher:
         )
 
     def _race(self, name: str, _moment: object) -> RaceView | None:
-        """The run is read once in each phase of a round, since that takes time from the models that are being timed."""
+        """The run is read once in each phase of a round, since that slows the models that are timed."""
         search = Standings([self._runs.result(name)]).search
         return RaceView(search) if search else None
 
