@@ -99,6 +99,7 @@ def flags_in(span):
 def test_every_command_has_a_section_with_all_its_flags():
     texts = sections("cli")
     assert set(texts) == set(flags_by_command())
+    texts = texts | {"find": texts["find"] + texts["eval"]}  # whose flags it refers to
     assert [
         (name, f) for name, flags in flags_by_command().items() for f in missing(flags, texts[name])
     ] == []
