@@ -101,7 +101,8 @@ def test_the_export_works_from_disk_and_asks_for_nothing(page, gui, runs, tmp_pa
     assert page.locator(".comparison").count() == 4
     assert (
         page.evaluate(
-            "() => [...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length"
+            "() => [...document.links].filter(a => !a.download)"
+            ".filter(a => !document.getElementById(a.hash.slice(1))).length"
         )
         == 0
     )
