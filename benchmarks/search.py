@@ -30,7 +30,7 @@ MODELS, ITEMS, MARGIN = 8, 1000, 5
 NOISES = (0.2, 0.1)
 UCB_EXPLORATION, UCB_BATCH = 1, 32  # the defaults of banditeval 0.1.1
 # A pass mark, and the true score of all the cells.
-EQUAL = ((None, 70), (None, 90), (90, 86), (90, 88), (90, 89.5), (90, 91), (90, 95), (70, 69), (70, 75))
+EQUAL = ((None, 80), (90, 86), (90, 88), (90, 89.9), (90, 91), (90, 95), (70, 67), (70, 69), (70, 69.9))
 TABLE_ROWS = (100, 300, 1000, 3000)
 
 
@@ -169,7 +169,7 @@ def equal_cells(_, trials):
     for mark, score in EQUAL:
         every = []
         for size in TABLE_ROWS:
-            chance, count = random.Random(f"{mark} {score} {size}"), trials // (2 if mark else 10)
+            chance, count = random.Random(f"{mark} {score} {size}"), trials // (4 if mark else 8)
             tables = (simulated(chance, [score] * MODELS, size) for _ in range(count))
             found = [search(table, mark, tiers=None if mark else [0] * MODELS) for table in tables]
             rows.append([str(mark or "none"), str(score), f"{size:,}", *coverage(found, score)])
@@ -235,7 +235,7 @@ def by_command(table, mark):
 
 def against_the_command(lines, _):
     chance, rows = random.Random(f"replay {NOISES[0]}"), []
-    for table, marked in product([draw_table(chance, lines, NOISES[0]) for _ in range(3)], (False, True)):
+    for table, marked in product([draw_table(chance, lines, NOISES[0]) for _ in range(2)], (False, True)):
         one = search(table, mark := mark_for(table) if marked else None)
         rows.append([str(mark), str((one.pick, one.sure, one.requests)), str(by_command(table, mark))])
     print("\nThe pick, whether it is sure, and the requests\n")

@@ -116,6 +116,10 @@ def test_a_winner_that_fails_its_confirmation_gives_way_and_the_next_gets_other_
     assert stops(result)["small", "none"]["code"] == "unconfirmed"
     held_out = {int(id_[1:]) - 1 for id_ in result["search"]["held_out"]["prompts"]}
     assert not held_out & set(map(number_in, server.asked("small")))
+    # The second try's interval is wider than Wilson's for a first.
+    second, pick = result["search"]["held_out"], result["ranking"][0]
+    assert second["ci"][0] == pytest.approx(100 - 1.1436 * 100 * 3.8415 / (second["n"] + 3.8415), abs=0.01)
+    assert pick["ci"] == second["ci"]
 
 
 def test_where_nothing_is_good_enough_it_says_so(work, serve):

@@ -45,9 +45,10 @@ def search(table, mark, tiers=None, **course):
             found.asked[at] = race.move.upto
             runners[at] = replace(runner, scores=bounds[at][: race.move.upto])
         elif places := split.to_confirm(race):
-            found.reserved.append(places)
             found.confirmed.append(at)
-            found.confirmations.append(estimate(bounds[at][places.start : places.stop]))
+            held_out = estimate(bounds[at][places.start : places.stop])
+            found.confirmations.append(BY_CHECKS.after(len(found.reserved), held_out))
+            found.reserved.append(places)
             runners[at] = replace(runner, confirmed=True)
             if mark is not None and found.confirmations[-1].is_under(mark):
                 del runners[at]

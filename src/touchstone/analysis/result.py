@@ -86,10 +86,11 @@ class Cell(Scores):
         """In a search, its answers to the prompts that took no part in choosing it."""
         log = self.result.bundle.search
         own = log.cells.get((self.model, self.variant)) if log else None
-        if own is None or len(prompts := set(own.held_out)) < FEWEST_TO_CONFIRM:
+        if log is None or own is None or len(prompts := set(own.held_out)) < FEWEST_TO_CONFIRM:
             return None
         answers = [answer for answer in self.answers if answer.key.prompt_id in prompts]
-        return Scores(answers, self.basis) if answers else None
+        earlier = {each.reserved for each in log.cells.values() if each.reserved.start > own.reserved.start}
+        return Scores(answers, self.basis, earlier_tries=len(earlier)) if answers else None
 
     @property
     def reported(self) -> Scores:

@@ -18,6 +18,7 @@ from touchstone.analysis.grades import HIGHEST_SCORE, LOWEST_SCORE, OPEN, Answer
 from touchstone.analysis.units import Unit, written, written_range
 from touchstone.records import AnswerKey
 from touchstone.stats import Interval, score_interval, wilson_interval
+from touchstone.stats.intervals import widened
 
 PARTIAL_FROM_SHARE = 0.1
 AWAITS_SCORE = "awaits_score"  # a check has decided the outcome, and the judge's score is still a range
@@ -102,6 +103,10 @@ class Basis:
         around_highs = around_lows if lows == highs else self.interval_of(highs) or self.whole
         ends = _mean(lows), _mean(highs)
         return Estimate(*ends, (around_lows[0], around_highs[1]), len(by_prompt), ends)
+
+    def after(self, tries: int, estimate: Estimate) -> Estimate:
+        """The estimate of a confirmation that so many others came before."""
+        return replace(estimate, ci=widened(estimate.ci, estimate.ends, tries, self.whole))
 
     def write(self, value: float | None) -> str:
         return written(value, self.unit)
@@ -201,6 +206,7 @@ def _checks_pct(answer: Answer) -> float | None:
 class Scores:
     answers: Sequence[Answer]  # every planned one, asked yet or not
     basis: Basis | None  # None with neither a usable judge nor a check
+    earlier_tries: int = field(default=0, kw_only=True)  # of a search, to confirm another cell
     _bounds: dict[Basis, dict[str, Interval]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -233,7 +239,13 @@ class Scores:
 
     def estimate(self, basis: Basis) -> Estimate | None:
         bounds = self.reported.bounds(basis)
-        return basis.estimate(bounds, infer(self.reported.draws, basis, bounds))
+        found = basis.estimate(bounds, infer(self.reported.draws, basis, bounds))
+        return found and basis.after(self.reported.earlier_tries, found)
+
+    def _around(self, mean: float | None, ci: Interval | None, basis: Basis) -> Interval | None:
+        if mean is None or ci is None:
+            return None
+        return widened(ci, (mean, mean), self.reported.earlier_tries, basis.whole)
 
     @cached_property
     def score(self) -> Estimate | None:
@@ -295,10 +307,10 @@ class Scores:
 
     @cached_property
     def task_score_ci(self) -> Interval | None:
-        return (
-            self._corrected.ci
-            if self._corrected
-            else score_interval(list(self.reported.prompt_scores.values()))
+        if self._corrected:
+            return self._corrected.ci
+        return self._around(
+            self.task_score, score_interval(list(self.reported.prompt_scores.values())), BY_JUDGE
         )
 
     @cached_property
@@ -311,7 +323,8 @@ class Scores:
 
     @cached_property
     def checks_pct_ci(self) -> Interval | None:
-        return _percent_interval(self._prompt_checks_pct) if self._prompt_checks_pct else None
+        by_prompt = self._prompt_checks_pct
+        return self._around(self.checks_pct, _percent_interval(by_prompt), BY_CHECKS) if by_prompt else None
 
     @cached_property
     def answers_by_prompt(self) -> dict[str, list[Answer]]:

@@ -8,7 +8,7 @@ from math import ceil, sqrt
 
 from touchstone.analysis.race import Course, Race, Runner
 from touchstone.analysis.result import FEWEST_TO_CONFIRM
-from touchstone.stats.intervals import Z_95
+from touchstone.stats.intervals import z_after
 from touchstone.stats.significance import Z_POWER_80
 
 FEWEST_WANTED_TO_CONFIRM = 50
@@ -54,15 +54,15 @@ class Split:
             return range(0)
         if mark is None:
             return unseen[-_MOST_RESERVED["rivals"] :]
-        wanted = _rows_to_show(leader, mark)
+        wanted = _rows_to_show(leader, mark, len(set(self.reserved)))
         if any(runner is not leader and runner not in race.lost for runner in race.runners):
             wanted = min(wanted, ceil(_SHARE_FOR_ONE_TRY * len(unseen)))
         return unseen[-max(FEWEST_WANTED_TO_CONFIRM, wanted) :]
 
 
-def _rows_to_show(runner: Runner, mark: float) -> int:
+def _rows_to_show(runner: Runner, mark: float, earlier_tries: int) -> int:
     """As many as would show its score in the race to be over the mark, four times in five."""
     if (share := runner.likely) <= mark:
         return _MOST_TO_CONFIRM
-    spread = Z_95 * sqrt(mark * (1 - mark)) + Z_POWER_80 * sqrt(share * (1 - share))
+    spread = z_after(earlier_tries) * sqrt(mark * (1 - mark)) + Z_POWER_80 * sqrt(share * (1 - share))
     return min(ceil((spread / (share - mark)) ** 2), _MOST_TO_CONFIRM)

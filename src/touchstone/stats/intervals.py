@@ -10,6 +10,17 @@ Interval = tuple[float, float]
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
+def z_after(tries: int) -> float:
+    """Each earlier try halves the 2.5% by which an end may miss, so over all tries it stays under 5%."""
+    return NormalDist().inv_cdf(1 - 0.025 / 2**tries)
+
+
+def widened(ci: Interval, ends: Interval, tries: int, whole: Interval) -> Interval:
+    """Stretches a 95% interval around these ends to `z_after` so many earlier tries."""
+    more = z_after(tries) / Z_95 - 1
+    return max(whole[0], ci[0] - more * (ends[0] - ci[0])), min(whole[1], ci[1] + more * (ci[1] - ends[1]))
+
+
 def _t_mass(angle: float, degrees: int) -> float:
     """P(|T| < sqrt(degrees) * tan(angle)), by the finite series for whole degrees of freedom."""
     cosine, odd = math.cos(angle), degrees % 2
