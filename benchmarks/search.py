@@ -236,7 +236,9 @@ def by_command(table, mark):
 def against_the_command(lines, _):
     chance, rows = random.Random(f"replay {NOISES[0]}"), []
     for table, marked in product([draw_table(chance, lines, NOISES[0]) for _ in range(2)], (False, True)):
-        one = search(table, mark := mark_for(table) if marked else None)
+        # Without a mark the measured memory orders the models, and a scripted server needs the same for all.
+        mark, tiers = (mark_for(table), None) if marked else (None, [0] * MODELS)
+        one = search(table, mark, tiers)
         rows.append([str(mark), str((one.pick, one.sure, one.requests)), str(by_command(table, mark))])
     print("\nThe pick, whether it is sure, and the requests\n")
     print_table(["Mark", "The replay", "The command"], rows)
