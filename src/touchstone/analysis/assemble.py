@@ -67,6 +67,8 @@ def analyse(
     if category is not None and category not in result.categories.values():
         known = list(dict.fromkeys(filter(None, result.categories.values())))
         raise Refused("compare.unknown_category", name=category, known=known or "–")
+    if earlier and bundle.search:  # its prompts are fixed, and a large table's answers are slow to list
+        result.expected_answers = earlier.expected_answers
     result.cells = [_cell(result, key, answers) for key, answers in by_cell.items()]
     _mark_dropped_variants(result.cells, pack)
     _mark_dropped_settings(result)
