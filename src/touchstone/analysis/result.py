@@ -89,7 +89,7 @@ class Cell(Scores):
         if log is None or own is None or len(prompts := set(own.held_out)) < FEWEST_TO_CONFIRM:
             return None
         answers = [answer for answer in self.answers if answer.key.prompt_id in prompts]
-        earlier = {each.reserved for each in log.cells.values() if each.reserved.start > own.reserved.start}
+        earlier = {at for each in log.cells.values() if (at := each.reserved.start) > own.reserved.start}
         return Scores(answers, self.basis, earlier_tries=len(earlier)) if answers else None
 
     @property

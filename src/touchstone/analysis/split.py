@@ -54,7 +54,7 @@ class Split:
             return range(0)
         if mark is None:
             return unseen[-_MOST_RESERVED["rivals"] :]
-        wanted = _rows_to_show(leader, mark, len(set(self.reserved)))
+        wanted = _rows_to_show(leader, mark, len({own.start for own in self.reserved}))
         if any(runner is not leader and runner not in race.lost for runner in race.runners):
             wanted = min(wanted, ceil(_SHARE_FOR_ONE_TRY * len(unseen)))
         return unseen[-max(FEWEST_WANTED_TO_CONFIRM, wanted) :]
