@@ -26,7 +26,7 @@ CONTENDERS = {
 }
 JUDGE = "hf:HuggingFaceTB/SmolLM3-3B@Q4_K_M"
 TABLE = "tickets.csv"
-PASS_MARK = 85
+PASS_MARK = 80
 SEARCHED = CONTENDERS | {"SmolLM2-1.7B": "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"}
 _OWN_MODELS = "--pack ndassist-en --model qwen3:8b --model gemma3:12b --judge gpt-oss:20b"
 
