@@ -76,6 +76,13 @@ def test_a_number_is_that_share_of_the_prompt_and_no_sentence_calls_it_a_pass(wo
         assert [row["check_score"] for row in csv.DictReader(raw)][:4] == ["1.0", "0.75", "0.74", "0.71"]
 
 
+def test_any_kind_of_number_counts_and_so_does_a_similarity_a_hair_over_1(work, server):
+    code = "from decimal import Decimal\nfrom fractions import Fraction\n"
+    code += "ok = lambda answer, row: [Fraction(1, 4), Decimal('0.8'), 1.0000001, -1e-9][int(row['must'][1])]"
+    start(work, server, code)
+    assert [a.check_score for a in touchstone.open_bundle("runs/run").answers()] == [0.25, 0.8, 1, 0]
+
+
 def test_what_is_no_result_leaves_the_answer_open_with_its_cause_until_it_is_mended(work, server):
     results = ["1 / 0", "None", "'yes'", "7", "float('nan')", "os._exit(3)", "time.sleep(60)", "True"]
     code = f"import os, time\ndef ok(answer, row):\n    return eval({results}[int(row['n'])])\n"
@@ -109,6 +116,13 @@ def test_a_function_that_cannot_be_called_is_refused_before_any_request(work, se
         ("ok = lambda answer, row: row['label'] in ('ham', 'spam')", ["right"] * 2, "in place of"),
         ("ok = lambda answer, row: 'text' in dict(row)", ["right"] * 2, "in place of"),
         ("ok = lambda answer, row: bool(row['text'])", ["right", "wrong"], "must also pass"),
+        ("ok = lambda answer, row: not print(row)", ["right", "wrong"], "must also pass"),
+        (
+            "ok = lambda answer, row: row['text'][-1] in '1357' or answer == row['label']",
+            ["right", "unsure"],
+            "without reading this row's reference",
+        ),
+        ("ok = lambda answer, strict=False: not strict", ["right", "wrong"], "must also pass"),
         ("ok = lambda answer: len(answer) < 9", ["right", "wrong"], "must also pass"),
         ("ok = lambda answer, row: row['lable']", ["unsure"] * 2, "KeyError"),
     ],

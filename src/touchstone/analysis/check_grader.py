@@ -137,6 +137,10 @@ class CheckGrader:
     def _graded(self, key: AnswerKey, attempt: Attempt) -> Grade:
         prompt, stored = self._checked[key.prompt_id], self._bundle.answers[key]
         results = tuple(self._result(check, key, attempt, stored) for check in prompt.checks)
+        if self._slipped_past_the_reference(key, attempt, results):
+            results = tuple(
+                done.check.unfounded() if isinstance(done.check, FunctionCheck) else done for done in results
+            )
         grade = self._outcome(prompt, results, stored)
         if self._bundle.manifest.checks and stored.state != "empty" and (share := _share(results)):
             grade.share = share
@@ -144,6 +148,19 @@ class CheckGrader:
                 grade.bounds = LOWEST_SCORE, max(FAILED_CHECK_BOUNDS[1], score_of_share(share[1]))
                 grade.cause = _doubt(results) if share[0] < share[1] else None
         return grade
+
+    def _slipped_past_the_reference(
+        self, key: AnswerKey, attempt: Attempt, results: Sequence[CheckResult]
+    ) -> bool:
+        """A function that replaces our comparison may pass some answers without a look at the reference."""
+        bundle, prompt = self._bundle, self._checked[key.prompt_id]
+        if not (bundle.manifest.checks and all(done.passed for done in results)):
+            return False
+        runs = (function_key(key, bundle.answers[key], entry.round) for entry in bundle.manifest.checks)
+        if any(bundle.check_runs[run].read_reference for run in runs):
+            return False
+        replaced = (check for check in prompt.written_checks if check not in prompt.checks)
+        return not all(check.run(attempt).passed for check in replaced)
 
     def _outcome(self, prompt: Prompt, results: tuple[CheckResult, ...], stored: StoredAnswer) -> Grade:
         failed = [result for result in results if result.passed is False]

@@ -39,6 +39,9 @@ class FunctionCheck(Check):
             return self.result(None, detail, kind=FAILED)
         return self.result(True) if row.passed else self.result(False, kind="function")
 
+    def unfounded(self) -> CheckResult:
+        return self.result(None, Message("function.unfounded", name=self.name), kind="unfounded")
+
     @property
     def rule(self) -> Message:
         return Message("function.rule", name=self.name)

@@ -202,10 +202,10 @@ class OwnChecks:
                 run.kind, run.evidence = "bad_value", str(failure.cause.params["got"])
         elif isinstance(value, bool):
             run.passed = value
-        elif isinstance(value, str) or not 0 <= value <= 1:
+        elif isinstance(value, str) or not 0 <= round(value, _SHARE_DIGITS) <= 1:
             run.kind, run.evidence = "bad_value", repr(value)[:_SHOWN_CHARS]
         else:
-            run.share = round(float(value), _SHARE_DIGITS)
+            run.share = abs(round(float(value), _SHARE_DIGITS))
             run.passed = run.share >= RIGHT_FROM_SHARE
         return run
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import numbers
 import os
 import sys
 import time
@@ -46,7 +47,7 @@ class _Text:
 
 
 class _Watched(dict):  # type: ignore[type-arg]
-    """A mapping that notes which of its values were looked at."""
+    """A mapping that notes which of its values were looked at. Printing it looks at none."""
 
     def __init__(self, values: dict[str, Any]) -> None:
         super().__init__(values)
@@ -76,9 +77,6 @@ class _Watched(dict):  # type: ignore[type-arg]
     def values(self) -> Any:
         return self.copy().values()
 
-    def __repr__(self) -> str:
-        return repr(self.copy())
-
     def __reduce__(self) -> Any:
         return dict, (self.copy(),)
 
@@ -102,9 +100,11 @@ def _settled(value: Any, run: Callable[[Any], Any]) -> Any:
         for piece in value:
             text.add(piece)
         return "".join(text.pieces)
-    if getattr(value, "shape", None) == () and hasattr(value, "item"):  # a scalar of NumPy or PyTorch
+    shape = getattr(value, "shape", None)
+    if isinstance(shape, tuple) and set(shape) <= {1} and hasattr(value, "item"):  # of NumPy or PyTorch
         return value.item()
-    return value
+    is_exact = isinstance(value, numbers.Number) and not isinstance(value, (int, float, complex))
+    return float(value) if is_exact else value  # type: ignore[arg-type]
 
 
 def cause_of(error: BaseException) -> str:
@@ -146,17 +146,22 @@ def _timed(function: Callable[..., Any], arguments: list[Any], run: Callable[[An
 
 
 def arguments_taken(function: Callable[..., Any], offered: int) -> int:
-    """How many of the offered arguments a function takes; 0 if it takes none, or needs more."""
+    """How many of the offered arguments a function takes; 0 if it takes none, or needs more.
+
+    A second parameter such as `limit=50` is a setting, and keeps its default.
+    """
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):  # one that is written in C may not tell
         return offered
     for count in range(offered, 0, -1):
         try:
-            signature.bind(*range(count))
+            *_, last = signature.bind(*range(count)).arguments
         except TypeError:
             continue
-        return count
+        default = signature.parameters[last].default
+        if count == 1 or default is signature.empty or default is None or isinstance(default, dict):
+            return count
     return 0
 
 
