@@ -154,6 +154,20 @@ def test_from_runs_it_again_and_diff_tells_that_from_a_changed_answer(work, serv
     assert len(server.seen("answer")) == 4
 
 
+def test_a_resume_runs_it_again_after_an_edit_to_what_it_imports(work, server):
+    work.write("lib.py", "ok = lambda answer, row: True")
+    start(work, server, "from lib import ok")
+    work.write("lib.py", "ok = lambda answer, row: False")
+    work.run("eval", "--resume", "runs/run")
+    assert outcomes() == ["wrong"] * 4
+
+
+def test_an_edit_while_it_runs_leaves_no_result_of_the_code_from_before(work, server):
+    mend = "open('checks.py', 'w').write('ok = lambda answer, row: False')"
+    start(work, server, f"ok = lambda answer, row: row['must'] != 'w1' or {mend} / 0")
+    assert outcomes() == ["wrong"] * 4
+
+
 def test_a_run_made_without_it_keeps_no_private_cell_and_reads_its_table_again(work, server):
     start(work, server, check=False)
     again(work)

@@ -108,11 +108,28 @@ def test_the_active_environment_goes_before_one_beside_the_file(tmp_path, monkey
         ("def reply(messages): pass", "no function “answer”. It has: reply"),
         ("def answer(a, b, c): pass", "must take one argument"),
         ("import os; os._exit(4)", "exit status 4"),
+        ("question = input()", "line 1: EOFError.*__main__"),
     ],
 )
 def test_what_cannot_be_loaded_is_refused(tmp_path, source, said):
     with function_in(tmp_path, source) as function, pytest.raises(Refused, match=said):
         function.start()
+
+
+@pytest.mark.parametrize(
+    ("init", "file"),
+    [("from .app import answer", "app"), ("from .app import answer", "__init__"), (None, "app")],
+)
+def test_a_function_in_a_package_is_imported_once_and_hides_no_other_module(tmp_path, init, file):
+    (package := tmp_path / "my_rag").mkdir()
+    (package / "words.py").write_text("IMPORTS = []")
+    source = "import csv\nfrom .words import IMPORTS\nIMPORTS.append(csv.excel.delimiter)\n"
+    (package / "app.py").write_text(source + "answer = lambda _: ''.join(IMPORTS)")
+    if init:
+        (package / "__init__.py").write_text(init)
+        (package / "csv.py").write_text("")
+    with function_in(tmp_path, name=f"my_rag/{file}.py:answer") as function:
+        assert function.call([""], 60).value == ","
 
 
 def test_code_that_was_named_in_another_folder_does_not_run(tmp_path):

@@ -233,9 +233,9 @@ class FunctionContender(_InProcesses):
         if function.is_running:
             return False
         began_s = time.perf_counter()
-        self._note_version(function.file_sha256())
         function.start()
         self._load_s = time.perf_counter() - began_s
+        self._note_version(function.file_sha256())
         return True
 
     def _end(self, why: Closing) -> None:

@@ -42,13 +42,14 @@ class _Function:
     hangs: int = 0
 
     def renewed(self) -> bool:
-        """Starts a new round if the file is no longer the one that gave the results so far."""
+        """Starts a new round if its files are no longer those that gave the results so far."""
         if isinstance(self.callable, FileFunction):
             with suppress(Refused, OSError):  # then each call fails, and says so
                 if (sha256 := self.callable.file_sha256()) != self.entry.file_sha256:
                     logic = logic_in_file(self.callable.file.read_bytes(), self.callable.name)
                     self.entry.file_sha256, self.entry.logic_sha256 = sha256, logic
                     self.entry.round = secrets.token_hex(16)
+                    self.callable.close()  # its process may hold the code from before
                     return True
         return False
 
@@ -62,10 +63,10 @@ def _loaded(named: NamedCode | Callable[..., Any]) -> _Function:
         return _Function(entry, passed)
     in_file = FileFunction(named, **_CALLING)
     function = _Function(CheckEntry(name=named.text, folder=str(named.folder.absolute())), in_file)
-    function.renewed()
     in_file.start()
     function.entry.takes_row = in_file.takes > 1
     in_file.close()
+    function.renewed()
     return function
 
 
@@ -131,7 +132,7 @@ class OwnChecks:
             self._keep_finished_rounds(earlier)
 
     def _keep_finished_rounds(self, run: Bundle) -> None:
-        """What a function imports may have changed unseen, so a round that needs any call starts afresh."""
+        """What a function reads may have changed unseen, so a round that needs any call starts afresh."""
         if self._rows != {id_: row for id_, row in stored_rows(run.path).items() if id_ in self._rows}:
             return
         failed = {row.check_sha256 for row in run.check_runs.values() if row.passed is None}

@@ -85,7 +85,7 @@ def storable(text: str, secrets: Iterable[str] = ()) -> str:
 
 def environment() -> dict[str, str]:
     """The user's environment without touchstone's own keys, which are meant for other servers."""
-    return {
+    return {"PYTHONIOENCODING": "utf-8"} | {
         name: value
         for name, value in os.environ.items()
         if not (name.startswith("TOUCHSTONE_") and any(word in name for word in ("KEY", "TOKEN", "SECRET")))

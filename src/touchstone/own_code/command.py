@@ -55,7 +55,7 @@ class Command:
         if not self.code.is_allowed:
             return failed("crash", "own_code.never_named", code=command_without_secrets(self.code.text))
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        env = {"PYTHONIOENCODING": "utf-8"} | environment() | {"PWD": str(self.code.folder)}
+        env = environment() | {"PWD": str(self.code.folder)}
         starting = child_process(self._words, may_linger=True, cwd=self.code.folder, env=env, **pipes)
         with ExitStack() as stack:
             began_s = time.perf_counter()

@@ -22,6 +22,11 @@ from touchstone.own_code.consent import NamedCode
 LOAD_TIMEOUT_S = 600  # an import may load a model or build an index
 _POLL_S = 0.1
 _GOODBYE_S = 2
+# By what the import raised.
+_HINTS = {
+    "ModuleNotFoundError": "own_code.lacks_module",
+    **dict.fromkeys(("SystemExit", "EOFError"), "own_code.runs_as_a_script"),
+}
 _PYTHON_IN_ENVIRONMENT = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
 
 
@@ -48,6 +53,7 @@ class FileFunction:
         self.file = code.folder.absolute() / os.path.expanduser(file)  # noqa: PTH111 (pathlib's may raise)
         self._offered, self._returns = offered, returns
         self.takes = 0  # how many arguments, once it has been loaded
+        self._sources: list[Path] = []
         self._process: _FunctionProcess | None = None
 
     @property
@@ -59,11 +65,15 @@ class FileFunction:
         return (process := self._process) is not None and process.is_alive
 
     def file_sha256(self) -> str:
-        """Refuses a file that is not there."""
+        """Of the file, and of the user's files that it last imported. Refuses one that is not there."""
         try:
-            return hashlib.sha256(self.file.read_bytes()).hexdigest()
+            texts = {self.file.read_bytes()}
         except OSError as error:
             raise Refused("own_code.no_file", file=self.file, cause=error.strerror) from None
+        for source in self._sources:
+            with suppress(OSError):
+                texts.add(source.read_bytes())
+        return hashlib.sha256(b"\0".join(sorted(texts))).hexdigest()
 
     def start(self) -> None:
         """Loads the function unless it is loaded, and refuses one that cannot be."""
@@ -117,14 +127,14 @@ class FileFunction:
                 "own_code.unloadable", file=self.file, cause=loaded.failure and loaded.failure.cause
             )
         if "raised" in loaded:
-            key = "own_code.lacks_module" if loaded["lacks_module"] else "own_code.unloadable"
+            key = _HINTS.get(loaded["type"], "own_code.unloadable")
             raise Refused(key, file=self.file, cause=storable(loaded["raised"]), python=python)
         if "functions" in loaded:
             key = "own_code.other_functions" if loaded["functions"] else "own_code.no_function"
             raise Refused(key, file=self.file, name=self.name, functions=loaded["functions"])
         if not loaded["takes"]:
             raise Refused("own_code.bad_signature", code=self.code.text, n=self._offered)
-        self.takes = loaded["takes"]
+        self.takes, self._sources = loaded["takes"], list(map(Path, loaded["sources"]))
 
 
 class _FunctionProcess:

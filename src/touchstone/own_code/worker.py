@@ -5,6 +5,7 @@ It runs on the user's interpreter, which may be older than ours and has only the
 
 from __future__ import annotations
 
+import importlib.util
 import inspect
 import json
 import numbers
@@ -15,12 +16,13 @@ import traceback
 import types
 from collections.abc import AsyncIterator, Callable, Iterator
 from functools import lru_cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
 MARK = b"touchstone:"  # sets replies apart from what the interpreter printed while it started
 LONGEST_TEXT = 4_000_000
-_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_OURS = (str(Path(os.__file__).parent), str(Path(__file__).parent), "<frozen")  # with the standard library
 _WAIT_FOR_WATCHER_S = 10
 
 
@@ -107,13 +109,16 @@ def _settled(value: Any, run: Callable[[Any], Any]) -> Any:
     return float(value) if is_exact else value  # type: ignore[arg-type]
 
 
+def _is_installed(file: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+
+
 def cause_of(error: BaseException) -> str:
     """The error, and the innermost line of the user's own files that led to it."""
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
         return f"{Path(error.filename).name}, line {error.lineno}: {type(error).__name__}: {error.msg}"
-    ours = (str(Path(os.__file__).parent), str(Path(__file__).parent), "<frozen")
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)]
-    own = [f for f in frames if _LIBRARY_FOLDERS.isdisjoint(Path(f.filename).parts)] or frames
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OURS)]
+    own = [f for f in frames if not _is_installed(f.filename)] or frames
     said = "".join(traceback.format_exception_only(type(error), error)).strip()
     return f"{Path(own[-1].filename).name}, line {own[-1].lineno}: {said}" if own else said
 
@@ -176,28 +181,43 @@ def _loop() -> Any:
 
 
 def _module_of(file: Path) -> types.ModuleType:
-    """Loads the file under its own name, from its source: cached bytecode misses an edit within a second."""
-    packages: list[str] = []
-    root = file.parent
+    """Imports the file as its project does, and from its source: cached bytecode misses a quick edit."""
+    root, folder = file.parent, Path.cwd()
     while (root / "__init__.py").is_file() and root.name.isidentifier():
-        packages.insert(0, root.name)
         root = root.parent
-    sys.path[:] = [str(file.parent), *(p for p in sys.path if p != str(Path(__file__).parent))]
-    sys.path += [str(root), str(Path.cwd())]
+    # A package's folder comes last, since its `types.py` or `openai.py` must not hide the real one.
+    others = [path for path in sys.path if path != str(Path(__file__).parent)]
+    sys.path[:] = [str(root), *others, str(file.parent), str(folder)]
     sys.argv = [str(file)]
-    name = ".".join([*packages, file.stem])
-    module = types.ModuleType(name if name not in sys.modules else "own_" + file.stem)
-    module.__file__, module.__package__ = str(file), ".".join(packages)
-    sys.modules[module.__name__] = module
+    if packages := file.parent.relative_to(root).parts:
+        package = importlib.import_module(".".join(packages))
+        if file.stem == "__init__":
+            return package
+    elif folder in file.parents and all(map(str.isidentifier, file.parent.relative_to(folder).parts)):
+        packages = file.parent.relative_to(folder).parts  # a package needs no `__init__.py`
+    name = ".".join([*packages, file.stem.replace(".", "_")])
+    if name in sys.modules and packages:  # its package has imported it
+        return sys.modules[name]
+    name = "own_" + name if name in sys.modules else name
+    spec = importlib.util.spec_from_loader(name, SourceFileLoader(name, str(file)))
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     exec(compile(file.read_bytes(), str(file), "exec", dont_inherit=True), module.__dict__)
     return module
+
+
+def _own_sources() -> list[str]:
+    """The files of the user's that have been imported."""
+    files = {inspect.getattr_static(module, "__file__", None) for module in list(sys.modules.values())}
+    sources = (file for file in files if isinstance(file, str) and file.endswith(".py"))
+    return sorted(file for file in sources if not file.startswith(_OURS) and not _is_installed(file))
 
 
 def _load(file: Path, name: str, offered: int) -> tuple[Any, dict[str, Any]]:
     try:
         module = _module_of(file)
     except BaseException as error:  # noqa: BLE001 (the refusal shows it)
-        return None, {"raised": cause_of(error), "lacks_module": isinstance(error, ModuleNotFoundError)}
+        return None, {"raised": cause_of(error), "type": type(error).__name__}
     function: Any = module
     for part in name.split("."):
         function = getattr(function, part, None)
@@ -206,7 +226,7 @@ def _load(file: Path, name: str, offered: int) -> tuple[Any, dict[str, Any]]:
             n for n, v in vars(module).items() if inspect.isfunction(v) and v.__module__ == module.__name__
         ]
         return None, {"functions": own}
-    return function, {"takes": arguments_taken(function, offered)}
+    return function, {"takes": arguments_taken(function, offered), "sources": _own_sources()}
 
 
 def _cpu_s() -> float:
