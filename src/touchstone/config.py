@@ -27,9 +27,9 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.redaction import command_without_secrets, is_no_word, secrets_in, worth_hiding
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PROMPT, _MESSAGES = (re.compile(rf"\{{\{{ *{name} *\}}\}}") for name in ("prompt", "messages"))
-_PROMPT_OR_VARIABLE = re.compile(f"{_PROMPT.pattern}|{_VARIABLE.pattern}")
+_PROMPT_OR_VARIABLE = re.compile(f"{_PROMPT.pattern}|{VARIABLE.pattern}")
 # A name after a dot or a slash, or in brackets an index or a quoted name.
 _PATH_STEP = re.compile(r"""(?:^|[./])([^./\[\]]+)|\.?\[(?:(-?\d+)|"([^"]*)"|'([^']*)')\]""")
 _HEADER_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
@@ -107,11 +107,11 @@ class Keyed(Section):
         """The key is read only now, so that a config loads on a machine that lacks it."""
         if self.api_key_file:
             return self._sendable(self._key_from(self.api_key_file))
-        return self._sendable(_VARIABLE.sub(_value_of, self.api_key or "")) or None
+        return self._sendable(VARIABLE.sub(_value_of, self.api_key or "")) or None
 
     def header_values(self) -> dict[str, str]:
         """The headers' variables are read only now."""
-        return {name: self._sendable(_VARIABLE.sub(_value_of, text)) for name, text in self.headers.items()}
+        return {name: self._sendable(VARIABLE.sub(_value_of, text)) for name, text in self.headers.items()}
 
     def _sendable(self, text: str) -> str:
         text = text.strip()
@@ -218,7 +218,7 @@ class HttpApp(Keyed):
     def body_hiding(self, hide: Callable[[str], object]) -> Any:
         """The body with `hide` applied to every variable, and to every key that is written out in it."""
         known = worth_hiding(self._keys_in_the_head())
-        pattern = re.compile("|".join([_VARIABLE.pattern, *map(re.escape, known)]))
+        pattern = re.compile("|".join([VARIABLE.pattern, *map(re.escape, known)]))
 
         def hidden(text: str, name: str) -> object:
             if any(secrets_in(text, name)) and not (_PROMPT.search(text) or _MESSAGES.search(text)):
@@ -229,7 +229,7 @@ class HttpApp(Keyed):
 
     def secrets(self) -> list[str]:
         """All that the app must not echo into a run. A variable that holds a plain word is a setting."""
-        variables = (found for text in _texts_in(self.body) for found in _VARIABLE.finditer(text))
+        variables = (found for text in _texts_in(self.body) for found in VARIABLE.finditer(text))
         values = {found[1]: _value_of(found) for found in variables}
         odd = filter(is_no_word, values.values())
         return [*self._keys_in_the_head(), *secrets_in([values, self.body_for("", [])]), *odd]

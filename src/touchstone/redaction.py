@@ -14,6 +14,7 @@ _SECRET_NAME = re.compile(
 _SECRET_VALUE = re.compile(r"(Bearer |sk-|hf_)\S{8,}")
 _SHORTEST_SECRET = 6
 _LONGEST_WORD = 11
+_SEARCHED_CHARS = 20_000  # of an error, of which far less is kept
 _VALUE = r"""(?P<value>"[^"]*"|'[^']*'|[^\s"'-][^\s"']*)"""
 # Where a command line holds a key. A `name` has to be that of a secret.
 _IN_A_COMMAND = (
@@ -98,6 +99,11 @@ def secrets_in_command(line: str) -> list[str]:
 def command_without_secrets(line: str) -> str:
     hidden = {index for start, end in _secret_spans(line) for index in range(start, end)}
     return "".join(char if i not in hidden else BLANK * (i - 1 not in hidden) for i, char in enumerate(line))
+
+
+def error_without_secrets(text: str) -> str:
+    """An app's error may quote a key that we never saw, such as one from its own .env in an address."""
+    return str(blanked(text, worth_hiding(filter(is_no_word, secrets_in_command(text[:_SEARCHED_CHARS])))))
 
 
 def blanked(value: Any, secrets: list[str]) -> Any:

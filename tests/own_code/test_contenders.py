@@ -2,6 +2,7 @@
 """A function, a command and a callable as contenders, and which code may run."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -148,6 +149,7 @@ def test_calls_in_flight_each_have_a_process(work):
         ("py:broken.py:answer", "broken.py, line 2: ZeroDivisionError"),
         ("cmd:", "is no command"),
         ("cmd:cat 'open", "is no command"),
+        ("cmd:echo '{{prompt}}'", "on standard input"),
         ("cmd:./gone", "no program “./gone”"),
         ("cmd:./app.py", "chmod +x"),
         ("cmd:app.py", "write ./app.py"),
@@ -268,6 +270,34 @@ def test_a_key_reaches_the_command_and_nothing_else(work):
     assert not holds_key(work.path / "runs")
 
 
+@pytest.mark.parametrize("model", [FUNCTION, COMMAND])
+def test_a_key_that_only_the_app_knows_is_not_stored_with_its_error(work, model):
+    work.write("app.py", APP.replace("(asked)\n", f"('403 for https://h/v1?key={KEY}: sk-{KEY}')\n"))
+    work.write("pack.yaml", pack("raise"))
+    assert "403 for https://h/v1?key=***" in evaluate(work, "--model", model, code=1).said
+    assert not holds_key(work.path / "runs")
+
+
+def test_an_apps_reasoning_is_no_answer(work):
+    texts = ("<think>Oak? No.</think>Elm.", "<think>Oak, or", "Oak.")
+    work.write(
+        "pack.yaml", pack(*({"prompt": t, "checks": [{"type": "contains", "value": "oak"}]} for t in texts))
+    )
+    evaluate(work, "--model", "cmd:cat")
+    assert [a.outcome for a in touchstone.open_bundle(work.bundle).answers()] == [
+        "wrong",
+        "no_answer",
+        "right",
+    ]
+
+
+def test_the_machines_memory_never_stands_in_for_an_apps(work, monkeypatch):
+    monkeypatch.chdir(work.path)
+    config = work.write("c.yaml", {"models": [{"id": "callable:own", "label": "own", "server": "self"}]})
+    (cell,) = touchstone.evaluate("pack.yaml", {"own": lambda _: "Yes."}, config=config).cells
+    assert (cell.peak_server_mb, cell.peak_sys_mb) == (None, None)
+
+
 @pytest.mark.slow
 def test_the_gui_runs_the_users_config_and_nothing_that_is_typed(work, runs, monkeypatch):
     monkeypatch.chdir(work.path)
@@ -320,7 +350,8 @@ def test_an_apps_own_memory_decides_only_if_it_calls_no_server(work):
         said[server] = work.run(
             "eval", "--pack", "t.csv", "-c", work.write("c.yaml", {"models": models})
         ).said
-    assert " MB" not in said[None]
+    assert " MB against " not in said[None]
+    assert re.search(r"heavy .*≥ 1\d\d MB", said[None])
     assert "names the `server` behind it" in said[None]
     assert "guess: light" in said["self"]
     assert " MB against " in said["self"]

@@ -231,11 +231,11 @@ def test_it_is_judged_and_only_the_model_beside_it_is_asked_again_for_drift(work
 def test_a_narrow_lead_in_speed_does_not_count_where_no_drift_can_be_seen(work, app):
     evaluate(work, described(app, "first"), described(app, "second"))
     rows, picks = work.rows("responses"), []
-    for second_s in (0.85, 0.7):
-        timed = (row | {"e2e_s": second_s if row["model"] == "second" else 1.0} for row in rows)
+    for first_s, second_s in ((1, 0.85), (0.002, 0.001), (1, 0.7)):
+        timed = (row | {"e2e_s": second_s if row["model"] == "second" else first_s} for row in rows)
         work.write("runs/run/responses.jsonl", "".join(json.dumps(row) + "\n" for row in timed))
         picks.append(Standings([open_result(work.bundle)]).pick.speed_gained)
-    assert picks == [None, pytest.approx(1 / 0.7 - 1)]
+    assert picks == [None, None, pytest.approx(1 / 0.7 - 1)]
 
 
 def test_no_server_is_blamed_for_a_format_that_an_app_never_got(work, app):

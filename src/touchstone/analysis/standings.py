@@ -21,6 +21,7 @@ from touchstone.analysis.search import Search, search_of
 from touchstone.i18n import Message
 from touchstone.stats import Interval, prompts_to_show_mark, prompts_to_show_within
 
+_LEAST_GAIN_OF_AN_APP_S = 0.01  # a function may take microseconds, and nobody waits for twice that
 _COSTS: tuple[Preference, ...] = ("memory", "speed")
 Doubt = Literal[
     "mark",
@@ -489,6 +490,8 @@ class Standings:
             share, least = 1 - place.memory_mb / over.memory_mb, LEAST_GAIN
         elif cost == "speed" and place.answer_s and over.answer_s and a.cost.users == b.cost.users:
             share, least = over.answer_s / place.answer_s - 1, max(LEAST_GAIN, self.drift(a, b) + 1e-6)
+            if a.cost.unseen_drift or b.cost.unseen_drift:
+                least = max(least, _LEAST_GAIN_OF_AN_APP_S / place.answer_s)
         else:
             return None
         return share if round(share, 9) >= least else None

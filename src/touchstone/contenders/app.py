@@ -1,6 +1,7 @@
 """What all apps share: a function, a command or a web service, of which only the answer can be seen."""
 
 import time
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from threading import Lock
@@ -11,7 +12,8 @@ from touchstone.config import OWN_SERVER, ModelConfig
 from touchstone.contenders.base import Bench, Closing, Contender, Measured
 from touchstone.contenders.chat import watch_server
 from touchstone.contenders.servers import Search
-from touchstone.endpoint import Address, ModelFacts, Server, find_servers
+from touchstone.endpoint import Address, ModelFacts, Reply, Server, find_servers
+from touchstone.endpoint.events import split_reasoning
 from touchstone.endpoint.servers.generic import DEFAULT_MODEL
 from touchstone.endpoint.servers.mlx_lm import MlxLm
 from touchstone.errors import Refused
@@ -24,7 +26,7 @@ _LEAST_GAIN_OF_A_CACHE_S = 0.05
 
 
 class App(Contender):
-    """A kind of app needs `stored`, `own_processes` and `reply`, which sets the text and the three times
+    """A kind of app needs `stored`, `own_processes` and `_ask`, which sets the text and the three times
     `t_start`, `t_end` and `e2e_s`. One that starts a process does so before it calls this class's `open`.
 
     An app gets no warm-up, since a request may have side effects. Its first answer is cold instead.
@@ -89,12 +91,23 @@ class App(Contender):
             return APP_ALONE
         return processes.reason if isinstance(processes, Unmeasured) else None
 
+    @abstractmethod
+    def _ask(self, request: ChatRequest) -> Reply: ...
+
+    def reply(self, key: AnswerKey, request: ChatRequest) -> Reply:
+        """Reasoning that an app passes on from its model is no more a part of the answer than a model's is."""
+        reply = self._ask(request)
+        if (split := split_reasoning(reply.text)).answer != reply.text.lstrip():
+            reply.raw_text, reply.reasoning, reply.text = reply.text, split.reasoning, split.answer
+        return reply
+
     def answer(self, key: AnswerKey, request: ChatRequest, concurrency: int = 1) -> EvalResponse:
         """Without its tools or images a prompt is not asked. Without its other turns, a miss stays open."""
         if error := self._unsendable(request):
-            row = EvalResponse(**key._asdict(), ok=False, error=error, error_kind="unsendable")
-            return self._stamped(row, request)
+            return self._unasked(key, request, "unsendable", error)
         row = super().answer(key, request, concurrency)
+        if self.entry.server == OWN_SERVER and row.peak_rss_mb is None:
+            row.sys_used_mb = None  # or the whole machine's memory would stand in for the app's
         if not self.takes_conversation and (len(request.messages) > 1 or request.follow_ups):
             row.warnings += (TURNS_UNSENT,)
         if self._came_from_a_cache(request, row):
@@ -106,6 +119,9 @@ class App(Contender):
     def close(self, why: Closing) -> None:
         if self._behind and why != "broken_off":
             self._behind.unload()
+
+    def _unasked(self, key: AnswerKey, request: ChatRequest, kind: str, error: str) -> EvalResponse:
+        return self._stamped(EvalResponse(**key._asdict(), ok=False, error=error, error_kind=kind), request)
 
     def _came_from_a_cache(self, request: ChatRequest, row: EvalResponse) -> bool:
         """Repeats and variants send an app the same again, and its cache would then pass for speed."""

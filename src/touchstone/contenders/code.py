@@ -75,7 +75,7 @@ class OwnCode(App):
     def prepare(self, progress: Progress) -> None:
         self.entry.engine = self.engine
 
-    def reply(self, key: AnswerKey, request: ChatRequest) -> Reply:
+    def _ask(self, request: ChatRequest) -> Reply:
         t_start = time.time()
         called = self._call(request)
         if failure := called.failure:
@@ -217,10 +217,7 @@ class FunctionContender(_InProcesses):
                 self.watch_itself()
             return super().answer(key, request, concurrency)
         except Refused as refusal:
-            row = EvalResponse(
-                **key._asdict(), ok=False, error=refusal.message.english, error_kind="no_start"
-            )
-            return self._stamped(row, request)
+            return self._unasked(key, request, "no_start", refusal.message.english)
         finally:
             self._idle.append(self._in_use.pop(threading.get_ident()))
 

@@ -1,7 +1,6 @@
 """Where models are: what the flags, a config and a stored run say, and the servers that answer there."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from touchstone.bundle import Manifest, ModelEntry
-from touchstone.config import Config, Endpoint, ModelConfig, load_config
+from touchstone.config import VARIABLE, Config, Endpoint, ModelConfig, load_config
 from touchstone.endpoint import Address, Server, connect, find_model, find_servers
 from touchstone.endpoint.servers.builtin_ollama import BuiltinOllama
 from touchstone.engine import BuiltinModels
@@ -82,7 +81,7 @@ class ModelChoice:
 
     def key_variable_of(self, model: ModelConfig | None) -> str | None:
         if endpoint := self.endpoint_of(model):
-            variable = re.fullmatch(r"\$\{(\w+)\}", (endpoint.api_key or "").strip())
+            variable = VARIABLE.fullmatch((endpoint.api_key or "").strip())
             return variable[1] if variable else None
         return KEY_VARIABLE if self.url and os.environ.get(KEY_VARIABLE) else None
 

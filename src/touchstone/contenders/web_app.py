@@ -17,7 +17,6 @@ from touchstone.endpoint.app_request import WebService, address_of_app
 from touchstone.errors import Refused
 from touchstone.exchange import ChatRequest
 from touchstone.machine import ServerProcess, Unmeasured, find_server
-from touchstone.records import AnswerKey
 from touchstone.redaction import BLANK
 
 
@@ -81,7 +80,7 @@ class WebApp(App):
     def own_processes(self) -> ServerProcess | Unmeasured:
         return find_server(self._service.address.host, self._service.address.port)
 
-    def reply(self, key: AnswerKey, request: ChatRequest) -> Reply:
+    def _ask(self, request: ChatRequest) -> Reply:
         body = self._app.body_for(request.messages[-1].text, [turn.as_sent() for turn in request.messages])
         reply = self._service.post(body, self.bench.timeout_s)
         if reply.fault is None:  # the config is right, so from now on an error is that prompt's own

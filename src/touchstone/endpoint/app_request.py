@@ -17,7 +17,7 @@ from touchstone.endpoint.chat import CONNECT_TIMEOUT_S
 from touchstone.endpoint.http import NETWORK_ERRORS, describe, headers_for, json_object, open_connection
 from touchstone.endpoint.reply import Fault, FaultKind, Reply
 from touchstone.errors import Refused
-from touchstone.redaction import blanked, worth_hiding
+from touchstone.redaction import blanked, error_without_secrets, worth_hiding
 
 _MOST_BYTES = 4 << 20
 _KEYS_NAMED = 20
@@ -74,7 +74,8 @@ class WebService:
             reply.text, reply.finish_reason = text.encode(errors="replace").decode(), "stop"
         except _NoAnswer as failure:
             reply.fault = failure.fault
-            reply.fault.detail = self.address.redact(blanked(reply.fault.detail, self.secrets))
+            detail = self.address.redact(blanked(reply.fault.detail, self.secrets))
+            reply.fault.detail = error_without_secrets(detail)
             reply.fault.shorten()
         return reply
 

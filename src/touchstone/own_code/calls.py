@@ -10,7 +10,13 @@ from typing import IO, Any, Literal
 
 from touchstone.i18n import Message
 from touchstone.own_code.worker import LONGEST_TEXT
-from touchstone.redaction import blanked, is_no_word, secrets_in_environment, worth_hiding
+from touchstone.redaction import (
+    blanked,
+    error_without_secrets,
+    is_no_word,
+    secrets_in_environment,
+    worth_hiding,
+)
 
 FailureKind = Literal["crash", "hang", "exit", "wrong_type", "too_large"]
 
@@ -66,7 +72,7 @@ def called(outcome: Mapping[str, Any], returns: tuple[type, ...]) -> Called:
 
 def _value_or_failure(outcome: Mapping[str, Any], returns: tuple[type, ...]) -> Called:
     if "raised" in outcome:
-        return failed("crash", "own_code.raised", cause=storable(outcome["raised"])[:_LONGEST_CAUSE])
+        return failed("crash", "own_code.raised", cause=as_cause(outcome["raised"]))
     if "too_long" in outcome:
         return too_long()
     if not isinstance(value := outcome["value"], returns):
@@ -81,6 +87,10 @@ def storable(text: str, secrets: Iterable[str] = ()) -> str:
     """Text from the user's code, without the keys that it was given and without half characters."""
     known = worth_hiding([*filter(is_no_word, secrets), *secrets_in_environment()])
     return str(blanked(text.encode(errors="replace").decode(), known))
+
+
+def as_cause(raised: str) -> str:
+    return error_without_secrets(storable(raised))[:_LONGEST_CAUSE]
 
 
 def environment() -> dict[str, str]:
@@ -108,5 +118,5 @@ class LastWords:
     def text(self, secrets: Iterable[str] = ()) -> str:
         """The last lines of a process that has ended."""
         self._reader.join(_DRAIN_S)
-        lines = storable(self._kept.decode(errors="replace"), secrets).splitlines()
+        lines = error_without_secrets(storable(self._kept.decode(errors="replace"), secrets)).splitlines()
         return " | ".join([line.strip() for line in lines if line.strip()][-_LAST_LINES:])[-_LONGEST_CAUSE:]

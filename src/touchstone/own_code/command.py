@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import IO
 
 from touchstone.children import child_process
+from touchstone.config import VARIABLE
 from touchstone.errors import Refused
 from touchstone.own_code.calls import Called, LastWords, ended, environment, failed, hung, storable, too_long
 from touchstone.own_code.consent import NamedCode
 from touchstone.own_code.worker import LONGEST_TEXT
 from touchstone.redaction import command_without_secrets, secrets_in, secrets_in_command
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".pl", ".php", ".r", ".ps1", ".bat", ".cmd")
 _LARGEST_SCRIPT_BYTES = 1 << 20
 _LINGER_S = 1  # for a child such as `tee`, which passes on the end of the output after the command has gone
@@ -33,7 +33,9 @@ class Command:
 
     def __init__(self, code: NamedCode) -> None:
         self.code = code
-        self._words = [_VARIABLE.sub(_value_of, _at_home(word)) for word in _split(code.text)]
+        if "{{prompt}}" in _split(code.text):
+            raise Refused("own_code.prompt_as_argument", code=command_without_secrets(code.text))
+        self._words = [VARIABLE.sub(_value_of, _at_home(word)) for word in _split(code.text)]
         self._secrets = secrets_in_command(shlex.join(self._words))
         self._words[0] = self._program(self._words[0])
         self._runs: set[_CommandRun] = set()

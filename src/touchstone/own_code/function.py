@@ -16,7 +16,7 @@ from typing import IO, Any
 from touchstone.children import child_process, ending_descendants
 from touchstone.errors import Refused
 from touchstone.own_code import worker
-from touchstone.own_code.calls import Called, Failure, LastWords, called, ended, environment, hung, storable
+from touchstone.own_code.calls import Called, Failure, LastWords, as_cause, called, ended, environment, hung
 from touchstone.own_code.consent import NamedCode
 
 LOAD_TIMEOUT_S = 600  # an import may load a model or build an index
@@ -128,7 +128,7 @@ class FileFunction:
             )
         if "raised" in loaded:
             key = _HINTS.get(loaded["type"], "own_code.unloadable")
-            raise Refused(key, file=self.file, cause=storable(loaded["raised"]), python=python)
+            raise Refused(key, file=self.file, cause=as_cause(loaded["raised"]), python=python)
         if "functions" in loaded:
             key = "own_code.other_functions" if loaded["functions"] else "own_code.no_function"
             raise Refused(key, file=self.file, name=self.name, functions=loaded["functions"])

@@ -171,7 +171,7 @@ def _cell_card(
         speed=" ".join([figures.rate(cost["decode"]), *(f"({note})" for note in cost.notes("decode"))]),
         memory_mb=memory_mb,
         memory_kind=cost.memory_kind,
-        memory=figures.memory(memory_mb),
+        memory=figures.memory_of(cell, memory_mb),
         json_text=json.dumps(run_cell_json(cell), allow_nan=False) if listed else "",
         csv_json=json.dumps(cell_row(cell)) if listed else "",
         scored_on=str(cell.scored_on or ""),

@@ -10,6 +10,7 @@ from touchstone.analysis.scores import Basis
 from touchstone.analysis.units import as_range, written, written_range
 from touchstone.bundle import Host
 from touchstone.i18n import number, t
+from touchstone.records import APP_ALONE
 from touchstone.stats import Interval
 
 Format = Callable[[float | None], str]
@@ -22,6 +23,13 @@ count: Format = partial(written, unit="count")
 rate: Format = partial(written, unit="rate")
 seconds: Format = partial(written, unit="seconds")
 memory: Format = partial(written, unit="memory")
+
+
+def memory_of(cell: Cell, counted_mb: float | None) -> str:
+    """An app's own memory counts for nothing, since its model may be elsewhere. It needs at least that."""
+    is_alone = cell.cost.unmeasured_reason == APP_ALONE and cell.cost.peak_server_mb
+    return f"≥ {memory(cell.cost.peak_server_mb)}" if is_alone else memory(counted_mb)
+
 
 # By the keys of a comparison's rows. Their names are the catalogue's `term.<key>`.
 ROW_FORMATS: dict[str, Format] = {

@@ -158,7 +158,7 @@ def ranking_rows(standings: Standings, *, intervals: bool = True) -> list[list[s
     if standings.searches:
         table[t("search.prompts")] = lambda place: number(place.score.prompts if place.score else 0, ",")
     table[t(f"text.memory_{standings.memory_kind}")] = lambda place: (
-        figures.memory(place.memory_mb) + missed(place, "memory")
+        figures.memory_of(place.cell, place.memory_mb) + missed(place, "memory")
     )
     table[t("term.answer_time")] = lambda place: figures.seconds(place.answer_s)
     table["tok/s"] = lambda place: speed(place) + missed(place, "speed")
