@@ -56,10 +56,11 @@ def test_a_check_that_does_not_fit_is_refused_at_its_own_line_with_the_prompts_n
 @pytest.mark.parametrize(
     ("shared", "keys", "outcome"),
     [
-        (SHORT, {}, "ungraded"),
-        ({"type": "json"}, {}, "ungraded"),
+        (SHORT, {}, "right"),
+        ({"type": "json"}, {}, "right"),
+        (SHORT, {"reference": "An oak."}, "ungraded"),
         ({"type": "max_words", "value": 0}, {}, "wrong"),
-        (SHORT, {"format_strict": True}, "right"),
+        (SHORT, {"reference": "An oak.", "format_strict": True}, "right"),
         (SHORT, {"checks": [OAK]}, "right"),
         (OAK, {}, "right"),
         (OAK, {"reference": "An old oak."}, "ungraded"),
@@ -71,9 +72,7 @@ def test_they_make_an_answer_right_only_where_they_can_tell(work, server, shared
     work.write("pack.yaml", pack({"prompt": "A tree?", **keys}, checks=[shared], pass_mark=90))
     work.evaluate(server)
     assert outcomes(work.bundle) == [outcome]
-    assert ("stays open" in work.run("pack", "check", "pack.yaml").said) == (
-        outcome == "ungraded" or shared.get("value") == 0
-    )
+    assert ("stays open" in work.run("pack", "check", "pack.yaml").said) == (outcome == "ungraded")
 
 
 def test_diff_names_an_edited_shared_check(work, server):

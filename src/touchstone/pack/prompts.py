@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from touchstone.checks import AnyCheck, Attempt, Check, CheckResult
-from touchstone.checks.json_answers import Json, compiled, strict_json
+from touchstone.checks.json_answers import compiled, strict_json
 from touchstone.checks.labels import label_key
 from touchstone.checks.matching import fold
 from touchstone.documents import Id, Invalid, Items, JsonObject, Plain, Section, Steps, Text, as_list
@@ -225,8 +225,7 @@ class Prompt(Section):
     def has_check_of_content(self) -> bool:
         """Whether passing its checks makes an answer right. Otherwise they can only show it to be wrong.
 
-        A shared check is the same for every prompt, so it knows nothing of this one's reference, and one of
-        mere form is no sign that the form is all that matters.
+        A shared check is the same for every prompt, so it knows nothing of this one's reference.
         """
         shared = self.shared_checks
         own = self.checks[len(shared) :]
@@ -236,7 +235,7 @@ class Prompt(Section):
             own = [check for check in own if check.type != "no_tool_call"]
         if self.reference or self.green_flags:
             return any(not check.only_form for check in own) or any(check.decides for check in shared)
-        return bool(own) or any(not (check.only_form or isinstance(check, Json)) for check in shared)
+        return bool(own or shared)
 
     @property
     def tools(self) -> tuple[ScriptedTool, ...]:
