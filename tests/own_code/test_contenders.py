@@ -278,6 +278,18 @@ def test_a_key_that_only_the_app_knows_is_not_stored_with_its_error(work, model)
     assert not holds_key(work.path / "runs")
 
 
+def test_a_classifier_can_have_the_bare_text(work):
+    work.write(
+        "t.csv", "text,label\n" + "".join(f"{word} {n},{word}\n" for n in "abc" for word in ("spam", "ham"))
+    )
+    told, bare = ({"id": "cmd:cut -d' ' -f1", "label": label} for label in ("told", "bare"))
+    config = work.write("c.yaml", {"models": [told, bare | {"verbatim": True}]})
+    result = work.run("eval", "--pack", "t.csv", "-c", config, "--json").json
+    assert [cell["model"] for cell in result["cells"] if cell["checks_pct"] == 100] == ["bare"]
+    (warning,) = (found for found in result["warnings"] if found["code"] == "app_instructed")
+    assert warning["message"].startswith("told got each text")
+
+
 def test_an_apps_reasoning_is_no_answer(work):
     texts = ("<think>Oak? No.</think>Elm.", "<think>Oak, or", "Oak.")
     work.write(

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from touchstone.bundle import layout
+from touchstone.config import CALLABLE, COMMAND, FUNCTION
 from touchstone.errors import Refused
 from touchstone.pack import Pack, Prompt
 from touchstone.pack.loading import ONLY_TABLES
@@ -68,6 +69,7 @@ class ModelEntry(_Stored):
     http: dict[str, Any] | None = None  # an app's `url`, `answer`, and `body` with its keys blank
     server: str | None = None  # the model server that the user names behind an app, or "self"
     folder: str | None = None  # where a function or a command ran
+    verbatim: bool = False  # an app that is told no labels or fields
     extra_body: dict[str, Any] = Field(default_factory=dict)
     sampling: dict[str, Any] = Field(default_factory=dict)  # what it overrides of the pack's
     reasoning_headroom_tokens: int = 0
@@ -100,7 +102,7 @@ class ModelEntry(_Stored):
     @property
     def is_app(self) -> bool:
         """Whether it is a function, a command or an HTTP app."""
-        return bool(self.http) or (not self.base_url and self.id.startswith(("py:", "cmd:", "callable:")))
+        return bool(self.http) or (not self.base_url and self.id.startswith((FUNCTION, COMMAND, CALLABLE)))
 
     @property
     def url(self) -> str | None:

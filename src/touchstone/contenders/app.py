@@ -47,7 +47,7 @@ class App(Contender):
             raise Refused("config.not_for_an_app", model=model.label, names=unused)
         if model.server not in (None, OWN_SERVER):
             Address.parse(model.server or "")  # refuses what is no address
-        return super().stated_by(model) | {"server": model.server}
+        return super().stated_by(model) | {"server": model.server, "verbatim": model.verbatim}
 
     def find_again(self, search: Search) -> None:
         if model := search.choice.labelled(self.entry.label):

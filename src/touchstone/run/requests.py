@@ -36,7 +36,8 @@ class Requests:
     def of(self, key: AnswerKey) -> ChatRequest:
         prompt = self.pack.prompts[key.prompt_id]
         variant = self.pack.variants[key.variant]
-        *_, task = prompt.as_sent(variant.system_prompt)
+        entry = self.manifest.model(key.model)
+        *_, task = prompt.turns if entry.verbatim else prompt.as_sent(variant.system_prompt)
         messages = [ChatMessage("system", variant.system_prompt)] if variant.system_prompt else []
         messages += as_messages(prompt.before_task)
         shown = [
@@ -51,7 +52,7 @@ class Requests:
         choice = {"tool_choice": prompt.tool_choice} if prompt.tool_choice and prompt.tools else {}
         return ChatRequest(
             tuple(messages),
-            self.manifest.sampling_for(self.manifest.model(key.model), prompt, key.repeat) | choice,
+            self.manifest.sampling_for(entry, prompt, key.repeat) | choice,
             tools=tuple(prompt.tools),
             response_format=_as_sent(variant.format_for(prompt)),
             follow_ups=tuple(prompt.follow_ups),
