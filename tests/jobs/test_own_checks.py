@@ -168,6 +168,14 @@ def test_an_edit_while_it_runs_leaves_no_result_of_the_code_from_before(work, se
     assert outcomes() == ["wrong"] * 4
 
 
+def test_a_reference_that_is_edited_in_the_pack_is_not_passed_over(work, server):
+    start(work, server, "ok = lambda answer, row: answer == row['label']", table=LABELLED)
+    stored = (work.bundle / "pack.yaml").read_text()
+    again(work, "--pack", work.write("worded.yaml", stored.replace("Mail", "Letter")))
+    edited = work.write("edited.yaml", stored.replace("value: spam", "value: ham", 1))
+    assert "was edited in the pack" in again(work, "--pack", edited, to="late", code=2).said
+
+
 def test_a_run_made_without_it_keeps_no_private_cell_and_reads_its_table_again(work, server):
     start(work, server, check=False)
     again(work)

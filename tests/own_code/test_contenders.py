@@ -181,6 +181,18 @@ def test_a_run_goes_on_from_another_folder_and_tells_of_mended_code(work, tmp_pa
     elsewhere.run("diff", work.bundle, "new")
 
 
+def test_a_mark_is_kept_where_an_app_answers_as_before(work, monkeypatch):
+    monkeypatch.chdir(work.path)
+    first = touchstone.evaluate("pack.yaml", {"app": lambda _: "Same."})
+    for answer in touchstone.review(first, to_the_end=True):
+        answer.mark(True)
+    changed = {"app": lambda messages: "Same." if messages[-1]["content"] == "one" else "Other."}
+    second = touchstone.evaluate(models=changed, from_run=first, run_dir="runs/run")
+    touchstone.evaluate(resume=second)
+    assert [row["prompt_id"] for row in work.rows("overrides")] == ["P0"]
+    assert next(second.answers()).outcome == "right"
+
+
 def test_a_flag_names_the_code_of_this_folder_and_not_the_earlier_runs(work, tmp_path_factory):
     evaluate(work, "--model", FUNCTION)
     checkout = Workspace(tmp_path_factory.mktemp("checkout"))

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from touchstone.analysis.verdict import some
 from touchstone.bundle import Bundle
 from touchstone.bundle.own_checks import stored_rows
+from touchstone.checks.function import DERIVED_TYPES
 from touchstone.errors import Refused
-from touchstone.pack import Pack
+from touchstone.pack import Pack, Prompt
 from touchstone.pack.origin import ImportOptions, TableOrigin
 from touchstone.records import TableRow
 from touchstone.run.plan import EvalPlan
@@ -36,7 +38,10 @@ def table_rows(spec: EvalSpec, planned: EvalPlan, earlier: Bundle | None) -> Map
     kept = stored_rows(earlier.path) if earlier and earlier.manifest.pack_id == pack.id else {}
     is_a_pack = spec.pack is not None and spec.pack.table is None
     if is_a_pack or kept.keys() >= set(ids) or earlier is None:
-        return {id_: kept[id_] for id_ in ids if id_ in kept}
+        rows = {id_: kept[id_] for id_ in ids if id_ in kept}
+        if earlier and earlier.pack and (edited := _expecting_another(earlier.pack, pack, rows)):
+            raise Refused("function.reference_edited", prompts=some(edited))
+        return rows
     if table is None and not earlier.manifest.is_of_a_table:
         return {}
     if table is None and manifest.pack_path:  # an earlier release kept only its name
@@ -50,6 +55,16 @@ def table_rows(spec: EvalSpec, planned: EvalPlan, earlier: Bundle | None) -> Map
         command=spec.command(*flags, *(table.flags if table else ())),
         pack=earlier.path / "pack.yaml",
     )
+
+
+def _expecting_another(old: Pack, new: Pack, rows: Mapping[str, TableRow]) -> list[str]:
+    """The prompts whose reference was edited in the pack, which their rows know nothing of."""
+
+    def expected(prompt: Prompt) -> list[object]:
+        return [prompt.reference, *(c.material for c in prompt.written_checks if c.type in DERIVED_TYPES)]
+
+    both = (id_ for id_, row in rows.items() if row.expected and id_ in old.prompts)
+    return [id_ for id_ in both if expected(old.prompts[id_]) != expected(new.prompts[id_])]
 
 
 def _read_again(table: TableOrigin, held: Pack, ids: Sequence[str]) -> dict[str, TableRow] | None:

@@ -66,6 +66,7 @@ class EvalJob:
             failures = [self._ask(writer, progress)]
             store_check_results(writer, self._plan.pack, self._own_checks, progress)
             if self._plan.source:
+                self._plan.source.copy_marks_of_apps(writer)
                 copy_judging(self._plan.source.bundle, writer)
             if self._judge and not self.lineup.manifest.search:  # which judges round by round
                 from touchstone.jobs.judging import judge_after_eval  # an eval alone stays small without it

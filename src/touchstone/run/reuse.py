@@ -137,6 +137,15 @@ class EarlierRun:
                 row.machine = manifest.host.machine
                 writer.append(row)
 
+    def copy_marks_of_apps(self, writer: BundleWriter) -> None:
+        """An app is asked again, and a person's score holds where it has given the same answer."""
+        apps = {entry.label for entry in self.manifest.models if entry.is_app}
+        if not (marked := {given.key for given in self.bundle.overrides if given.model in apps}):
+            return
+        new, before = read_bundle(writer.path), self.bundle.answers
+        unmarked = (marked & new.answers.keys() & before.keys()) - {given.key for given in new.overrides}
+        self._copy_overrides({k: k for k in unmarked if new.answers[k].sha256 == before[k].sha256}, writer)
+
     def _copy_overrides(self, matches: Mapping[AnswerKey, AnswerKey], writer: BundleWriter) -> None:
         renamed = {old: new for new, old in matches.items()} | {k: k for k in matches if matches[k] == k}
         for override in self.bundle.overrides:
