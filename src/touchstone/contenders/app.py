@@ -95,7 +95,7 @@ class App(Contender):
     def _ask(self, request: ChatRequest) -> Reply: ...
 
     def reply(self, key: AnswerKey, request: ChatRequest) -> Reply:
-        """Reasoning that an app passes on from its model is no more a part of the answer than a model's is."""
+        """Reasoning that an app passes on from its model is no part of its answer."""
         reply = self._ask(request)
         if (split := split_reasoning(reply.text)).answer != reply.text.lstrip():
             reply.raw_text, reply.reasoning, reply.text = reply.text, split.reasoning, split.answer

@@ -106,7 +106,7 @@ def _settled(value: Any, run: Callable[[Any], Any]) -> Any:
     if isinstance(shape, tuple) and set(shape) <= {1} and hasattr(value, "item"):  # of NumPy or PyTorch
         return value.item()
     is_exact = isinstance(value, numbers.Number) and not isinstance(value, (int, float, complex))
-    return float(value) if is_exact else value  # type: ignore[arg-type]
+    return float(value) if is_exact else value
 
 
 def _is_installed(file: str) -> bool:
