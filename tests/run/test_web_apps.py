@@ -185,6 +185,16 @@ def test_a_resume_asks_what_is_missing_and_a_new_run_asks_everything_again(work,
     work.run("diff", "runs/run", "runs/new")
 
 
+@pytest.mark.parametrize("flags", [[], ["-c", "c.yaml"]])
+def test_a_mended_config_counts_where_the_app_is_to_answer_everything(work, app, flags):
+    evaluate(work, described(app, answer="text"), flags=["--only=P0"], code=1)
+    work.write("c.yaml", {"models": [described(app)]})
+    work.run("eval", "--resume=runs/run", *flags)
+    work.write("c.yaml", {"models": [described(app, body={"q": "{{prompt}}", "top_k": 5})]})
+    work.run("eval", "--from=runs/run", *flags)
+    assert sent(app) == [{"q": "oak"}, {"q": "oak"}, {"q": "oak", "top_k": 5}]
+
+
 def test_the_url_of_an_imported_run_is_never_called(work, app):
     app.routes["/v1/ask/"] = lambda body: error(500)
     evaluate(work, described(app, server=app.url), flags=["--only=P0"], code=1)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from touchstone.bundle import Bundle, Manifest, ModelEntry, layout
 from touchstone.bundle.images import stored_name
 from touchstone.bundle.manifest import PlannedJudge
+from touchstone.config import shown_id
 from touchstone.contenders.base import Contender
 from touchstone.contenders.kinds import ServedModel, contender_again, contender_of
-from touchstone.contenders.servers import Search, Servers, bare_model
+from touchstone.contenders.servers import ModelChoice, Search, Servers, bare_model, stored_choice
 from touchstone.errors import Refused
 from touchstone.exchange import Image
 from touchstone.pack import Pack
@@ -226,6 +227,8 @@ def _resumed(
     refuse_flags({"--run-dir": spec.run_dir and spec.run_dir.resolve() != bundle_dir.resolve()})
     if pack.sha256 != manifest.pack_sha256 or not set(manifest.variants) <= set(pack.variants):
         raise Refused("run.pack_edited", path=bundle_dir / layout.PACK, run=bundle_dir)
+    done = {key for key, answer in run.bundle.answers.items() if answer.is_done}
+    manifest = _with_apps_of_today(manifest, spec.choice, but={key.model for key in done})
     stored = Requests(manifest, pack, _images(pack, manifest.only, None, run.images))
     if spec.search and not manifest.search:
         raise Refused("search.not_a_search", path=bundle_dir)
@@ -234,9 +237,9 @@ def _resumed(
 
         wanted = search_plan.as_resumed(wanted, spec, manifest.search, pack)
     refuse_another_meaning(bundle_dir, manifest, list(resume_changes(spec, stored, wanted)), spec.arguments)
-    done = {key for key, answer in run.bundle.answers.items() if answer.is_done}
     unfinished = {key.model for key in stored.planned() if key not in done or manifest.search}
     lineup = Lineup.resumed(bundle_dir, manifest, unfinished, spec.choice, servers)
+    lineup = replace(lineup, resumes=run.manifest)
     if not spec.same_model:
         _refuse_unproven_moves(spec, run, lineup)
     changed = {name: value for name, value in spec.settings.items() if SETTINGS[name].may_change}
@@ -276,7 +279,7 @@ def _derived_lineup(bundle_dir: Path, wanted: Requests, earlier: EarlierRun, sea
         ids = dict.fromkeys(entry.id for entry in old.models)
         served = [ServedModel.named(bare_model(id_), search) for id_ in ids]
         return Lineup.of(bundle_dir, wanted.manifest, served)
-    manifest = _with_models_of(old, wanted.manifest, choice.models)
+    manifest = _with_apps_of_today(_with_models_of(old, wanted.manifest, choice.models), choice)
     requests = replace(wanted, manifest=manifest)
     reusable = earlier.matches(requests, planned := requests.planned())
     unfinished = {key.model for key in planned if key not in reusable or manifest.search}
@@ -285,6 +288,17 @@ def _derived_lineup(bundle_dir: Path, wanted: Requests, earlier: EarlierRun, sea
     contenders = _found_again(manifest, unfinished, search)
     known = {name for entry in manifest.models for name in _names_of(entry)}
     return Lineup.of(bundle_dir, manifest, [*contenders, *joining(search, known)])
+
+
+def _with_apps_of_today(manifest: Manifest, choice: ModelChoice, but: Container[str] = ()) -> Manifest:
+    """An app that is to answer everything is asked as its config now says, which may have been mended."""
+    manifest = manifest.model_copy(deep=True)
+    for entry in (entry for entry in manifest.trusted_models if entry.is_app and entry.label not in but):
+        model = choice.labelled(entry.label) or stored_choice(manifest).labelled(entry.label)
+        if model and shown_id(model.id) == entry.id and bool(model.http) == bool(entry.http):
+            for name, value in contender_of(entry).stated_by(model).items():
+                setattr(entry, name, value)
+    return manifest
 
 
 def _names_of(entry: ModelEntry) -> set[str]:

@@ -109,6 +109,8 @@ def _questions(judgement: Judgement) -> Iterator[str]:
 
 def _timings(response: EvalResponse) -> list[str]:
     parts = [figures.rate(response.decode_tps), f"TTFT {figures.seconds(response.ttft_s)}"]
+    if response.ttft_s is None and response.e2e_s:  # an app is timed only to its whole answer
+        parts = [f"{t('result.total')} {figures.seconds(response.e2e_s)}"]
     if (response.concurrency or 1) > 1:
         parts.append(t("term.under_load", n=response.concurrency))
     if response.reused_from:
