@@ -1,6 +1,8 @@
 """Logs of chats as packs."""
 
 import base64
+import csv
+import io
 import json
 import random
 
@@ -47,6 +49,14 @@ def packed(text):
     return base64.b64encode(text.encode()).decode()
 
 
+def as_pandas_saves(records):
+    out = io.StringIO()
+    writer = csv.DictWriter(out, list({key: None for record in records for key in record}))
+    writer.writeheader()
+    writer.writerows(records)
+    return out.getvalue()
+
+
 FORMS = {
     "messages": [{"model": "m", "messages": [*ASKED, CALL], "tools": TOOLS[:1]}],
     "sharegpt": [
@@ -76,6 +86,8 @@ FORMS = {
         {"custom_id": "a", "method": "POST", "body": REQUEST},
         {"custom_id": "a", "response": {"status_code": 200, "body": completion(CALL)}, "error": None},
     ],
+    "trace": [{"model": "m", "input": {"messages": ASKED, "tools": TOOLS[:1]}, "output": CALL}],
+    "completion": [{"model": "m", "prompt": ASKED, "tools": TOOLS[:1], "completion": [CALL]}],
     "stored": [REQUEST | completion(CALL)],
     "ollama": [{"request": REQUEST, "response": {"message": NATIVE, "done": True}}],
     "ollama stream": [
@@ -100,9 +112,11 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("as_an_array", [False, True])
-def test_every_form_gives_the_same_prompt(form, as_an_array):
-    table = converted(json.dumps(FORMS[form]), "t.json") if as_an_array else converted(FORMS[form])
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json", "t.csv"])
+def test_every_form_gives_the_same_prompt(form, name):
+    table = converted(
+        {"t.jsonl": jsonl, "t.json": json.dumps, "t.csv": as_pandas_saves}[name](FORMS[form]), name
+    )
     (prompt,) = table.pack.prompts.values()
     assert (prompt.as_sent(), [tool.as_sent() for tool in prompt.tools]) == (ASKED, TOOLS[:1])
     assert (prompt.checks[0].name, prompt.checks[0].arguments) == ("weather", {"city": "Oslo"})
@@ -250,3 +264,113 @@ def test_a_damaged_log_is_read_or_refused():
             refusals.append(refusal.message.english)
     assert [words for words in refusals if "t.jsonl" not in words] == []
     assert read > 50
+
+
+def chat(asked, reply, **more):
+    return {"messages": [said("system", "Sortiere."), said("user", asked), said("assistant", reply)], **more}
+
+
+@pytest.mark.parametrize("where", [0, 2, 4])
+@pytest.mark.parametrize(
+    "torn", [b'{"messages": [{"role": "user", "content": "Gr\xc3', b"INFO started", b"null"]
+)
+def test_a_torn_line_costs_only_itself(where, torn):
+    lines = [json.dumps(chat(f"Grüße {n}", "Schön."), ensure_ascii=False).encode() for n in range(4)]
+    table = converted(b"\n".join([*lines[:where], torn, *lines[where:]]), "t.jsonl")
+    assert [prompt.task for prompt in table.pack.prompts.values()] == [f"Grüße {n}" for n in range(4)]
+    assert f"line {where + 1}: The line is left out" in warned(table)
+
+
+def test_a_databases_id_beside_the_records_own_is_no_fault():
+    assert len(prompts([chat("Hallo", "Schön.", id="a", _id={"$oid": "1"})])) == 1
+
+
+@pytest.mark.parametrize("reply", ["", None, "<think>Hm.</think>"])
+def test_a_chat_without_its_reply_is_left_out_of_a_log(reply):
+    table = converted([chat("Eins", "Schön."), chat("Zwei", reply)])
+    assert (list(table.pack.prompts), table.pack.untried_pct) == (["P1"], 0)
+    assert "line 2: The chat is left out: the request failed or got no reply" in warned(table)
+
+
+def test_a_request_may_hold_its_own_reply():
+    asked = [said("user", "Greet me."), said("assistant", "Good morning to you.")]
+    assert prompts([pair(asked, "Good morning to you.")])[0].as_sent() == asked[:1]
+
+
+def test_only_chats_that_were_answered_count_as_untried():
+    embedding = {"request": {"model": "e", "input": "Hello"}, "response": {"data": [{"embedding": [1]}]}}
+    undefined = pair("Ring.", calling(("ring", {})))
+    table = converted([pair("Greet me.", "Good morning."), embedding, {"path": "/health"}, undefined])
+    assert table.pack.untried_pct == 50
+    assert "line 2: 2 chats from here on are left out: the record holds no chat" in warned(table)
+
+
+def test_a_refusal_among_labels_is_neither_a_label_nor_told():
+    log = [chat(f"Ticket {n}", ["billing", "bug"][n % 2]) for n in range(12)]
+    log += [chat(f"Spam {n}", "I'm sorry, but I can't help with that.") for n in range(3)]
+    log.append(chat("Both", "This could be billing or a bug, depending on what the customer means."))
+    (category,) = converted(log).pack.categories
+    assert [[check.type for check in p.checks] for p in category.prompts] == [["label"]] * 12 + [[]] * 4
+    assert category.prompts[0].labels == ["billing", "bug"]
+
+
+def test_a_logged_model_makes_a_category_and_a_date_does_not():
+    log = [
+        pair(f"Ticket {n}", ["billing", "bug"][n % 2], f"Today is 2025-03-1{n % 4}. Sort.", model=model)
+        for n, model in enumerate(["mini"] * 10 + ["large"] * 2)
+    ]
+    pack = converted(log).pack
+    assert {c.id: len(c.prompts) for c in pack.categories} == {"mini": 10, "large": 2}
+    assert {check.type for prompt in pack.prompts.values() for check in prompt.checks} == {"label"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("```json\n%s\n```", "right"), ("Sure! Here it is: %s", "wrong")]
+)
+def test_json_that_a_program_read_must_stand_alone(text, expected):
+    assert outcome(pair("Order 7 broke.", '{"order": 7}'), text % '{"order": 7}') == expected
+
+
+def test_a_growing_chat_may_keep_its_id():
+    turns = [turn for n in range(3) for turn in (said("user", f"Go on {n}"), said("assistant", "It rains."))]
+    log = [{"id": "chat", "messages": turns[:end]} for end in (2, 4, 6)]
+    assert [prompt.task for prompt in prompts(log)] == ["Go on 0", "Go on 1", "Go on 2"]
+
+
+def test_joined_files_and_lines_of_bare_turns_lose_no_chat():
+    parts = ["\ufeff" + jsonl([chat(f"Nr. {n}", "Schön.")["messages"]]) for n in range(3)]
+    table = converted("".join(parts), "t.jsonl")
+    assert (len(table.pack.prompts), table.pack.current_model, table.warnings) == (3, "logged", [])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"message": "Hello"},
+        {"status": "failed"},
+        {"subject": "Hi", "body": "Dear Ada"},
+        {"issue_key": "PLATFORM-12345"},
+    ],
+)
+@pytest.mark.parametrize("written", [json.dumps, dict])
+def test_a_reply_in_json_is_not_taken_for_a_servers_body(reply, written):
+    record = {"model": "m", "messages": [said("user", "See PLATFORM-12345.")], "response": written(reply)}
+    (prompt,) = prompts([record])
+    assert (prompt.task, json.loads(prompt.given_answers["m"].text)) == ("See PLATFORM-12345.", reply)
+
+
+@pytest.mark.parametrize("key", ["text", "answer"])
+def test_a_copy_of_the_reply_is_neither_sent_nor_taken_as_right(key):
+    (prompt,) = prompts([chat("Hallo", "Schön, dass du da bist.", **{key: "Schön, dass du da bist. "})])
+    assert (prompt.task, prompt.reference) == ("Hallo", None)
+
+
+def test_a_pasted_key_is_blanked_and_a_name_is_not():
+    asked = "Does sk-learn-is-a-library-for-python take\n%s?"
+    assert prompts([chat(asked % "sk-proj-a1B2c3D4e5F6g7H8i9J0k1L2", "Nein.")])[0].task == asked % "***"
+
+
+def test_a_few_replies_among_tasks_make_no_log():
+    tasks = [{"messages": [said("user", f"What is {n} + 1?")]} for n in range(3)]
+    pack = converted([*tasks, chat("What is 5 + 5?", "10")]).pack
+    assert (len(pack.prompts), pack.current_model, pack.prompts["P4"].reference) == (4, None, "10")

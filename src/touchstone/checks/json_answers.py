@@ -27,6 +27,11 @@ def _refuse_constant(name: str) -> NoReturn:
 _decoder = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
+def unfenced(text: str) -> str:
+    fenced = _FENCE.fullmatch(text := text.strip())
+    return fenced[1].strip() if fenced else text
+
+
 def strict_json(text: str) -> Any:
     """Raises `ValueError` for all that is not JSON, NaN included."""
     try:
@@ -92,9 +97,7 @@ class Json(Check):
         return compiled(self.json_schema, "schema") if self.json_schema else None
 
     def run(self, attempt: Attempt) -> CheckResult:
-        text = attempt.text.strip()
-        if fenced := _FENCE.fullmatch(text):
-            text = fenced[1].strip()
+        text = unfenced(attempt.text)
         try:
             value = strict_json(text)
         except ValueError as error:

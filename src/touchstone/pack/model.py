@@ -59,6 +59,7 @@ class Pack(Section):
     checks: Items[AnyCheck] = Field(default_factory=list)
     current_model: Id | None = None  # whose given answers are those of the model that the user has now
     checks_from_log: bool = False  # the checks were made of those answers, so passing one is agreeing
+    untried_pct: float = Field(default=0, ge=0, le=100)  # of that log's requests, which the pack lacks
     categories: Items[Category] = Field(min_length=1)
 
     _text: str = PrivateAttr(default="")

@@ -20,6 +20,7 @@ from touchstone.pack.origin import ImportOptions
 from touchstone.tables import parquet
 from touchstone.tables.headings import Headings, letters
 from touchstone.tables.log_records import chat_key, request_in
+from touchstone.tables.log_turns import is_a_chat
 from touchstone.tables.promptfoo import read_promptfoo
 from touchstone.tables.sheets import (
     HEADER_WITHIN_ROWS,
@@ -30,6 +31,7 @@ from touchstone.tables.sheets import (
     StoredTruth,
     TableFile,
     TableSheet,
+    at,
     refusal_at,
 )
 from touchstone.tables.squad import holds_questions, mark_unanswerable, questions_in
@@ -37,8 +39,9 @@ from touchstone.tables.squad import holds_questions, mark_unanswerable, question
 # Any other encoding is rare, and a short table may only look like it.
 _SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\x1f"  # a separator that never occurs
-_GAP = re.compile(r"\s*")
+_GAP = re.compile(r"[\s\ufeff]*")  # files that were joined may each have had a byte order mark
 _FENCED = re.compile(r"\s*+```\w*+[ \t]*+(?P<table>\r?\n.*\n)```\s*+", re.DOTALL)  # as a chat gives it
+_BEYOND_ASCII = bytes(range(0x80, 0x100))
 _HALF_A_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -114,11 +117,36 @@ def _json_values(sheet: TableSheet, text: str) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", start, end)
 
 
+def _as_a_record(value: Any) -> Any:
+    """A line may be a chat's turns and nothing else."""
+    return {"messages": value} if is_a_chat(value) else value
+
+
+def _is_logged(record: Any) -> bool:
+    return isinstance(record, dict) and bool(chat_key(record) or request_in(record) is not None)
+
+
+def _lines_of_a_log(sheet: TableSheet, text: str) -> list[tuple[int, Any]] | None:
+    """Returns the whole records if most lines are a log's. A writer that is killed leaves a torn one."""
+    whole, torn = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            values = [_as_a_record(value) for _, value in _json_values(sheet, line)]
+        except Refused:
+            values = [None]
+        whole += [(number, value) for value in values if isinstance(value, dict)]
+        torn += [number] * any(not isinstance(value, dict) for value in values)
+    if not 0 < len(torn) <= len(whole) or not any(_is_logged(value) for _, value in whole):
+        return None
+    sheet.warnings.append(at(sheet.place(torn[0]), "logs.torn", n=len(torn)))
+    return whole
+
+
 def _records(value: Any, headings: Headings) -> list[Any] | None:
     """Returns a JSON document's rows: an array, or the longest array of objects under one of its keys."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
-    if holds_questions(value) or chat_key(value) or request_in(value) is not None:
+    if holds_questions(value) or _is_logged(value):
         return None
     if any(headings.gives_a_prompt([key]) for key, inner in value.items() if isinstance(inner, str)):
         return None
@@ -134,6 +162,8 @@ def _add_record(file: TableFile, sheet: TableSheet, keys: dict[str, str], number
     for key in getattr(record, "given", None) or record:
         name, value = key if key.startswith("__") else letters(key), record[key]
         if name in cells:
+            if key != keys[name] and _is_logged(record):  # a database writes `_id` beside `id`
+                continue
             raise refusal_at(sheet.place(number), "tables.repeated_json_key", key=key)
         keys.setdefault(name, key)
         cells[name] = (
@@ -148,7 +178,7 @@ def _add_records(
     file: TableFile, sheet: TableSheet, keys: dict[str, str], records: Iterable[tuple[int, Any]]
 ) -> None:
     for number, record in records:
-        for question in questions_in(record):
+        for question in questions_in(_as_a_record(record)):
             _add_record(file, sheet, keys, number, question)
 
 
@@ -161,7 +191,19 @@ def _with_header(sheet: TableSheet, keys: dict[str, str]) -> TableSheet:
 def _read_json(file: TableFile, text: str, headings: Headings) -> TableSheet:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     sheet = TableSheet(file.name, [], keyed=True)
-    first = list(islice(values := _json_values(sheet, text), 2))
+    try:
+        return _json_sheet(file, sheet, _json_values(sheet, text), headings)
+    except Refused:
+        sheet.rows.clear()
+        if not (whole := _lines_of_a_log(sheet, text)):
+            raise
+    return _json_sheet(file, sheet, iter(whole), headings)
+
+
+def _json_sheet(
+    file: TableFile, sheet: TableSheet, values: Iterator[tuple[int, Any]], headings: Headings
+) -> TableSheet:
+    first = list(islice(values, 2))
     if len(first) == 1 and (entries := _records(first[0][1], headings)) is not None:
         first, sheet = list(enumerate(entries, 1)), TableSheet(file.name, [], counted_in="entry", keyed=True)
     keys: dict[str, str] = {}
@@ -204,9 +246,12 @@ def is_promptfoo(name: str) -> bool:
 
 
 def _read_text(file: TableFile, options: ImportOptions) -> TableSheet:
-    text, warnings = decode(file.data, file.name)
+    kind, data = TABLE_FORMATS[_suffix(file.name)], file.data
+    if kind == "json" and b"\0" not in data[:4]:
+        # Only a torn line ends beyond ASCII, and half a letter there would pass for another encoding.
+        data = b"\n".join(line.rstrip(_BEYOND_ASCII) for line in data.split(b"\n"))
+    text, warnings = decode(data, file.name)
     text = fenced["table"] if (fenced := _FENCED.fullmatch(text)) else text
-    kind = TABLE_FORMATS[_suffix(file.name)]
     if kind == "promptfoo":
         sheet = read_promptfoo(file, text, options.template)
     else:

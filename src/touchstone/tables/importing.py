@@ -137,7 +137,8 @@ def _with_prompts(name: str, tables: list[SheetColumns], warnings: list[Message]
 
 def _entries(readers: list[SheetReader], options: ImportOptions) -> list[Entry]:
     rows = [(reader, row) for reader in readers for row in reader.rows]
-    fallback = {reader: reader.table.sheet.name or "" if len(readers) > 1 else "" for reader in readers}
+    are_several = len({reader.table.sheet.name for reader in readers}) > 1
+    fallback = {reader: reader.table.sheet.name or "" if are_several else "" for reader in readers}
     categories = [reader.category(row) or fallback[reader] for reader, row in rows]
     limit, evenly = options.limit, options.evenly
     groups: dict[tuple[str, str], list[int]] = {}
@@ -340,7 +341,8 @@ def _convert(
     beside = [*dict.fromkeys(n for table in tables for n in around_the_question(table))]
     origin = TableOrigin(str(Path(name).absolute()), options, rows, beside if options.template else None)
     head = {"id": pack_id, "version": 1, "language": language, "pass_mark": PASS_MARK}
-    head |= {"current_model": log.current} if log and log.current else {}
+    if log and log.current:
+        head |= {"current_model": log.current} | ({"untried_pct": log.untried_pct} if log.untried_pct else {})
     pack = _pack(name, origin, head, entries, warnings)
     if drop_unmet_checks([entry.values for entry in entries], pack):
         pack = _pack(name, origin, head, entries, [])

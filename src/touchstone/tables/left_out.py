@@ -251,13 +251,17 @@ def _holding_the_answers(table: SheetColumns, wordy: list[int]) -> list[int]:
     return [i for i in texts if mostly_stand_in([(answer, str(row.cell(i))) for answer, row in answers])]
 
 
-def left_out(table: SheetColumns) -> Iterator[Message]:
+def rows_left_out(table: SheetColumns) -> Iterator[Message]:
     place = table.sheet.place(table.header.number)
     if titles := [row for row in table.titles if letters(row.cells[0]) != "sep"]:
         yield at(place, "tables.rows_above_header", n=len(titles))
     if sections := table.sections:
         yield at(table.sheet.place(sections[0].number), "tables.section_rows", n=len(sections))
-    unread = []
+
+
+def left_out(table: SheetColumns) -> Iterator[Message]:
+    yield from rows_left_out(table)
+    place, unread = table.sheet.place(table.header.number), []
     for index in table.guessed("ignore"):
         name = table.names[index]
         if not (texts := list(map(str, table.filled(index)))):

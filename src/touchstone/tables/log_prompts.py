@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from touchstone.checks.function import DERIVED_TYPES
 from touchstone.documents import listed
 from touchstone.pack import Pack
 from touchstone.pack.turns import MadeCall
@@ -10,8 +11,6 @@ from touchstone.tables.columns import SheetColumns
 from touchstone.tables.fields import fields_check
 from touchstone.tables.log_records import LoggedExchange
 from touchstone.tables.logs import LoggedRow, given_answer, json_reply
-
-_OF_A_TEXT = ("fields", "answer", "label")  # the checks that a reply in text can give
 
 
 def _labels_in(schema: Any) -> dict[str, list[str]]:
@@ -38,12 +37,14 @@ def _add_checks(values: dict[str, Any], exchange: LoggedExchange, *, is_right: b
     own = [check for check in values["checks"] if check["type"] == "fields"]
     if (value := json_reply(reply.text)) not in (None, {}) and (values["verbatim"] or not own):
         own = [fields_check(value, "\n".join(turn.text for turn in exchange.turns))]
-        others = [check for check in values["checks"] if check["type"] not in _OF_A_TEXT]
+        others = [check for check in values["checks"] if check["type"] not in DERIVED_TYPES]
         labels = values.get("labels") if isinstance(values.get("labels"), dict) else None
         values["labels"] = (labels or {}) | _labels_in(exchange.settings.get("response_format"))
         values["reference"], values["checks"] = json.dumps(value, ensure_ascii=False), [*own, *others]
     for check in () if is_right else own:
         check["logged"] = True
+    if own and value is not None and not is_right:  # the program that read it would fail on words around it
+        values["checks"].append({"type": "json"})
     if "tools" in exchange.settings:
         values["checks"].append({"type": "no_tool_call"})
 
@@ -68,7 +69,7 @@ def add_exchange(values: dict[str, Any], row: LoggedRow, table: SheetColumns) ->
 
 def _keep_from_the_judge(values: dict[str, Any]) -> None:
     """A judge that saw the logged reply as the reference would favour it, so only a check has one."""
-    if values["from_log"] and not any(c["type"] in (*_OF_A_TEXT, "tool_call") for c in values["checks"]):
+    if values["from_log"] and not any(c["type"] in (*DERIVED_TYPES, "tool_call") for c in values["checks"]):
         values["reference"] = ""
 
 
@@ -78,8 +79,12 @@ def drop_unmet_checks(prompts: list[dict[str, Any]], pack: Pack) -> bool:
     for values in (values for values in prompts if values.get("from_log")):
         prompt = pack.prompts[values["id"]]
         given = prompt.given_answers[pack.current_model or ""]
-        if given and any(not r.passed and r.check.type in _OF_A_TEXT for r in prompt.run_checks(given.text)):
-            values["checks"] = [check for check in values["checks"] if check["type"] not in _OF_A_TEXT]
+        if given and any(
+            not r.passed and r.check.type in DERIVED_TYPES for r in prompt.run_checks(given.text)
+        ):
+            values["checks"] = [
+                check for check in values["checks"] if check["type"] not in (*DERIVED_TYPES, "json")
+            ]
             _keep_from_the_judge(values)
             has_dropped = True
     return has_dropped

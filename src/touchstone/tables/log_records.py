@@ -22,7 +22,15 @@ from touchstone.tables.log_replies import (
     reply_in,
     without_thought,
 )
-from touchstone.tables.log_turns import LoggedTurn, NotReplayable, decoded, is_a_chat, text_of, turns_of
+from touchstone.tables.log_turns import (
+    LoggedTurn,
+    NotReplayable,
+    decoded,
+    is_a_chat,
+    last_speaker,
+    text_of,
+    turns_of,
+)
 
 LogRecord = dict[str, Any]
 
@@ -36,9 +44,14 @@ SETTING_KEYS = (
 _REQUESTS = "request request_body req_body reqPayload req proxy_server_request body"
 _RESPONSES = "response response_body resp_body respPayload resp res"
 REQUEST_KEYS, RESPONSE_KEYS = (tuple(map(letters, keys.split())) for keys in (_REQUESTS, _RESPONSES))
+REPLY_KEYS = (*RESPONSE_KEYS, "output", "completion")
 _CONTENT_KEYS = (*CHAT_KEYS, "tools", "functions", "choices", "message", "content", "output", "metadata")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
 _SHORTEST_KEY = 12
+# In a record's JSON, where a line break is spelt out. No run of words has so long a part without a hyphen.
+_PASTED_KEY = re.compile(
+    r"(?:(?<![\w-])|(?<=\\[nt]))(?:sk-|hf_|gsk_|ghp_|AIza)(?=[\w-]{0,60}?[A-Za-z0-9]{20})[\w-]+"
+)
 _REDACTED = "redacted-by-litellm"
 
 
@@ -93,6 +106,24 @@ def _raw(record: LogRecord, keys: tuple[str, ...]) -> Any:
     return record[key] if (key := under(record, keys)) else None
 
 
+def with_a_body(record: LogRecord) -> LogRecord:
+    """Beside its chat a record may hold the reply bare: as turns or, if it names the model, as it came."""
+    sent = _value(record, "input")
+    sent = sent if isinstance(sent, dict) and chat_key(sent) else {}  # as a trace holds its request
+    chat, key = chat_key(merged := record | sent), under(record, REPLY_KEYS)
+    if not (chat and key) or (letters(key) not in RESPONSE_KEYS and last_speaker(merged[chat]) != "user"):
+        return record
+    value = decoded(_unwrapped(body := merged.pop(key)))
+    if is_a_chat(value):
+        body = {"output": value}
+    elif not (is_a_stream_or_body(value) or (isinstance(value, dict) and value.get("error"))):
+        if not under(merged, ("model",)):
+            return record
+        text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
+        body = {"role": "assistant", "content": text}
+    return merged | {"response": body}
+
+
 def request_in(record: LogRecord) -> LogRecord | None:
     """Returns the request of a record that a proxy wrote, or None if it is a bare chat or no chat at all."""
     body = decoded(_unwrapped(_raw(record, REQUEST_KEYS)))
@@ -109,7 +140,7 @@ def request_in(record: LogRecord) -> LogRecord | None:
 
 
 def keys_in(record: Any) -> list[str]:
-    """The API keys in a record's headers and settings, which a prompt or a reply may repeat."""
+    """The API keys in a record's headers and settings, and those that somebody has pasted into its chat."""
 
     def outside(value: Any) -> Any:
         if not isinstance(value := decoded(value), dict):
@@ -120,7 +151,8 @@ def keys_in(record: Any) -> list[str]:
             if letters(key) not in _CONTENT_KEYS and meaning(key)[0] != "id"
         }
 
-    return worth_hiding(key for key in secrets_in(outside(record)) if len(key) >= _SHORTEST_KEY)
+    found = [*secrets_in(outside(record)), *_PASTED_KEY.findall(json.dumps(record))]
+    return worth_hiding(key for key in found if len(key) >= _SHORTEST_KEY)
 
 
 def _tool(entry: Any) -> dict[str, Any]:
@@ -173,7 +205,7 @@ def _turns(request: LogRecord, named: str | None, *, is_whole: bool) -> list[Log
     elif is_whole and isinstance(asked := _raw(request, ("input", "prompt")), str):
         turns = [LoggedTurn("user", asked)]
     else:
-        raise NotReplayable("unreadable")
+        raise NotReplayable("no_chat")
     if is_whole and (request.get("images") or under(request, ("previousresponseid", "context", "raw"))):
         raise NotReplayable("not_text" if request.get("images") else "unreadable")
     if any(turn.text == _REDACTED for turn in turns):
@@ -213,6 +245,8 @@ def _of_a_pair(record: LogRecord, request: LogRecord, *, has_replies: bool) -> L
     reply, served = (None, None) if response is None else reply_in(blanked(_unwrapped(response), secrets))
     model = _model_name(request.get("model"), served, _raw(record, ("model", "requestmodel")))
     turns, settings = _turns(request, None, is_whole=True), _settings(request, is_whole=True)
+    if turns[-1:] == [reply]:
+        turns.pop()  # an app has added the reply to its chat before it logged that
     return _checked(LoggedExchange(turns, settings, reply, model, is_whole=True))
 
 
@@ -232,7 +266,8 @@ def _of_a_chat(record: LogRecord, named: str | None) -> Iterator[LoggedExchange 
                 if turn is turns[-1] and _raw(record, ("finishreason",)) == "length":
                     raise NotReplayable("cut_off")
                 reply = replace(turn, text=without_thought(turn.text))
-                yield _checked(replace(chat, turns=turns[:index], reply=reply))
+                answer = reply if reply.text or reply.calls else None
+                yield _checked(replace(chat, turns=turns[:index], reply=answer))
             except NotReplayable as why:
                 yield why
 

@@ -11,6 +11,8 @@ Body = dict[str, Any]
 
 _ENDINGS = ("finish_reason", "stop_reason", "done_reason", "status")
 _CUT = ("length", "max_tokens", "content_filter", "incomplete", "in_progress", "cancelled")
+_OF_A_BODY = {"choices": list, "output": list, "content": list, "message": dict, "done": bool, "role": str}
+_OF_NO_CHAT = frozenset({"data", "embedding", "embeddings", "results"})
 _THOUGHT = re.compile(r"\s*<think>.*?</think>\s*", re.DOTALL)
 
 
@@ -25,9 +27,8 @@ def _part(holder: Any, key: str) -> Body:
 
 
 def is_a_body(value: Any) -> bool:
-    return isinstance(value, dict) and not {"choices", "message", "output", "content", "done"}.isdisjoint(
-        value
-    )
+    """A reply in JSON may have a field called `message` or `content` too, so the types must fit."""
+    return isinstance(value, dict) and any(isinstance(value.get(k), kind) for k, kind in _OF_A_BODY.items())
 
 
 def _chunks(body: Any) -> list[Body] | None:
@@ -95,7 +96,7 @@ def has_failed(holder: Body) -> bool:
     codes = (str(holder.get(key)) for key in ("status", "status_code", "statusCode", "response_status"))
     is_bad = any(re.fullmatch(r"[45][0-9][0-9]|-[0-9]|fail\w*|error", code, re.IGNORECASE) for code in codes)
     said = (holder.get(key) for key in ("error", "error_str", "errorMessage"))
-    return is_bad or any(error and error != "false" for error in said)
+    return is_bad or any(error and str(error).lower() not in ("false", "null", "none") for error in said)
 
 
 def is_a_stream_or_body(value: Any) -> bool:
@@ -125,6 +126,8 @@ def reply_in(response: Any) -> tuple[LoggedTurn, object]:
         body = {"content": response}
     if not isinstance(body, dict):
         raise NotReplayable("unreadable" if body else "failed")
+    if not is_a_body(body) and not _OF_NO_CHAT.isdisjoint(body):
+        raise NotReplayable("no_chat")
     endings = [holder.get(key) for holder in (body, _part(body, "choices")) for key in _ENDINGS]
     if body.get("done") is False or any(ending in _CUT for ending in endings):
         raise NotReplayable("cut_off")

@@ -7,7 +7,9 @@ from typing import Any, Literal
 from touchstone.documents import listed
 from touchstone.tables.cells import typed
 
-Cause = Literal["failed", "cut_off", "duplicate", "not_text", "no_task", "broken_call", "tools", "unreadable"]
+# The logged model answered these, so a result must say that it knows nothing of them.
+Untried = Literal["not_text", "no_task", "broken_call", "tools", "unreadable"]
+Cause = Literal["failed", "cut_off", "duplicate", "no_chat"] | Untried
 
 _SPEAKERS = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -147,13 +149,21 @@ def is_a_chat(value: Any) -> bool:
     return any("role" in entry or "from" in entry for entry in entries)
 
 
+def _speaker(entry: dict[str, Any]) -> str:
+    return str(entry.get("role") or entry.get("from") or entry.get("type")).strip().lower()
+
+
+def last_speaker(chat: Any) -> str | None:
+    return _SPEAKERS.get(_speaker(decoded(chat)[-1]))
+
+
 def turns_of(entries: Any) -> list[LoggedTurn]:
     """Each tool's result is kept with its call. Thoughts and empty turns are passed over."""
     turns: list[LoggedTurn] = []
     for entry in listed(entries):
         if not isinstance(entry, dict):
             raise NotReplayable("unreadable")
-        speaker = str(entry.get("role") or entry.get("from") or entry.get("type")).strip().lower()
+        speaker = _speaker(entry)
         role, content = _SPEAKERS.get(speaker), entry.get("content", entry.get("value"))
         if role == "call":
             _add_calls(turns, [_call(call) for call in listed(decoded(content) or entry)])

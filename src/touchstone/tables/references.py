@@ -58,14 +58,14 @@ def references_in(cell: TableCell, plural: bool) -> list[str]:
         return list(dict.fromkeys(filter(None, (cells.text(item, "reference") for item in flat))))
     text = cells.text(cell, "reference")
     parts = [part.strip() for part in re.split(r"[;|]| / " if plural else r"\|| / (?![0-9])", text)]
-    return parts if len(parts) > 1 and all(map(_is_short, parts)) else [text] * bool(text)
+    return parts if len(parts) > 1 and all(map(is_short, parts)) else [text] * bool(text)
 
 
 def is_sentence(text: str) -> bool:
     return bool((len(text.split()) > 2 and re.search(r"\w{4}[.!?]$", text)) or _SENTENCE.search(text))
 
 
-def _is_short(text: str) -> bool:
+def is_short(text: str) -> bool:
     words = text.split()
     if "\n" in text or len(text) > MAX_SHORT_CHARS or not 0 < len(words) <= MAX_SHORT_WORDS:
         return False
@@ -139,7 +139,7 @@ def answer_checks(
 ) -> list[dict[str, Any]]:
     """Returns the check that accepts any of these references, if the first is short enough to be checked."""
     results = [_result_of(reference) for reference in references]
-    checkable = [result for result in results if _is_short(result) or sole_quantity(result)]
+    checkable = [result for result in results if is_short(result) or sole_quantity(result)]
     if results and _is_formula(results[0]):
         checkable = list(filter(_is_formula, results))
     if not checkable or checkable[0] is not results[0]:

@@ -116,7 +116,8 @@ class SheetReader:
 
     def category(self, row: SheetRow) -> str:
         with self._reading(row):
-            return cells.name(self.table.cell(row, "category") or self.table.section_of(row), "category")
+            placed = row.category if isinstance(row, LoggedRow) else self.table.section_of(row)
+            return cells.name(self.table.cell(row, "category") or placed, "category")
 
     def cells_of(self, row: SheetRow) -> tuple[dict[str, Any], tuple[str, ...]]:
         """Returns the last two fields of an `Entry`. A heading that repeats is numbered, as in `note.1`."""
