@@ -80,7 +80,7 @@ def test_a_model_that_passes_but_is_worse_than_the_log_gives_way(work, serve, se
     log = work.write("log.jsonl", jsonl(chats))
     result = find(work, models, "--judge-config", work.judge_config(server), table=log)
     assert picked(result) == ("large", "none")
-    assert "worse than the model you have now" in stops(result)["small", "none"]["why"]
+    assert "seldom shown to be as good as the model you have now" in stops(result)["small", "none"]["why"]
     assert len(models.asked("small")) < 30
 
 

@@ -73,7 +73,8 @@ def test_the_log_is_never_the_pick_nor_ahead_nor_accurate(work, server):
         [],
     )
     assert (as_good(work)["share_range"], as_good(work)["replaces"]) == ([50, 50], "no")
-    assert ["Agreement" in shown, "Accuracy" in shown, "either may be right" in shown] == [True, False, True]
+    assert [word in shown for word in ("Agreement", "either may be right")] == [True, True]
+    assert [word for word in ("Accuracy", "Passed", "% passed") if word in shown] == []
 
 
 def test_open_answers_count_both_ways_and_the_headline_says_where_it_can(work, server):
@@ -97,6 +98,8 @@ def test_a_judge_sees_neither_as_the_reference_and_its_noise_evens_out(work, ser
     work.judge(server)
     assert [chat.text.count("logged words") for chat in server.seen("verdict")].count(0) == 20
     assert (as_good(work)["replaces"], bool(work.show()["pick"])) == (replaces, replaces == "likely")
+    assert ("right about as often, but scores lower" in work.show()["advice"]) == (replaces == "no")
+    work.run("show", "runs/run", "--require", "yes", code=3 * (replaces == "no"))
 
 
 def test_the_review_hides_the_log_and_a_sample_of_marks_settles_it(work, server):
@@ -108,13 +111,43 @@ def test_the_review_hides_the_log_and_a_sample_of_marks_settles_it(work, server)
     assert 5 < found["marked_prompts"] < 80
 
 
-def test_marks_can_show_that_the_log_was_wrong(work, server):
-    replay(work, server, tickets(10), misses=4)
-    for answer in touchstone.review(work.bundle, to_the_end=True):
+def test_the_review_asks_where_the_two_differ_and_can_show_that_the_log_was_wrong(work, server):
+    replay(work, server, tickets(60), misses=24)
+    for answer in touchstone.review(work.bundle):
         n = int(answer.prompt.split()[-1])
-        assert answer.reference is None
-        answer.mark("right" if answer.text == label(n + (n < 4)) else "wrong")
-    assert (as_good(work)["share"], as_good(work)["better_range"]) == (100, [40, 40])
+        assert (answer.reference, n < 24) == (None, True)
+        answer.mark("right" if answer.text == label(n + 1) else "wrong")
+    assert "small can replace gpt-4o" in work.show()["advice"]
+    assert as_good(work)["better_range"][0] >= 30
+
+
+def test_differing_from_a_log_is_not_being_worse(work, server):
+    replay(work, server, tickets(60) + letters(4), misses=30)
+    advice = work.show()["advice"]
+    assert advice.startswith("small is not shown to replace gpt-4o throughout: it differs too often.")
+    assert ("It differs in" in advice, "falls short" in advice) == (True, False)
+
+
+def test_a_higher_score_does_not_make_up_for_a_wrong_answer(work, server):
+    replay(work, server, letters(40))
+    server.verdict = lambda chat: verdict(
+        4 if "logged" in chat.judged_answer else 1 + 4 * (int(re.search(r"\d+", chat.judged_answer)[0]) % 2)
+    )
+    work.judge(server)
+    assert work.show()["advice"].startswith("small cannot replace gpt-4o throughout.")
+    assert "In 50% only its answer is wrong" in work.show()["advice"]
+
+
+def test_the_headline_names_what_nobody_has_read_and_what_was_never_sent(work, server):
+    images = [
+        pair([said("user", [{"type": "image_url", "image_url": {"url": f"{n}"}}])], "A cat.")
+        for n in range(50)
+    ]
+    replay(work, server, tickets(194) + letters(6) + images)
+    assert work.show()["advice"].startswith(
+        f"Take small: it can replace gpt-4o. For “{WRITE}” that is not known yet."
+        " Nothing is known of 20% of the log"
+    )
 
 
 def test_a_turn_after_a_result_is_sent_as_logged_and_wants_no_call(work, server):
@@ -176,7 +209,7 @@ def test_the_headline_names_a_category_that_the_whole_would_hide(work, server):
     few = [pair(f"Note {n}", label(n), "Sort it: billing or bug.") for n in range(6)]
     replay(work, server, tickets(160) + few)
     assert work.show()["advice"].startswith(
-        "Take small: it can replace gpt-4o. But it falls short in “Sort it: billing or bug.”."
+        "Take small: it can replace gpt-4o. But it differs too often in “Sort it: billing or bug.”."
     )
 
 

@@ -3,13 +3,14 @@
 It works on the prompts that the two share, and an open answer counts both ways.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product, takewhile
+from math import prod
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from touchstone.analysis.draws import FEWEST_MARKED_PROMPTS, OPEN_TO_A_PERSON
 from touchstone.analysis.grades import Answer
@@ -17,11 +18,13 @@ from touchstone.analysis.race import ERROR_UNDER_MARK
 from touchstone.analysis.result import FEWEST_TO_CONFIRM, Cell
 from touchstone.analysis.scores import BY_CHECKS, PASSING, Estimate
 from touchstone.bundle.rounds import SearchLog
+from touchstone.i18n import Message
 from touchstone.stats import ALPHA, Interval, Item, is_shown_above, prompts_to_show_mark, total_interval
 
 Standing = Literal["as_good", "worse", "open"]  # of one answer
 # Whether it can replace the other: by the interval, by the prompts that were asked, not yet known, or not.
 Replaces = Literal["yes", "likely", "open", "unlikely", "no"]
+Lack = Literal["worse", "scores_lower", "differs"]
 
 
 class Meeting(NamedTuple):
@@ -36,20 +39,27 @@ def _has_own_score(answer: Answer) -> bool:
     return answer.score is not None and not answer.is_open and not any(g.bounds for g in answer.grades)
 
 
-def _meet(ours: Answer, theirs: Answer) -> Meeting:
+def _only_differs(ours: Answer, logged: Answer) -> bool:
+    """Whether all that is known against an answer is that it is not the logged one."""
+    checked = logged.grade_by("check")
+    by_the_log = ours.grade.by == "check" or (checked is not None and checked.outcome == "right")
+    return ours.outcome == "wrong" and by_the_log and not (ours.override or logged.failed)
+
+
+def _meet(ours: Answer, theirs: Answer, *, by_score: bool) -> Meeting:
     (low, high), (least, most) = PASSING.bounds_of(ours), PASSING.bounds_of(theirs)
     if ours.is_open or theirs.is_open:
         same = ours.stored and theirs.stored and ours.stored.sha256 == theirs.stored.sha256
         if same and ours.stored and ours.stored.state == "answered" and not ours.stored.cut_by_server:
             return Meeting((100, 100), (0, 0))
-    elif ours.failed == theirs.failed and _has_own_score(ours) and _has_own_score(theirs):
+    elif by_score and ours.failed == theirs.failed and _has_own_score(ours) and _has_own_score(theirs):
         low = high = ours.score or 0
         least = most = theirs.score or 0
     return Meeting((100 * (low >= most), 100 * (high >= least)), (100 * (low > most), 100 * (high > least)))
 
 
-def _meeting(ours: Collection[Answer], theirs: Collection[Answer]) -> Meeting:
-    met = [_meet(*two) for two in product(ours, theirs)]
+def _meeting(ours: Collection[Answer], theirs: Collection[Answer], *, by_score: bool = True) -> Meeting:
+    met = [_meet(*two, by_score=by_score) for two in product(ours, theirs)]
     return Meeting(
         *((fmean(low for low, _ in ends), fmean(high for _, high in ends)) for ends in zip(*met, strict=True))
     )
@@ -69,13 +79,21 @@ class Share:
     as_good: Estimate
     better: Estimate
     mark: float
+    differing: float  # where it is worse only in that it differs from a log
+    by_outcome: "Share | None"  # the same without the scores, where there are any
 
     @property
     def replaces(self) -> Replaces:
         """A prompt in which it is better makes up for one in which it is worse.
 
-        Otherwise a judge's noise alone would keep a model from replacing its equal.
+        Otherwise a judge's noise alone would keep a model from replacing its equal. But no higher score
+        makes up for a wrong answer.
         """
+        states = [self._net, *([self.by_outcome.replaces] if self.by_outcome else ())]
+        return max(states, key=get_args(Replaces).index)
+
+    @property
+    def _net(self) -> Replaces:
         low, high, least, most = (
             round(a + b, 9)
             for a, b in zip(
@@ -91,6 +109,17 @@ class Share:
         return self.replaces in ("yes", "likely")
 
     @property
+    def shortfall(self) -> Lack | None:
+        """What keeps it from replacing the other, where open answers cannot mend that."""
+        if self.replaces not in ("no", "unlikely"):
+            return None
+        passing = self.by_outcome or self
+        if passing.holds:
+            return "scores_lower"
+        at_best = passing.as_good.reach[1] + passing.better.reach[1] + self.differing
+        return "differs" if self.differing and round(at_best, 9) >= self.mark else "worse"
+
+    @property
     def prompts_needed(self) -> int | None:
         """About how many would make a likely one sure. That is only worked out where it never does better."""
         own = self.as_good
@@ -102,11 +131,33 @@ class Share:
 class AsGood:
     cell: Cell
     than: Cell
+    by_score: bool = True
+
+    @cached_property
+    def _shared(self) -> dict[str, tuple[list[Answer], list[Answer]]]:
+        ours, theirs = self.cell.reported.answers_by_prompt, self.than.answers_by_prompt
+        return {id_: (own, theirs[id_]) for id_, own in ours.items() if id_ in theirs}
 
     @cached_property
     def _meetings(self) -> dict[str, Meeting]:
-        ours, theirs = self.cell.reported.answers_by_prompt, self.than.answers_by_prompt
-        return {id_: _meeting(own, theirs[id_]) for id_, own in ours.items() if id_ in theirs}
+        return {id_: _meeting(*both, by_score=self.by_score) for id_, both in self._shared.items()}
+
+    @cached_property
+    def _by_outcome(self) -> "AsGood | None":
+        has_scores = self.by_score and any(map(_has_own_score, self.than.answers))
+        return AsGood(self.cell, self.than, by_score=False) if has_scores else None
+
+    def differences(self, *, unmarked: bool = False) -> Iterator[tuple[Answer, Answer]]:
+        """Each answer that only differs from the log, with the logged one. A person can settle them."""
+        for both in self._shared.values() if self.than.sets_the_checks else ():
+            for ours, logged in product(*both):
+                if _only_differs(*(a.unmarked if unmarked else a for a in (ours, logged))):
+                    yield ours, logged
+
+    @cached_property
+    def _differing(self) -> dict[str, float]:
+        counts = Counter(ours.key.prompt_id for ours, _ in self.differences())
+        return {id_: 100 * n / prod(map(len, self._shared[id_])) for id_, n in counts.items()}
 
     @cached_property
     def _review(self) -> list[tuple[str, bool]]:
@@ -149,7 +200,9 @@ class AsGood:
         )
         if not better.reach[1]:  # it never did better, and a chance of that is no ground for a yes or a doubt
             better = replace(better, ci=(0, 0))
-        return Share(as_good, better, self._mark)
+        differing = fmean(self._differing.get(id_, 0) for id_ in prompt_ids)
+        by_outcome = self._by_outcome._share(prompt_ids) if self._by_outcome else None
+        return Share(as_good, better, self._mark, differing, by_outcome)
 
     @property
     def _mark(self) -> float:
@@ -168,6 +221,13 @@ class AsGood:
     @cached_property
     def whole(self) -> Share:
         return self._share(self._meetings)
+
+    @property
+    def why_not(self) -> Message | None:
+        """Why it may not take the other's place."""
+        if self.whole.holds:
+            return None
+        return Message("replacing.out" if self.whole.shortfall else "replacing.out_open")
 
     @cached_property
     def categories(self) -> dict[str, Share]:
@@ -193,13 +253,22 @@ def as_good_of(cell: Cell) -> list[AsGood]:
     return [AsGood(cell, other) for other in yardsticks(cell)]
 
 
+def beside_current(cell: Cell) -> AsGood | None:
+    """How a cell stands beside the model that the user has now, if the run has one."""
+    return next((AsGood(cell, other) for other in yardsticks(cell) if other.is_current), None)
+
+
+def differences(cells: Iterable[Cell], *, unmarked: bool = False) -> list[tuple[Answer, Answer]]:
+    beside = filter(None, map(beside_current, cells))
+    return [two for found in beside for two in found.differences(unmarked=unmarked)]
+
+
 def cannot_replace(cell: Cell, log: SearchLog) -> bool:
     """Whether a search is to give a cell up, because it is too often worse than the model the user has now.
 
     Its share decides, as it does for the pick, once there will be no other rows to judge it on.
     """
-    found = next((found for found in as_good_of(cell) if found.than.is_current), None)
-    if found is None or cell.basis is None:
+    if (found := beside_current(cell)) is None or cell.basis is None:
         return False
     mark, passing = cell.result.pass_mark, cell.passing
     if mark is not None and passing and passing.high < mark:
@@ -209,5 +278,5 @@ def cannot_replace(cell: Cell, log: SearchLog) -> bool:
     none_left = taken < rows and taken - max(len(own.searched) for own in every) < FEWEST_TO_CONFIRM
     own = log.cells[cell.model, cell.variant]
     if cell.is_decided or (none_left and not own.reserved):
-        return found.whole.replaces in ("no", "unlikely")
+        return found.whole.shortfall is not None
     return found.is_shown_short(own.searched, rows)

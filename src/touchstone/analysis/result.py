@@ -19,7 +19,7 @@ from touchstone.analysis.fingerprints import (
 from touchstone.analysis.judge_identity import differences, identity_of, method_of
 from touchstone.analysis.label_scores import LabelScores, expected_labels, label_scores
 from touchstone.analysis.reports import Holistic
-from touchstone.analysis.scores import AWAITS_SCORE, Basis, Scores
+from touchstone.analysis.scores import AWAITS_SCORE, BY_JUDGE, Basis, Scores
 from touchstone.analysis.trust import JudgeCheck
 from touchstone.analysis.verdict import (
     KnockOut,
@@ -129,6 +129,13 @@ class Cell(Scores):
     def sets_the_checks(self) -> bool:
         """Whether it passes them by construction."""
         return self.is_current and self.result.shows_agreement
+
+    @cached_property
+    def is_agreement(self) -> bool:
+        """A function, a person's grade or a judge's of an open-ended answer makes it more."""
+        if not self.result.shows_agreement or self.result.manifest.checks or self.basis is BY_JUDGE:
+            return False
+        return all((a.has_checks or a.is_open or a.no_answer) and not a.override for a in self.answers)
 
     @property
     def engine_name(self) -> str:

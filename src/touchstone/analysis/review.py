@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
+from touchstone.analysis.as_good import differences
 from touchstone.analysis.assemble import analyse
 from touchstone.analysis.draws import FEWEST_MARKED_PROMPTS, OPEN_TO_A_PERSON
 from touchstone.analysis.grades import Answer, Grade
@@ -103,8 +104,14 @@ class Review:
         ]
         search = Standings([self._run], limits).search
         self._out = {one.name for one in search.stops} if search else set()
-        waits = any(kind_of(a) == OPEN_TO_A_PERSON and not self._is_moot(a) for a in self._readable)
-        self.scope: Scope = scope or ("open" if waits else "all")
+        # Where an answer differs from a log either side may be right, so both are read like open ones.
+        self._differing = {a.key for two in differences(self._run.cells, unmarked=True) for a in two}
+        self.scope: Scope = scope or ("open" if any(map(self._waits, self._readable)) else "all")
+
+    def _waits(self, answer: Answer) -> bool:
+        if answer.key in self._differing:
+            return not answer.override
+        return kind_of(answer) == OPEN_TO_A_PERSON and not self._is_moot(answer)
 
     def _is_moot(self, answer: Answer) -> bool:
         """Whether its cell is out of a search, however its open answers are settled."""
@@ -116,7 +123,7 @@ class Review:
         bundle, asked = self.result.bundle, defaultdict(set)
         for answer in self._readable:
             is_open = kind_of(answer.without_person) == OPEN_TO_A_PERSON and not self._is_moot(answer)
-            if self.scope == "all" or is_open:
+            if self.scope == "all" or is_open or answer.key in self._differing:
                 asked[answer.key.prompt_id].add(answer.key)
         order = sorted(asked, key=lambda id_: (id_ not in self._critical, rank_of(bundle, id_)))
         return {id_: asked[id_] for id_ in order}
@@ -203,7 +210,10 @@ class Review:
     def _is_decided(self) -> bool:
         if pick := self.standings.pick:
             return pick.doubt != "no_bar"  # a cell with nothing to beat has only its score to show
-        return self.standings.favourite is None and not self.standings.undecided
+        beside = (place.beside_current for place in self.standings.places if not place.missed_limits)
+        shares = (found.whole for found in beside if found)
+        may_be_right = any(share.differing and share.shortfall in (None, "differs") for share in shares)
+        return self.standings.favourite is None and not (self.standings.undecided or may_be_right)
 
     @cached_property
     def settled(self) -> bool:

@@ -79,9 +79,12 @@ class Basis:
         return self.unit == "percent"
 
     def worded_for(self, scores: Iterable["Scores"]) -> "Basis":
-        """For naming the figure only. A mean of a function's numbers is no share of prompts that pass."""
-        is_a_mean = self.unit == "percent" and any(each.in_shares for each in scores)
-        return replace(self, key="shares", figure="mean_share") if is_a_mean else self
+        """For naming the figure only. Neither a function's mean nor agreement is a share of right answers."""
+        named = list(scores) if self.unit == "percent" else []
+        if any(each.in_shares for each in named):
+            return replace(self, key="shares", figure="mean_share")
+        is_agreement = named and all(each.is_agreement for each in named)
+        return replace(self, key="agreement", figure="agreement") if is_agreement else self
 
     def worth(self, answer: Answer) -> Interval:
         return self.bounds_of(answer)
@@ -260,6 +263,11 @@ class Scores:
     def in_shares(self) -> bool:
         """Whether a function's numbers make `passing` a mean, which is then no share of the prompts."""
         return any(0 < share[1] < 1 for answer in self.answers if (share := answer.share))
+
+    @property
+    def is_agreement(self) -> bool:
+        """Whether passing means no more than agreeing with a log."""
+        return False
 
     @property
     def change_within_reach(self) -> Interval:

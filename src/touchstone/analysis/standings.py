@@ -302,8 +302,8 @@ class Standings:
             yield Message("search.open")
         elif not cell.is_decided and cell.ko.is_open:
             yield Message("search.safety_open")
-        elif (beside := place.beside_current) and not beside.whole.holds:
-            yield Message("replacing.out_open" if beside.whole.replaces == "open" else "replacing.out")
+        elif (beside := place.beside_current) and (why := beside.why_not):
+            yield why
         surely, possibly = self.beats_constant(place)
         if place.in_contention and not possibly:
             yield Message(

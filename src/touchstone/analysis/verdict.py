@@ -10,7 +10,7 @@ from touchstone.analysis.judge_grader import Judging
 from touchstone.analysis.person_grader import can_be_marked
 from touchstone.analysis.question_scale import whole_score
 from touchstone.analysis.reports import Holistic
-from touchstone.analysis.scores import BY_JUDGE, Scores
+from touchstone.analysis.scores import BY_JUDGE, PASSING, Scores
 from touchstone.analysis.units import Quantity
 from touchstone.i18n import Message, rounded
 from touchstone.pack import Pack
@@ -237,9 +237,7 @@ def _against_mark(scores: Scores, mark: float | None) -> Decision:
     figures = {"pct": percent_beside((passing.low, passing.high), mark), "mark": mark}
     if passing.marked is not None and estimated:
         figures["pct"] = Message("verdict.by_marks", pct=figures["pct"], n=passing.marked)
-    figures["passed"] = Message(
-        "verdict.mean_share" if scores.in_shares else "verdict.passed", pct=figures["pct"]
-    )
+    figures["passed"] = Message(f"verdict.{PASSING.worded_for([scores]).figure}", pct=figures["pct"])
     if passing.is_under(mark):
         return "no", Shortfall("verdict.under_mark", **figures)
     if passing.reach[0] < mark:

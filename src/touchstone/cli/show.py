@@ -23,10 +23,15 @@ class Required(StrEnum):
 
 def _gate(cells: Sequence["Cell"], required: Required) -> None:
     """An unjudged or incomplete cell does not pass, and neither does a run with no cell."""
+    from touchstone.analysis.as_good import beside_current
+
     cells = [cell for cell in cells if not cell.is_current]  # it is what the others are held against
-    short = [cell for cell in cells if cell.verdict not in ("yes", required.value)]
-    for cell in short:
-        say(t("cli.requirement_missed", cell=cell.label, required=required.value, reason=cell.reason))
+    short = {cell: cell.reason for cell in cells if cell.verdict not in ("yes", required.value)}
+    for found in filter(None, map(beside_current, cells)):
+        if found.cell not in short and (why := found.why_not):
+            short[found.cell] = why
+    for cell, reason in short.items():
+        say(t("cli.requirement_missed", cell=cell.label, required=required.value, reason=reason))
     if short or not cells:
         raise typer.Exit(GATE_FAILED)
 

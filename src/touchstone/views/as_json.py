@@ -248,6 +248,7 @@ def result_json(standings: Standings) -> Json:
         "pass_mark": result.pass_mark,
         "current_model": next((cell.model for cell in result.cells if cell.is_current), None),
         "checks_from_log": result.shows_agreement,
+        "untried_pct": result.pack.untried_pct if result.pack and result.pack.current_model else None,
         "category": result.category,
         "speed_drift_pct": result.speed_drift and 100 * result.speed_drift,
         "judge": result.judge,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from touchstone.analysis import Cell, Result, Standings
+from touchstone.analysis import Result, Standings
+from touchstone.analysis.as_good import differences
 from touchstone.analysis.limits import limits_of
 from touchstone.analysis.scores import AWAITS_SCORE
 from touchstone.analysis.search import Search
@@ -137,10 +138,6 @@ def _review_flags(standings: Standings, step: NextStep) -> list[object]:
     return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
-def _differing_by_a_check(cell: Cell) -> int:
-    return sum(answer.outcome == "wrong" and answer.grade.by == "check" for answer in cell.answers)
-
-
 def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
     steps = [*_steps(result, standings.why_open[result])]
     cells = [cell for cell in standings.cells if cell.result is result]
@@ -150,11 +147,7 @@ def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
             steps.append(NextStep(result, "score", Message("settle.safety")))
         elif estimated := sum(len(draw.unreached) for cell in cells for draw in cell.draws):
             steps.append(NextStep(result, "score", Message("settle.estimated", n=estimated)))
-        elif (
-            result.shows_agreement
-            and not standings.pick
-            and (differing := sum(map(_differing_by_a_check, cells)))
-        ):
+        elif not standings.pick and (differing := len(differences(cells))):
             steps.append(NextStep(result, "score", Message("settle.differing", n=differing)))
     if not any(step.job == "judge" for step in steps) and any(cell.presumed for cell in cells):
         steps.append(NextStep(result, "judge", Message("settle.older_check")))

@@ -1,6 +1,6 @@
 """As good as the answers that exist already: the headline, the tables and the JSON."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from touchstone.analysis import Cell, Standings
@@ -18,7 +18,7 @@ ShareRow = tuple[str | None, str, dict[Cell, Share]]  # a category's id and name
 
 _FEWEST_PROMPTS_NAMED = 5  # a headline names no smaller category
 _OF_THE_SCOPE = ("on_part", "on_category")
-_WHERE = {"yes": "holds", "likely": "holds", "open": "open", "unlikely": "short", "no": "short"}
+_UNTRIED_PCT_NAMED = 5  # from this share of a log on, the headline itself says that it was not tried
 
 
 def _figures(found: AsGood, who: object) -> Iterator[Message]:
@@ -30,11 +30,18 @@ def _figures(found: AsGood, who: object) -> Iterator[Message]:
     )
     if share.better.low:
         yield Message("replacing.better", pct=Quantity("percent", *share.better.ends))
+    if share.differing:
+        yield Message("replacing.differing", pct=Quantity("percent", share.differing))
+
+
+def _state(share: Share) -> str:
+    return share.shortfall or ("holds" if share.holds else "open")
 
 
 def _where(found: AsGood) -> Iterator[Message]:
     names = found.cell.result.category_names
-    for state in ("holds", "short", "open") if len(found.categories) > 1 else ():
+    is_telling = len(found.categories) > 1 and found.whole.as_good.ends != BY_CHECKS.whole
+    for state in ("holds", "worse", "scores_lower", "differs", "open") if is_telling else ():
         named = [
             Message(
                 "replacing.category",
@@ -43,26 +50,57 @@ def _where(found: AsGood) -> Iterator[Message]:
                 n=s.as_good.prompts,
             )
             for id_, s in found.categories.items()
-            if _WHERE[s.replaces] == state
+            if _state(s) == state
         ]
         if named:
             yield Message(f"replacing.where_{state}", names=some(named))
 
 
 def _not_throughout(found: AsGood, label: Message) -> Message:
-    state, result = found.whole.replaces, found.cell.result
-    if state in ("no", "unlikely") and result.shows_agreement and not found.whole.better.high:
-        whole = Message("replacing.differs", label=label, than=found.than.model)
-    else:
-        whole = Message(f"replacing.{state}", label=label, than=found.than.model)
+    lack = found.whole.shortfall
+    state = found.whole.replaces if lack in (None, "worse") else lack
+    whole = Message(f"replacing.{state}", label=label, than=found.than.model)
     held = {
         i: s for i, s in found.categories.items() if s.holds and s.as_good.prompts >= _FEWEST_PROMPTS_NAMED
     }
     if not held or found.cell.ko.fired:
         return whole
     sure = [id_ for id_, share in held.items() if share.replaces == "yes"]
-    names = some([Message("pack.quoted", text=result.category_names[id_]) for id_ in sure or held])
-    return Message("replacing.surely_in" if sure else "replacing.likely_in", whole=whole, names=names)
+    key = "replacing.surely_in" if sure else "replacing.likely_in"
+    return Message(key, whole=whole, names=_quoted(found, sure or held))
+
+
+def _quoted(found: AsGood, category_ids: Iterable[str]) -> list[Message | str]:
+    names = found.cell.result.category_names
+    return some([Message("pack.quoted", text=names[id_]) for id_ in category_ids])
+
+
+def _with_exceptions(headline: Message, found: AsGood) -> Message:
+    """A large category must not carry a small one in which the model falls short, or nobody has read it."""
+    shown = {id_: _state(s) for id_, s in found.categories.items() if s.replaces in ("no", "open")}
+    for state in ("worse", "scores_lower", "differs", "open"):
+        if ids := [id_ for id_, own in shown.items() if own == state]:
+            headline = Message(f"replacing.except_{state}", whole=headline, names=_quoted(found, ids))
+    return headline
+
+
+def _bar(share: Share) -> Message:
+    passing = share.by_outcome
+    if passing and passing.shortfall and share.better.low > passing.better.low:
+        lost = Quantity("percent", 100 - passing.as_good.high, 100 - passing.as_good.low)
+        return Message("replacing.bar_by_outcome", pct=lost)
+    return Message("replacing.bar" if share.better.low else "replacing.bar_plain", mark=share.mark)
+
+
+def _with_untried(words: Words, found: AsGood) -> Words:
+    """Nothing is known of the part of a log that could not be sent again."""
+    (headline, details), pack = words, found.cell.result.pack
+    if not (pack and pack.untried_pct):
+        return words
+    untried = Message("replacing.untried", pct=Quantity("percent", pack.untried_pct))
+    if found.whole.holds and pack.untried_pct >= _UNTRIED_PCT_NAMED:
+        return Message("replacing.and", whole=headline, more=untried), details
+    return headline, [*details, untried]
 
 
 def _subject(standings: Standings) -> Place | None:
@@ -73,7 +111,7 @@ def _subject(standings: Standings) -> Place | None:
     def nearness(place: Place) -> tuple[object, ...]:
         share = place.as_good[0].whole
         is_barred = bool(place.missed_limits or place.cell.ko.fired or place.cell.variant_dropped)
-        return not is_barred, not place.stopped, share.replaces not in ("no", "unlikely"), *share.as_good.ends
+        return not is_barred, not place.stopped, not share.shortfall, *share.as_good.ci
 
     return max((place for place in standings.places if place.as_good), key=nearness, default=None)
 
@@ -103,28 +141,23 @@ def with_as_good(standings: Standings, usual: Words, name: Callable[[Place], Mes
     if found is None:
         beside = [sentence for one in place.as_good if standings.basis for sentence in _figures(one, label)]
         return headline, [*(sentence for sentence in details if sentence not in scope), *beside, *scope]
-    own, share = [*_figures(found, label), *_where(found)], found.whole
-    if not share.holds:
-        bar = "replacing.bar" if share.better.low else "replacing.bar_plain"
-        rest = [Message(bar, mark=share.mark), *_the_others(standings, place), *scope]
-        return _not_throughout(found, label), [*own, *rest]
+    if found.whole.holds:
+        return _with_untried(_keeps_up(standings, usual, found, label), found)
+    own = [*_figures(found, label), *_where(found), _bar(found.whole), *_the_others(standings, place)]
+    return _with_untried((_not_throughout(found, label), [*own, *scope]), found)
+
+
+def _keeps_up(standings: Standings, usual: Words, found: AsGood, label: Message) -> Words:
+    (headline, details), own = usual, [*_figures(found, label), *_where(found)]
     if (pick := standings.pick) is None:
-        return Message("replacing.but", label=label, than=found.than.model, headline=headline), [
-            *details,
-            *own,
-        ]
+        but = Message("replacing.but", label=label, than=found.than.model)
+        return Message("replacing.and", whole=but, more=headline), [*details, *own]
     rest = [sentence for sentence in details if sentence.code != "why_alone"]
     if pick.doubt == "current":
-        rest.insert(0, Message("replacing.unsure", mark=share.mark))
+        rest.insert(0, Message("replacing.unsure", mark=found.whole.mark))
         rest[1:1] = [Message("pick.needed", n=pick.prompts_needed)] * bool(pick.prompts_needed)
     key = "replacing.yes" if pick.sure else "replacing.likely"
-    headline, names = Message(key, label=label, than=found.than.model), found.cell.result.category_names
-    # A large category must not carry a small one in which the model is shown to fall short.
-    if short := [
-        Message("pack.quoted", text=names[i]) for i, s in found.categories.items() if s.replaces == "no"
-    ]:
-        headline = Message("replacing.not_in", whole=headline, names=some(short))
-    return headline, [*own, *rest]
+    return _with_exceptions(Message(key, label=label, than=found.than.model), found), [*own, *rest]
 
 
 def by_yardstick(cells: Sequence[Cell]) -> dict[Cell, dict[Cell, AsGood]]:
@@ -169,8 +202,10 @@ def _share_json(share: Share) -> dict[str, Any]:
         "share_range": list(own.ends),
         "ci": list(own.ci),
         "better_range": list(share.better.ends),
+        "differing": share.differing,
         "marked_prompts": own.marked,
         "replaces": share.replaces,
+        "shortfall": share.shortfall,
     }
 
 

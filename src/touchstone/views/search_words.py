@@ -6,20 +6,13 @@ from typing import Any
 
 from touchstone.analysis import Cell
 from touchstone.analysis.nearest import nearest_example
-from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE
+from touchstone.analysis.scores import BY_JUDGE
 from touchstone.analysis.search import Search, Stop
 from touchstone.analysis.standings import Pick, Standings
 from touchstone.analysis.units import Quantity
 from touchstone.analysis.verdict import some
 from touchstone.i18n import Message
 from touchstone.run.search_plan import FEWEST_TO_SPLIT
-
-
-def is_agreement(cell: Cell) -> bool:
-    """Whether its score is no more than the share of prompts in which it agrees with a log."""
-    by_checks = cell.basis is BY_CHECKS and not cell.result.manifest.checks
-    unmarked = all(answer.has_checks and not answer.override for answer in cell.answers)
-    return cell.result.shows_agreement and by_checks and unmarked
 
 
 def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
@@ -37,7 +30,7 @@ def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
     given = next((other for other in own if other and other.score), None)
     if cell.variant in log.plan.recipes and given and given.score and (basis := given.basis):
         score = Message(f"pick.score_{basis.key}", value=Quantity(basis.unit, *given.score.ends))
-        word = "agreement" if is_agreement(given) else basis.worded_for([given]).key
+        word = basis.worded_for([given]).key
         key = f"search.as_given_{word}" if word in ("agreement", "shares") else "search.as_given"
         yield Message(key, score=score, n=given.score.prompts)
 

@@ -139,7 +139,7 @@ def _no_pick(standings: Standings, basis: Basis) -> Advice:
 def _has(place: Place, basis: Basis) -> Message:
     score = score_words(basis, place.ends)
     about = place.marked and place.cell.estimated
-    word = "agreement" if search_words.is_agreement(place.cell) else basis.worded_for([place.cell]).key
+    word = basis.worded_for([place.cell]).key
     has = Message(
         f"pick.has_{word}",
         score=Message("pick.about", score=score) if about else score,

@@ -33,7 +33,7 @@ def _where_they_part(comparison: Comparison, letters: dict[Cell, str]) -> Iterat
 def _pairs(comparison: Comparison, letters: dict[Cell, str]) -> Iterator[str]:
     if comparison.pairs:
         yield ""
-        yield from wrapped(t(f"text.pairs_{comparison.pairs[0].basis.key}"))
+        yield from wrapped(t(f"text.pairs_{comparison.pairs[0].basis.worded_for(comparison.cells).key}"))
     for pair in comparison.pairs:
         yield from wrapped(phrases.pair_phrase(pair, letters[pair.a], letters[pair.b]), "  ", "    ")
 
