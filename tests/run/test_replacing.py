@@ -220,3 +220,19 @@ def test_a_search_holds_its_pick_against_the_log_on_the_prompts_that_both_have(w
     (found,) = next(c["as_good"] for c in result["cells"] if c["variant"] == "none" and c["model"] == "small")
     assert (found["prompts"], found["share"]) == (result["search"]["held_out"]["n"], 100)
     assert "it can replace gpt-4o." in result["advice"]
+
+
+def test_the_headline_names_a_rare_label_that_it_misses(work, server):
+    kinds = ["billing", "bug"] * 47 + ["fraud"] * 6
+    server.answer = lambda chat: kinds[int(chat.last.split()[-1])].replace("fraud", "bug")
+    work.write("log.jsonl", jsonl(pair(f"Ticket {n}", kind, "Sort it.") for n, kind in enumerate(kinds)))
+    work.run("eval", "--pack", "log.jsonl", "--url", server.url, "--model", "small", "--run-dir", "runs/run")
+    assert work.show()["advice"].startswith(
+        "Best guess: small can replace gpt-4o."
+        " But it too seldom keeps up where the label is “fraud” (0% of 6)."
+    )
+
+
+def test_a_corrected_log_is_no_longer_scored_by_agreement(work, server):
+    log = [record | {"expected": label(n + 1) if n < 2 else ""} for n, record in enumerate(tickets(12))]
+    assert "Contender Passed" in replay(work, server, log).said

@@ -112,11 +112,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", ["t.jsonl", "t.json", "t.csv"])
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json", "t.csv", "pasted.txt"])
 def test_every_form_gives_the_same_prompt(form, name):
-    table = converted(
-        {"t.jsonl": jsonl, "t.json": json.dumps, "t.csv": as_pandas_saves}[name](FORMS[form]), name
-    )
+    table = converted({"t.json": json.dumps, "t.csv": as_pandas_saves}.get(name, jsonl)(FORMS[form]), name)
     (prompt,) = table.pack.prompts.values()
     assert (prompt.as_sent(), [tool.as_sent() for tool in prompt.tools]) == (ASKED, TOOLS[:1])
     assert (prompt.checks[0].name, prompt.checks[0].arguments) == ("weather", {"city": "Oslo"})

@@ -4,7 +4,7 @@ It works on the prompts that the two share, and an open answer counts both ways.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product, takewhile
@@ -229,12 +229,21 @@ class AsGood:
             return None
         return Message("replacing.out" if self.whole.shortfall else "replacing.out_open")
 
-    @cached_property
-    def categories(self) -> dict[str, Share]:
+    def _shares_by(self, groups_of: Callable[[str], Iterable[str]]) -> dict[str, Share]:
         grouped = defaultdict(list)
         for id_ in self._meetings:
-            grouped[self.cell.result.categories.get(id_, "")].append(id_)
-        return {category: self._share(ids) for category, ids in grouped.items()}
+            for group in groups_of(id_):
+                grouped[group].append(id_)
+        return {group: self._share(ids) for group, ids in grouped.items()}
+
+    @cached_property
+    def categories(self) -> dict[str, Share]:
+        return self._shares_by(lambda id_: [self.cell.result.categories.get(id_, "")])
+
+    @cached_property
+    def labels(self) -> dict[str, Share]:
+        """By the label that is expected."""
+        return self._shares_by(lambda id_: sorted(self.cell.result.expected_labels.get(id_, ())))
 
 
 def yardsticks(cell: Cell) -> Iterator[Cell]:

@@ -130,9 +130,14 @@ class Cell(Scores):
         """Whether it passes them by construction."""
         return self.is_current and self.result.shows_agreement
 
-    @cached_property
+    @property
     def is_agreement(self) -> bool:
-        """A function, a person's grade or a judge's of an open-ended answer makes it more."""
+        """Where the log itself is wrong, somebody has corrected its checks."""
+        is_corrected = any(cell.is_current and cell.outcomes["wrong"] for cell in self.result.cells)
+        return self._only_the_log_grades and not is_corrected
+
+    @cached_property
+    def _only_the_log_grades(self) -> bool:
         if not self.result.shows_agreement or self.result.manifest.checks or self.basis is BY_JUDGE:
             return False
         return all((a.has_checks or a.is_open or a.no_answer) and not a.override for a in self.answers)
@@ -379,7 +384,7 @@ class Result:
         return search.order if search and self.category is None else self.prompt_ids
 
     @cached_property
-    def _expected_labels(self) -> dict[str, frozenset[str]]:
+    def expected_labels(self) -> dict[str, frozenset[str]]:
         prompts = self.pack.prompts if self.pack else {}
         return {id_: labels for id_ in self._asked_about if (labels := expected_labels(prompts.get(id_)))}
 
@@ -388,7 +393,7 @@ class Result:
         """By prompt id, the one short answer that passes it, in a form that can be compared."""
         expected = expected_values(self.pack) if self.pack else {}
         return expected | {
-            id_: ", ".join(sorted(own)).casefold() for id_, own in self._expected_labels.items()
+            id_: ", ".join(sorted(own)).casefold() for id_, own in self.expected_labels.items()
         }
 
     @cached_property
@@ -413,7 +418,7 @@ class Result:
     @cached_property
     def label_baseline(self) -> tuple[list[str], float]:
         """The commonest expected label or set, and its share of the prompts that expect one."""
-        labels, pct = _commonest(Counter(self._expected_labels.values()), len(self._expected_labels))
+        labels, pct = _commonest(Counter(self.expected_labels.values()), len(self.expected_labels))
         return sorted(labels), pct
 
     @cached_property

@@ -19,8 +19,8 @@ from touchstone.pack.loading import TABLE_FORMATS, UNREAD_TABLES
 from touchstone.pack.origin import ImportOptions
 from touchstone.tables import parquet
 from touchstone.tables.headings import Headings, letters
-from touchstone.tables.log_records import chat_key, request_in
-from touchstone.tables.log_turns import is_a_chat
+from touchstone.tables.log_records import chat_key, request_in, with_a_body
+from touchstone.tables.log_turns import decoded, is_a_chat
 from touchstone.tables.promptfoo import read_promptfoo
 from touchstone.tables.sheets import (
     HEADER_WITHIN_ROWS,
@@ -123,7 +123,7 @@ def _as_a_record(value: Any) -> Any:
 
 
 def _is_logged(record: Any) -> bool:
-    return isinstance(record, dict) and bool(chat_key(record) or request_in(record) is not None)
+    return isinstance(record, dict) and bool(chat_key(record) or request_in(with_a_body(record)) is not None)
 
 
 def _lines_of_a_log(sheet: TableSheet, text: str) -> list[tuple[int, Any]] | None:
@@ -255,7 +255,8 @@ def _read_text(file: TableFile, options: ImportOptions) -> TableSheet:
     if kind == "promptfoo":
         sheet = read_promptfoo(file, text, options.template)
     else:
-        sheet = (_read_json if kind == "json" else _read_delimited)(file, text, Headings(options))
+        is_json = kind == "json" or _is_logged(_as_a_record(decoded(text.lstrip().partition("\n")[0])))
+        sheet = (_read_json if is_json else _read_delimited)(file, text, Headings(options))
     sheet.warnings.extend(warnings)
     return sheet
 

@@ -38,20 +38,16 @@ def _state(share: Share) -> str:
     return share.shortfall or ("holds" if share.holds else "open")
 
 
+def _with_its_share(name: str, share: Share) -> Message:
+    own = share.as_good
+    return Message("replacing.category", name=name, pct=Quantity("percent", *own.ends), n=own.prompts)
+
+
 def _where(found: AsGood) -> Iterator[Message]:
     names = found.cell.result.category_names
     is_telling = len(found.categories) > 1 and found.whole.as_good.ends != BY_CHECKS.whole
     for state in ("holds", "worse", "scores_lower", "differs", "open") if is_telling else ():
-        named = [
-            Message(
-                "replacing.category",
-                name=names[id_],
-                pct=Quantity("percent", *s.as_good.ends),
-                n=s.as_good.prompts,
-            )
-            for id_, s in found.categories.items()
-            if _state(s) == state
-        ]
+        named = [_with_its_share(names[id_], s) for id_, s in found.categories.items() if _state(s) == state]
         if named:
             yield Message(f"replacing.where_{state}", names=some(named))
 
@@ -81,7 +77,13 @@ def _with_exceptions(headline: Message, found: AsGood) -> Message:
     for state in ("worse", "scores_lower", "differs", "open"):
         if ids := [id_ for id_, own in shown.items() if own == state]:
             headline = Message(f"replacing.except_{state}", whole=headline, names=_quoted(found, ids))
-    return headline
+    # Nor must a common label carry a rare one, which is often the one that matters.
+    missed = [
+        _with_its_share(name, s)
+        for name, s in found.labels.items()
+        if s.replaces == "no" and s.as_good.prompts >= _FEWEST_PROMPTS_NAMED
+    ]
+    return Message("replacing.except_labels", whole=headline, names=some(missed)) if missed else headline
 
 
 def _bar(share: Share) -> Message:
