@@ -143,19 +143,40 @@ def test_always_giving_the_commonest_label_does_not_win(work, serve):
 def test_a_constraint_that_the_server_ignores_gives_way_to_examples_alone(work, serve):
     server = serve({"small": LIFTED})
     server.enforces = False
+    server.is_right = lambda chat: "examples" in recipe_of(chat) or luck(number_in(chat)) < 0.4
     result = find(work, server)
     assert picked(result) == ("small", "examples")
     assert stops(result)["small", "constrained"]["code"] == "unenforced"
 
 
-def test_a_constraint_that_the_server_refuses_is_no_failure(work, serve):
-    server = serve({"small": LIFTED})
+@pytest.mark.parametrize("bare", [1, 0.2])
+def test_a_constraint_that_lifts_a_model_counts_though_replies_lack_their_quotes(work, serve, bare):
+    server = serve({"small": {"constrained": 1, "else": 0.4}, "large": 1})
+    server.answer = lambda chat: server.sort(chat).strip('"' * (luck(number_in(chat)) < bare))
+    assert picked(find(work, server)) == ("small", "constrained")
+    assert not server.asked("large")
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_constraint_that_the_server_refuses_is_no_failure(work, serve, status):
+    server = serve({"small": LIFTED, "large": 1})
     server.answer = lambda chat: (
-        error(400, "not supported") if "response_format" in chat.body else server.sort(chat)
+        error(status, "not supported") if "response_format" in chat.body else server.sort(chat)
     )
     result = find(work, server)
     assert picked(result) == ("small", "examples")
     assert result["next_steps"] == []
+    assert not server.asked("large")
+
+
+@pytest.mark.parametrize(("status", "after"), [(503, 10), (500, 10), (500, 0)])
+def test_a_server_that_breaks_down_puts_no_model_out(work, serve, status, after):
+    server = serve({"small": LIFTED, "large": 1})
+    server.answer = lambda chat: error(status) if len(server.asked()) > after else server.sort(chat)
+    result = find(work, server, code=1)
+    assert result["advice"].startswith("No pick yet")
+    server.answer = server.sort
+    assert picked(work.run("find", "--resume", "runs/run", "--json").json)[0] == "small"
 
 
 def test_a_model_that_thinks_is_first_asked_not_to(work, serve):

@@ -20,7 +20,7 @@ from touchstone.bundle.manifest import variant_of_given_answers
 from touchstone.bundle.rounds import CellRounds, SearchLog
 from touchstone.i18n import Message
 from touchstone.pack.prompts import Variant
-from touchstone.records import MB_PER_GB, MOST_FAILURES_IN_A_ROW
+from touchstone.records import MB_PER_GB, MOST_FAILURES_IN_A_ROW, EvalResponse
 
 Named = TypeVar("Named")
 
@@ -28,6 +28,7 @@ _OF_THE_MODEL = ("over_memory", "memory_unknown", "under_speed", "no_chat")  # a
 _ERROR_CHARS = 120
 _SURE_OF_SPEED = 40  # prompts, from which the median alone decides
 _TURNED_AWAY = re.compile(r"HTTP (400|422)|grammar|schema", re.IGNORECASE)
+_BUSY = re.compile(r"HTTP (408|429|502|503|504)")
 
 
 @dataclass(eq=False)
@@ -40,7 +41,10 @@ class Entrant:
     cell: Cell | None
     rounds: CellRounds
     is_given: bool = False  # its answers stand in the pack
+    last_answer_ts: float = 0  # when any contender last gave one
     thinks: bool = False  # so it costs far more time than its model's other recipes
+    is_loose: bool = False  # most replies break its model's constraints, so its other recipes come first
+    is_ignored: bool = False  # and they are the very replies that came without one
 
     @property
     def name(self) -> tuple[str, str]:
@@ -56,9 +60,37 @@ class Entrant:
         by_prompt = self.cell.answers_by_prompt if self.cell else {}
         return [answer for id_ in self.rounds.prompts for answer in by_prompt.get(id_, ())]
 
+    @cached_property
+    def rows(self) -> list[EvalResponse]:
+        return [answer.row for answer in self.answers if answer.row]
+
     @property
     def has_thought(self) -> bool:
-        return any(answer.row and answer.row.reasoning_chars for answer in self.answers)
+        return any(row.reasoning_chars for row in self.rows)
+
+    @property
+    def strays(self) -> int:
+        """The replies that break a constraint which the search has set."""
+        is_constrained = self.is_recipe and self.variant.response_format
+        return sum("format_unenforced" in row.warnings for row in self.rows) if is_constrained else 0
+
+    @property
+    def is_turned_away(self) -> bool:
+        """Whether every request got an error status, and none that a busy server or a proxy gives."""
+        rows = self.rows
+        return bool(rows) and all(r.error_kind == "http" and not _BUSY.match(r.error or "") for r in rows)
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether it was turned away by a server that went on answering."""
+        return self.is_turned_away and all((row.t_start or inf) < self.last_answer_ts for row in self.rows)
+
+    def replies_like(self, other: "Entrant") -> bool:
+        theirs = {a.key[2:]: a.stored.sha256 for a in other.answers if a.stored}
+        same = [
+            a.stored.sha256 == theirs[a.key[2:]] for a in self.answers if a.stored and a.key[2:] in theirs
+        ]
+        return bool(same) and all(same)
 
     @property
     def is_failing(self) -> bool:
@@ -67,15 +99,15 @@ class Entrant:
 
     @property
     def error(self) -> str:
-        errors = (answer.row.error for answer in reversed(self.answers) if answer.row)
+        errors = (row.error for row in reversed(self.rows))
         return next(filter(None, errors), "")[:_ERROR_CHARS]
 
     @cached_property
     def not_taken(self) -> Message | None:
         """Why the server does not ask the model as the recipe says."""
-        if not (self.is_recipe and (rows := [answer.row for answer in self.answers if answer.row])):
+        if not (self.is_recipe and (rows := self.rows)):
             return None
-        if self.variant.response_format and any("format_unenforced" in row.warnings for row in rows):
+        if self.is_ignored:
             return Message("search.unenforced")
         if self.variant.thinking is (not self.has_thought) and any(row.ok for row in rows):
             return Message("search.unswitched")
@@ -90,7 +122,8 @@ class Entrant:
         refused = sum(
             row.error_kind == "system_role" or bool(_TURNED_AWAY.search(row.error or "")) for row in rows
         )
-        return Message("search.refused", error=self.error) if 2 * refused > len(rows) else None
+        is_refused = 2 * refused > len(rows) or self.is_refused
+        return Message("search.refused", error=self.error) if is_refused else None
 
     @cached_property
     def first_cost(self) -> Cost:
@@ -107,11 +140,13 @@ def entrants_of(result: Result, log: SearchLog) -> list[Entrant]:
     """Every contender's variants, in the order in which they are tried."""
     variants = result.pack.variants if result.pack else {}
     cells = {(cell.model, cell.variant): cell for cell in result.cells}
+    asked = (answer.row for cell in result.cells if not cell.is_given for answer in cell.answers)
+    last_ts = max((row.t_start or 0 for row in asked if row and row.ok), default=0)
 
     def entrant(model: str, id_: str) -> Entrant:
         rounds = log.cells.get((model, id_), CellRounds())
         is_recipe, is_given = id_ in log.plan.recipes, result.manifest.model(model).given
-        return Entrant(model, variants[id_], is_recipe, cells.get((model, id_)), rounds, is_given)
+        return Entrant(model, variants[id_], is_recipe, cells.get((model, id_)), rounds, is_given, last_ts)
 
     found: list[Entrant] = []
     for entry in sorted(result.manifest.models, key=lambda m: log.plan.weights_mb.get(m.label, inf)):
@@ -129,7 +164,9 @@ def entrants_of(result: Result, log: SearchLog) -> list[Entrant]:
 def _worth_trying(entry: ModelEntry, every: Sequence[Entrant]) -> list[Entrant]:
     """A model that thinks is first asked not to. What its server does not take is not tried again."""
     own = [one for one in every if not one.is_recipe]
+    _note_loose_constraints(every)
     constrains = not any(map(_shows_no_constraints, every))
+    holds = constrains and not any(one.strays for one in every)
     thinks_unasked = any(one.has_thought for one in every if one.variant.thinking is None)
     has_a_switch = len(own) < len(every) and not any(map(_shows_no_switch, every))
     thinks = has_a_switch and bool(entry.thinks or thinks_unasked)
@@ -144,20 +181,29 @@ def _worth_trying(entry: ModelEntry, every: Sequence[Entrant]) -> list[Entrant]:
             return False
         if recipe.response_format:
             return constrains
-        # Examples go alone only where they cannot go with a constraint.
-        return not (recipe.examples and constrains and (recipe.thinking, True) in constrained)
+        # Examples go alone only where they cannot go with a constraint that holds.
+        return not (recipe.examples and holds and (recipe.thinking, True) in constrained)
 
     for one in every:
         one.thinks = thinks and one.variant.thinking is not False
     wanted = (one for one in every if one.cell or not one.is_recipe or is_wanted(one.variant))
-    return sorted(wanted, key=lambda one: one.thinks)
+    return sorted(wanted, key=lambda one: (one.thinks, one.is_loose))
+
+
+def _note_loose_constraints(every: Sequence[Entrant]) -> None:
+    """A server may steer a reply and then send it in another form, such as a label without its quotes."""
+    free = [one for one in every if not one.variant.response_format]
+    if loose := [one for one in every if 2 * one.strays > len(one.rows)]:
+        for one in every:
+            one.is_loose = one.is_recipe and bool(one.variant.response_format)
+            one.is_ignored = one in loose and any(map(one.replies_like, free))
 
 
 def _shows_no_constraints(one: Entrant) -> bool:
     """A recipe that also has examples may have been turned away for those."""
-    if not (one.variant.response_format and one.not_taken):
+    if not (one.is_recipe and one.variant.response_format and (one.not_taken or one.is_turned_away)):
         return False
-    return not one.variant.examples or one.not_taken.code == "unenforced"
+    return not one.variant.examples or one.is_ignored
 
 
 def _shows_no_switch(one: Entrant) -> bool:
@@ -221,8 +267,11 @@ class Field:
         if cell.counts.missing < cell.counts.planned:
             return self._over_a_limit(one, cell)
         # A server's list also holds models that cannot chat, or cannot be loaded.
-        turned_away = all(answer.row and answer.row.error_kind == "http" for answer in one.answers)
-        return Message("search.no_chat", error=one.error) if self._plan.discovered and turned_away else None
+        if not (self._plan.discovered and one.is_turned_away and one.last_answer_ts):
+            return None
+        if not any(row.ok for each in self._of_model[one.model] for row in each.rows):
+            return Message("search.no_chat", error=one.error)
+        return Message("search.refused", error=one.error) if one.is_refused else None
 
     def _over_a_limit(self, one: Entrant, cell: Cell) -> Message | None:
         limits, speed = self._limits, cell.cost.decode_tps
@@ -267,14 +316,32 @@ class Field:
         return {model: (tier, 0 if tier in unmeasured else fine[model]) for model, tier in coarse.items()}
 
     @cached_property
+    def _speed_tiers(self) -> dict[str, float]:
+        """By model, as first measured."""
+        firsts = ((one.model, one.first_cost["e2e"]) for one in reversed(self.entrants))
+        return _tiers({model: seconds for model, seconds in firsts if seconds})
+
+    def _size_of(self, model: str) -> tuple[float, float, float]:
+        """A model of unknown size goes just before the smallest that answered more slowly."""
+        sizes, timed = self._memory_tiers, self._speed_tiers
+        if model in sizes:
+            return *sizes[model], 0
+        seconds = timed.get(model, inf)
+        return min((sizes[m][0] for m in sizes if timed.get(m, 0) > seconds), default=inf), -1, seconds
+
+    def is_sized(self, one: Entrant) -> bool:
+        """Whether its place in the order of cost rests on a figure for that cost."""
+        return one.model in self._memory_tiers if self.by_memory else bool(one.first_cost["e2e"])
+
+    @cached_property
     def tiers(self) -> dict[Entrant, int]:
         """Each one's place in the order of cost, from 0. An unknown cost comes last."""
         costs: dict[Entrant, tuple[float, ...]]
         if self.by_memory:
-            costs = {one: (*self._memory_tiers.get(one.model, (inf, 0)), one.thinks) for one in self.entrants}
+            costs = {one: (*self._size_of(one.model), one.thinks, one.is_loose) for one in self.entrants}
         else:
             timed = _tiers({one: seconds for one in self.entrants if (seconds := one.first_cost["e2e"])})
-            costs = {one: (timed.get(one, inf),) for one in self.entrants}
+            costs = {one: (timed.get(one, inf), one.is_loose) for one in self.entrants}
         ordered = sorted(set(costs.values()))
         return {one: ordered.index(cost) for one, cost in costs.items()}
 

@@ -32,7 +32,7 @@ class Stop(NamedTuple):
     @property
     def is_needless(self) -> bool:
         """It was stopped because another had won, and nothing is known against it."""
-        return self.why.code in ("cheaper", "as_cheap", "as_good")
+        return self.why.code in ("cheaper", "as_cheap", "as_good", "won")
 
     @property
     def is_no_loss(self) -> bool:
@@ -153,6 +153,8 @@ class Search:
             for one in self.entrants:
                 if one is not winner and one not in stops and one not in self.open:
                     key = "cheaper" if tiers[winner] < tiers[one] else "as_cheap"
+                    is_known = all(map(self.field.is_sized, (one, winner)))
+                    key = key if is_known and not one.is_loose else "won"
                     key = "as_good" if self.limits.prefer == "quality" else key
                     stops[one] = Stop(one, Message(f"search.{key}"), winner)
         return {one: stops[one] for one in self.entrants if one in stops}
