@@ -185,3 +185,13 @@ def test_no_answer_passes_for_two_labels(pieces):
     answer = " ".join(pieces)
     assert sum(bool(checked(answer, label).passed) for label in TEAMS) <= 1
     assert checked(answer, TEAMS[:2]).detail.english
+
+
+@pytest.mark.parametrize("label", ["Rückgabe", 'Size 12"', "退款", "a\\b"])
+def test_a_label_in_json_may_be_escaped(label):
+    labels = [label, "Lob", "now or never"]
+    assert outcome(json.dumps(label), label, labels) == "right"
+    assert outcome(json.dumps(label), "Lob", labels) == "wrong_label"
+    assert outcome(json.dumps([label, labels[2], label]), [labels[2], label], labels) == "right"
+    assert outcome(json.dumps([label]), [labels[2], label], labels) == "label_missing"
+    assert outcome(json.dumps({"label": "Rückgabe"}), "Rückgabe", ["Rückgabe", "Lob"]) == "right"

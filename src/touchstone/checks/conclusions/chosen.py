@@ -1,5 +1,6 @@
 """The label that an answer chose, or the set of labels or options. Mentioning one is not choosing it."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -12,6 +13,7 @@ from touchstone.checks.conclusions.reading import AnswerReading, Finding, Mentio
 from touchstone.checks.conclusions.statements import Statement, cue
 from touchstone.checks.conclusions.words import FILLERS, words_of
 from touchstone.checks.declining import DECLINES
+from touchstone.checks.json_answers import strict_json
 from touchstone.checks.matching import fold
 from touchstone.i18n import Message
 
@@ -214,17 +216,30 @@ def chosen_set(reading: AnswerReading[str], wanted: Sequence[str]) -> Chosen:
     return Chosen(right, given, Message("label.gives", labels=quoted(given)))
 
 
+def _json_in(text: str) -> object:
+    try:
+        return strict_json(text) if text.lstrip().startswith(('"', "[", "{")) else None
+    except ValueError:
+        return None
+
+
 def chosen_labels(attempt: Attempt, labels: tuple[str, ...], wanted: Sequence[str], as_a_set: bool) -> Chosen:
     task, options = last_question(attempt.prompt), attempt.prompt.lettered_choices
-    if (bare := attempt.text.strip(_WRAPPING)) in labels and not options:
+    # A reply that is held to a schema is JSON, which may escape any letter of a label.
+    value, text = _json_in(attempt.text), attempt.text
+    if value and "\\" in text:
+        text = json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace").decode()
+    bare = value if isinstance(value, str) and value in labels else text.strip(_WRAPPING)
+    if bare in labels and not options:
         return Chosen([bare] == list(wanted), (bare,), Message("conclusion.read", conclusion=bare))
+    if as_a_set and not options and isinstance(value, list) and value and all(v in labels for v in value):
+        given = tuple(dict.fromkeys(value))
+        return Chosen(set(given) == set(wanted), given, Message("label.gives", labels=quoted(given)))
     if options:
         find = partial(options_named, options=options, question=task.rpartition("\n\nA. ")[0], several=True)
     else:
         find = partial(label_mentions, labels=labels)
-    reading = AnswerReading(attempt.text, task, find)
+    reading = AnswerReading(text, task, find)
     return (
-        chosen_set(reading, wanted)
-        if as_a_set
-        else _one(reading, attempt.text, wanted[0], labels or tuple(options))
+        chosen_set(reading, wanted) if as_a_set else _one(reading, text, wanted[0], labels or tuple(options))
     )
