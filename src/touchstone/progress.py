@@ -6,6 +6,7 @@ from typing import Literal
 from touchstone.i18n import Message
 
 Phase = Literal["preparing", "downloading", "loading", "answering", "checking", "judging", "reporting"]
+_LEAST_PACED_S = 0.5  # requests that are sent together end together, which tells no pace
 
 
 def clock(seconds: float) -> str:
@@ -33,12 +34,17 @@ class Stage:
         self.phase = phase
         self.label = label
         self.total = total
-        self.done = self._done_before = done
-        self._began_s = time.monotonic()
+        self.done = done
+        self._first: tuple[float, int] | None = None  # when its first part was finished, and `done` then
+
+    def advance(self, amount: int) -> None:
+        self.done += amount
+        self._first = self._first or (time.monotonic(), self.done)
 
     @property
     def left_s(self) -> float | None:
-        finished = self.done - self._done_before
-        if not self.total or finished <= 0 or self.done >= self.total:
+        """The first part does not set the pace, since a server reads a long prefix only once."""
+        if not (self.total and self._first and self._first[1] < self.done < self.total):
             return None
-        return (time.monotonic() - self._began_s) / finished * (self.total - self.done)
+        took_s, finished = time.monotonic() - self._first[0], self.done - self._first[1]
+        return took_s / finished * (self.total - self.done) if took_s >= _LEAST_PACED_S else None

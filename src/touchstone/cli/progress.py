@@ -40,7 +40,7 @@ class _Lines(Progress):
 
     def advance(self, amount: int = 1) -> None:
         if stage := self._stage:
-            stage.done += amount
+            stage.advance(amount)
             if stage.done == stage.total or time.monotonic() - self._shown_at >= self.every_s:
                 self._show(stage)
 

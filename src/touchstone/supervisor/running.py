@@ -147,7 +147,7 @@ class _Publisher(Progress):
 
     def advance(self, amount: int = 1) -> None:
         if self._stage:
-            self._stage.done += amount
+            self._stage.advance(amount)
         self._step()
         self.shown.advance(amount)
 
