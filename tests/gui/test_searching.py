@@ -50,8 +50,12 @@ def test_a_search_is_watched_stopped_and_resumed(runs, gui, server, fields):
     gui.post("/runs/stop", data={"name": name})
     settle(runs)
     gate.open()
-    assert 'name="resume_dir"' in gui.get(f"/result/{name}").text
-    name_in(gui.post("/runs/eval", data={"resume_dir": name}))
+    assert 'name="time"' in gui.get(f"/result/{name}").text
+    assert 'id="error-time"' in gui.post("/runs/eval", data={"resume_dir": name, "time": "soon"}).text
+    name_in(gui.post("/runs/eval", data={"resume_dir": name, "time": "1s"}))
+    settle(runs)
+    assert gui.get(f"/result/{name}.json").json()["search"]["out_of_time"]
+    name_in(gui.post("/runs/eval", data={"resume_dir": name, "time": ""}))
     settle(runs)
     done, page = gui.get(f"/result/{name}.json").json(), gui.get(f"/result/{name}")
     assert (done["status"], done["pick"]["sure"], done["pass_mark"]) == ("evaluated", True, 80)

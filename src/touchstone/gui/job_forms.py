@@ -92,6 +92,7 @@ class ResumeForm:
     judge: PickedJudge | None
     keeps_judge: bool  # the one that the run was started with
     same_model: bool  # the config's models are the run's, though at another address
+    typed_goal: dict[str, str] | None  # a search's time
 
 
 @dataclass(frozen=True)
@@ -172,9 +173,10 @@ class FormReader:
         return EvalForm(pack, file, models, spec, judge, source, keeps_judge, goal)
 
     def _goal(self) -> dict[str, str] | None:
-        if self.fields.one("mode") != "find":
-            return None
-        typed = {name: text for name in GOAL_FIELDS if (text := self.fields.one(name))}
+        return self._typed(*GOAL_FIELDS) if self.fields.one("mode") == "find" else None
+
+    def _typed(self, *names: str) -> dict[str, str]:
+        typed = {name: text for name in names if (text := self.fields.one(name))}
         for name, text in typed.items():
             with blaming(name):
                 SearchGoal.typed(**{name: text})
@@ -192,7 +194,8 @@ class FormReader:
             if not added:
                 raise BadField("model", "control.pick_another_model", models=run.labels)
         judge = self._judge() if run.manifest.kind == "eval" else None
-        return ResumeForm(run, models, added, judge, self._keeps_judge, bool(self.fields.one("same_model")))
+        goal, same_model = self._typed("time") if run.manifest.search else None, self.fields.one("same_model")
+        return ResumeForm(run, models, added, judge, self._keeps_judge, bool(same_model), goal)
 
     @property
     def _keeps_judge(self) -> bool:

@@ -159,7 +159,7 @@ class Ordering:
             resume=True,
             added_models=form.added,
             keeps_judge=form.keeps_judge,
-            search={} if run.manifest.search else None,
+            search=form.typed_goal,
         )
         job = _Draft(order, run.path, form.added or run.labels, settings.request_timeout_s)
         job.use_models(form.models, run)
