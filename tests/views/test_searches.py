@@ -104,6 +104,18 @@ def test_the_summary_breaks_down_only_the_pick(found, work):
     assert "Macro F1" in work.run("show", run.path, "--details").out
 
 
+def test_a_long_summary_shows_a_model_that_is_out_once(work):
+    work.write("t.csv", tickets(300))
+    with Sorters({"tiny": 0, "small": 0.3, "medium": 1}) as server:
+        summary = work.run("find", "--pack", "t.csv", "--url", server.url, "--run-dir", "runs/run").out
+        asked = ("--model", "tiny", "--model", "medium", "--limit", "10")
+        whole = work.run("eval", "--pack", "t.csv", "--url", server.url, *asked).out
+    assert "Out: small:latest, tiny:latest – shown to be under the pass mark of 90%" in summary
+    assert summary.count("tiny:latest · ") == 1
+    assert "tiny:latest · examples" in work.run("show", "runs/run", "--details").out
+    assert whole.count("Out: tiny") == 1
+
+
 def test_what_the_race_says_of_a_recipe_is_no_warning_too(tmp_path):
     (tmp_path / "t.csv").write_text(tickets(200))
     with Sorters({"small": {"examples": 1, "else": 0.2}}) as server:

@@ -167,12 +167,12 @@ def ranking_rows(standings: Standings, *, intervals: bool = True) -> list[list[s
     return [list(table), *([write(place) for write in table.values()] for place in standings.places)]
 
 
-def _by_model(places: list[Place]) -> list[str]:
-    """A model is named once, with its recipes."""
-    variants = defaultdict(list)
+def _by_model(places: list[Place], standings: Standings) -> list[str]:
+    """A model is named once, with its recipes unless they are all that it has."""
+    variants, every = defaultdict(list), Counter(cell.model for cell in standings.cells)
     for place in places:
         variants[place.cell.model].append(place.cell.variant)
-    return [f"{model} ({', '.join(own)})" for model, own in variants.items()]
+    return [model + f" ({', '.join(own)})" * (len(own) < every[model]) for model, own in variants.items()]
 
 
 def ranking_remarks(standings: Standings) -> list[str]:
@@ -181,9 +181,9 @@ def ranking_remarks(standings: Standings) -> list[str]:
         t(
             "text.undecided" if places[0] in standings.undecided else "text.out",
             reason=why,
-            labels=_by_model(places) if standings.search else [p.label for p in places],
+            labels=_by_model(places, standings) if standings.search else [p.label for p in places],
         )
-        for why, places in sentences.reasons_out(standings)
+        for why, places in sentences.reasons_out(standings).items()
     ]
     remedies = dict.fromkeys(str(remedy) for cell in standings.cells for remedy in cell.no_answer_remedies)
     return [*out, *map(str, sentences.ranking_notes(standings)), *remedies]

@@ -133,6 +133,8 @@ def _no_pick(standings: Standings, basis: Basis) -> Advice:
     if key == "pick.none" and mark is not None and passing and passing.high < mark <= passing.ci[1]:
         most = percent_beside((passing.ci[1], passing.ci[1]), mark)
         hedge = [] if nearest.cell.ko.fired else [Message("pick.may_reach", n=passing.prompts, most=most)]
+    if hedge and standings.search and nearest.cell.held_out:
+        key = "search.none_confirmed"
     return Advice(Message(key), [why, *hedge, *_scope(standings)], nearest)
 
 
@@ -215,6 +217,8 @@ def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Messa
         yield Message("pick.more_marks")
     elif passing.is_open or (closest and closest.is_open):
         yield Message("pick.open_first")
+    elif pick.prompts_needed and standings.search and standings.search.settled:
+        yield Message("search.needed", n=pick.prompts_needed)
     elif passing.low:
         yield Message("pick.needed" if pick.prompts_needed else "pick.never_sure", n=pick.prompts_needed)
     if safe := standings.safe_choice:
@@ -246,15 +250,16 @@ def _only_for_comparison(place: Place) -> bool:
     return place.cell.is_current or (place.stopped is not None and place.stopped.code == "for_comparison")
 
 
-def reasons_out(standings: Standings) -> list[tuple[Message, list[Place]]]:
-    """Each reason for being no candidate that the advice leaves out, with the places that it applies to."""
-    reasons, places, explained = {}, defaultdict(list), advice(standings).explained
+def reasons_out(standings: Standings) -> dict[str, list[Place]]:
+    """The places that are no candidates and that the advice leaves out, each once, by all of its reasons."""
+    places, explained, search = defaultdict(list), advice(standings).explained, standings.search
     for place in standings.places if standings.basis else ():
-        for own in place.why_out if not (place is explained or _only_for_comparison(place)) else ():
-            reason = own.for_all if isinstance(own, Shortfall) else own
-            reasons[reason.english] = reason
-            places[reason.english].append(place)
-    return [(reason, places[text]) for text, reason in reasons.items()]
+        if place.why_out and not (place is explained or _only_for_comparison(place)):
+            stop = search.stops.get(one) if search and (one := search.entrant_for(place.cell)) else None
+            reasons = [stop.reason] if stop else place.why_out
+            words = (str(why.for_all if isinstance(why, Shortfall) else why) for why in reasons)
+            places["; ".join(words)].append(place)
+    return places
 
 
 def untold(warnings: Iterable[Message]) -> list[Message]:

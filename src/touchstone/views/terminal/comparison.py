@@ -68,6 +68,6 @@ def _axis(comparison: Comparison, *, details: bool) -> Iterator[str]:
 
 
 def comparison_lines(comparison: Comparison, *, details: bool = False) -> list[str]:
-    lines = [*ranking_lines(comparison.standings), "", *_axis(comparison, details=details)]
+    lines = [*ranking_lines(comparison.standings, details=details), "", *_axis(comparison, details=details)]
     warnings = [*differences_between_runs(comparison.cells), *warnings_of_runs(comparison.cells)]
     return with_warnings(lines, warnings, details=details)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from touchstone.analysis import Standings
+from touchstone.analysis.standings import Place
 from touchstone.i18n import Message, t
 from touchstone.views import phrases, sentences
 from touchstone.views.columns import short_names
@@ -23,6 +24,7 @@ from touchstone.views.terminal.layout import (
 
 SCREEN = 24  # lines
 _SHORT_NAME = 14  # characters
+_MOST_ROWS_UNFOLDED = 6
 _UNBREAKABLE = "\0"
 
 
@@ -51,7 +53,16 @@ def _tighter(standings: Standings, rows: list[list[str]]) -> list[list[list[str]
     return [rows, [rows[0], *short]]
 
 
-def _table(standings: Standings) -> Iterator[str]:
+def _folded(standings: Standings) -> list[Place]:
+    """The places that a long search's summary leaves out: all but the best of each model that is out."""
+    if not standings.search or len(standings.places) <= _MOST_ROWS_UNFOLDED:
+        return []
+    still_in = {one.model for one in standings.search.still_in}
+    best = {place.cell.model: place for place in reversed(standings.places)}
+    return [p for p in standings.places if p.cell.model not in still_in and p is not best[p.cell.model]]
+
+
+def _table(standings: Standings, folded: Sequence[Place]) -> Iterator[str]:
     """To fit, the verdicts' words become a legend, then the intervals go, then each label gets a line."""
     whole, bare = phrases.ranking_rows(standings), phrases.ranking_rows(standings, intervals=False)
     forms = (whole, *([row[:-1] for row in form] for form in (whole, bare)), [["  ", *r[2:]] for r in whole])
@@ -61,6 +72,8 @@ def _table(standings: Standings) -> Iterator[str]:
     yield f"  {head}"
     legend: dict[str, None] = {}
     for place, (rank, label, *_), line in zip(standings.places, whole[1:], lines, strict=True):
+        if place in folded:
+            continue
         cell = place.cell
         mark = VERDICT_MARKS[cell.verdict]
         legend[f"{mark} {cell.verdict_word}"] = None
@@ -77,17 +90,19 @@ def _table(standings: Standings) -> Iterator[str]:
         rows not in (forms[2], *tight) and not all(s.is_open for s in scores)
     )
     explained += [t("text.range")] * any(score.is_open for score in scores)
+    explained += [t("search.best_recipes")] * bool(folded)
     yield from map(Faint, facts({"": explained})) if explained else ()
 
 
-def ranking_lines(standings: Standings) -> Iterator[str]:
+def ranking_lines(standings: Standings, *, details: bool = False) -> Iterator[str]:
     advice, labels = sentences.advice(standings), [place.label for place in standings.places]
     yield from _prose(advice.headline, labels, f"{PICKED} ")
-    yield from _prose(" ".join(map(str, advice.details)), labels, "  ")
+    for text in advice.details if standings.search else [" ".join(map(str, advice.details))]:
+        yield from _prose(text, labels, "  ")
     if not labels:
         return
     yield ""
-    yield from _table(standings)
+    yield from _table(standings, () if details else _folded(standings))
     remarks, steps = phrases.ranking_remarks(standings), next_steps(standings)
     if remarks or steps:
         yield ""

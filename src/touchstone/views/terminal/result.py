@@ -110,7 +110,7 @@ def _scorecard(standings: Standings, most_rows: int | None, *, details: bool) ->
     result = standings.result
     yield from wrapped(f"{result.name}{phrases.SEPARATOR}{t(f'term.status_{result.status}')}")
     yield ""
-    yield from ranking_lines(standings)
+    yield from ranking_lines(standings, details=details)
     provenance = phrases.provenance(result)
     is_brief = standings.search and standings.cells and not details
     tables = _of_the_best(standings) if is_brief else _labels_and_fields(standings, most_rows)
