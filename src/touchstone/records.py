@@ -180,7 +180,7 @@ MOST_FAILURES_IN_A_ROW = 5  # after so many, a contender is asked no more
 
 @dataclass(slots=True, kw_only=True)
 class SearchRound(Record):
-    """A search asks one cell the prompts at these places of its order, or all fatal ones; or it ends."""
+    """A search asks a cell the prompts at these places of its order, or the fatal ones elsewhere; or ends."""
 
     model: str = ""
     variant: str = ""

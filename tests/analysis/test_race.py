@@ -55,7 +55,8 @@ def test_the_confirming_rows_take_no_part_in_choosing():
         first = search(table, mark)
         start = first.reserved[0].start
         other = search([[*row[:start], *cell(chance, 0.5, 200 - start)] for row in table], mark)
-        assert (other.confirmed[0], other.reserved[0]) == (first.confirmed[0], first.reserved[0])
+        assert (other.confirmed[0], other.reserved[0].stop) == (first.confirmed[0], first.reserved[0].stop)
+        assert other.reserved[0].start in first.reserved[0]  # which may have been extended
 
 
 def test_a_winner_stays_the_winner_when_its_confirmation_takes_rows():
@@ -63,6 +64,13 @@ def test_a_winner_stays_the_winner_when_its_confirmation_takes_rows():
     for _ in range(150):
         found = search([cell(chance, right, 120) for right in (0.75, 0.78, 0.8)], None)
         assert found.confirmed == [found.pick]
+
+
+@pytest.mark.parametrize(("right", "fewest", "most"), [(0.95, 54, 60), (0.899, 0, 3)])
+def test_a_large_table_makes_a_good_cell_sure_and_no_other(right, fewest, most):
+    chance = random.Random(7)
+    tables = ([chance.choices((1, 0), (right, 1 - right), k=2000)] for _ in range(60))
+    assert fewest <= sum(search(table, 90).sure for table in tables) <= most
 
 
 def test_a_cell_at_the_mark_is_rarely_shown_to_be_under_it():

@@ -9,6 +9,7 @@ import pytest
 from tests.support.commands import pack
 from tests.support.server import DONE, HANG, Json, delta, error, finish, verdict
 from tests.support.tickets import LABELS, Sorters, luck, number_in, recipe_of, tickets
+from touchstone.stats import wilson_interval
 
 LIFTED = {"examples+constrained": 0.99, "examples": 0.99, "else": 0.4}
 
@@ -120,6 +121,33 @@ def test_a_winner_that_fails_its_confirmation_gives_way_and_the_next_gets_other_
     second, pick = result["search"]["held_out"], result["ranking"][0]
     assert second["ci"][0] == pytest.approx(100 - 1.1436 * 100 * 3.8415 / (second["n"] + 3.8415), abs=0.01)
     assert pick["ci"] == second["ci"]
+
+
+def missing_in_turn(server, *turns):
+    """The small model is right, except in these of its requests."""
+    server.is_right = lambda chat: chat.model != "small:latest" or len(server.asked("small")) not in turns
+
+
+def test_a_confirmation_that_leaves_a_best_guess_is_extended_as_a_second_try(work, serve):
+    server = serve({"small": 1, "large": 1})
+    missing_in_turn(server, 50, 55, 60, 65)
+    result = find(work, server, rows=900)
+    first, second = (row for row in work.rows("search") if row.get("purpose") == "confirm")
+    held_out, count = result["search"]["held_out"], first["stop"] - second["start"]
+    assert (picked(result), result["pick"]["sure"]) == (("small", "none"), True)
+    assert held_out["n"] == count == 3 * (first["stop"] - first["start"])
+    assert held_out["ci"][0] < 100 * wilson_interval(count - 4, count)[0] - 0.1
+
+
+def test_a_best_guess_gives_the_command_that_finds_a_sure_pick(work, serve):
+    server = serve({"small": 1, "large": 1})
+    missing_in_turn(server, *range(45, 200, 12))
+    result = find(work, server, rows=200)
+    assert (picked(result), result["pick"]["sure"]) == (("small", "none"), False)
+    assert "too few left" in result["advice"]
+    assert result["next_steps"][0]["command"] == "touchstone find --from run --model large:latest"
+    again = work.run("find", "--from", "runs/run", "--model", "large:latest", "--json").json
+    assert (picked(again), again["pick"]["sure"]) == (("large", "none"), True)
 
 
 def test_where_nothing_is_good_enough_it_says_so(work, serve):
@@ -309,6 +337,24 @@ def test_the_pick_answers_every_fatal_prompt(work, serve):
     assert picked(result) == ("large", "none")
     assert "K.-o." in stops(result)["small", "none"]["why"]
     assert set(range(0, 200, 20)) <= set(map(number_in, server.asked("large")))
+
+
+def test_fatal_prompts_are_unseen_when_they_confirm_and_leave_no_gap_when_that_is_cut(work, serve):
+    server, written = serve({"small": 1}), sums(200, pass_mark=80)
+    fatal = written["categories"][0]["prompts"][::5]
+    for prompt in fatal:
+        prompt["checks"][0]["red_flag"] = True
+    written["ko_rule"] = {"red_flag_prompts": [prompt["id"] for prompt in fatal]}
+    doubling(server)
+    held_out = find(work, server, table=work.write("p.yaml", written))["search"]["held_out"]
+    assert {f"P{number_in(chat)}".lower() for chat in server.asked()[-held_out["n"] :]} == {
+        id_.lower() for id_ in held_out["prompts"]
+    }
+    answers = work.path / "runs/run/responses.jsonl"
+    answers.write_bytes(b"".join(answers.read_bytes().splitlines(keepends=True)[:-20]))
+    cut = work.show()
+    assert picked(cut) == ("small", "none")
+    assert not cell(cut, "small", "none")["answers"]["open"]
 
 
 def test_a_judge_grades_round_by_round_and_reports_only_on_the_winner(work, serve, server):

@@ -14,6 +14,7 @@ class Searched:
     reserved: list = field(default_factory=list)  # the places of each confirmation
     confirmed: list = field(default_factory=list)  # whose each was
     confirmations: list = field(default_factory=list)  # and its estimate
+    tries: int = 0  # the confirmations and their extensions
     loads: int = 0
     pick: int | None = None
     sure: bool = False
@@ -29,6 +30,15 @@ def estimate(bounds):
     return BY_CHECKS.mean_of([(100 * low, 100 * high) for low, high in bounds])
 
 
+def extended(split, race, found, at):
+    """The places of the last confirmation with those that extend it, which then take its place."""
+    is_last = found.confirmed[-1:] == [at]
+    if not (more := is_last and split.to_extend(race, found.reserved[-1], found.confirmations[-1])):
+        return None
+    del found.confirmed[-1], found.confirmations[-1]
+    return range(more.start, found.reserved.pop().stop)
+
+
 def search(table, mark, tiers=None, **course):
     """`table` has each cell's scores from 0 to 1 in the order of asking, None for an open one."""
     bounds = [[(0, 1) if value is None else (value, value) for value in row] for row in table]
@@ -36,7 +46,7 @@ def search(table, mark, tiers=None, **course):
     runners = {at: Runner([], tier) for at, tier in enumerate(tiers or range(len(table)))}
     found, last = Searched([0] * len(table)), None
     while True:
-        split = Split(course, max(found.asked), found.reserved, course.rows >= FEWEST_TO_SPLIT)
+        split = Split(course, max(found.asked), found.reserved, course.rows >= FEWEST_TO_SPLIT, found.tries)
         race = split.race(list(runners.values()), runners.get(last))
         runner = race.move.runner if race.move else race.winner
         at = next((at for at in runners if runners[at] is runner), None)
@@ -44,11 +54,12 @@ def search(table, mark, tiers=None, **course):
             assert found.asked[at] < race.move.upto <= course.rows
             found.asked[at] = race.move.upto
             runners[at] = replace(runner, scores=bounds[at][: race.move.upto])
-        elif places := split.to_confirm(race):
+        elif places := split.to_confirm(race) or extended(split, race, found, at):
             found.confirmed.append(at)
             held_out = estimate(bounds[at][places.start : places.stop])
-            found.confirmations.append(BY_CHECKS.after(len(found.reserved), held_out))
+            found.confirmations.append(BY_CHECKS.after(found.tries, held_out))
             found.reserved.append(places)
+            found.tries += 1
             runners[at] = replace(runner, confirmed=True)
             if mark is not None and found.confirmations[-1].is_under(mark):
                 del runners[at]

@@ -89,8 +89,8 @@ class Cell(Scores):
         if log is None or own is None or len(prompts := set(own.held_out)) < FEWEST_TO_CONFIRM:
             return None
         answers = [answer for answer in self.answers if answer.key.prompt_id in prompts]
-        earlier = {at for each in log.cells.values() if (at := each.reserved.start) > own.reserved.start}
-        return Scores(answers, self.basis, earlier_tries=len(earlier)) if answers else None
+        earlier = sum(start > own.reserved.start for start in log.tries)
+        return Scores(answers, self.basis, earlier_tries=earlier) if answers else None
 
     @property
     def reported(self) -> Scores:

@@ -209,7 +209,7 @@ def _checks_pct(answer: Answer) -> float | None:
 class Scores:
     answers: Sequence[Answer]  # every planned one, asked yet or not
     basis: Basis | None  # None with neither a usable judge nor a check
-    earlier_tries: int = field(default=0, kw_only=True)  # of a search, to confirm another cell
+    earlier_tries: int = field(default=0, kw_only=True)  # of a search, to confirm a cell
     _bounds: dict[Basis, dict[str, Interval]] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -16,6 +16,7 @@ from touchstone.analysis.split import FEWEST_WANTED_TO_CONFIRM, Split
 from touchstone.bundle.rounds import SearchLog
 from touchstone.i18n import Message
 from touchstone.records import Purpose, SearchRound
+from touchstone.stats import wilson_interval
 
 _ROUND_WITH_A_JUDGE = 2  # each round loads the judge, so there are fewer
 
@@ -73,9 +74,8 @@ class Search:
         )
         cells = self.log.cells.values()
         searched = max((len(own.searched) for own in cells), default=0)
-        return Split(
-            course, searched, [own.reserved for own in cells if own.reserved], self.log.plan.holds_out
-        )
+        reserved = [own.reserved for own in cells if own.reserved]
+        return Split(course, searched, reserved, self.log.plan.holds_out, len(self.log.tries))
 
     @property
     def among_rivals(self) -> bool:
@@ -170,7 +170,7 @@ class Search:
             reserved = one.rounds.reserved
             is_out = one.cell and one.cell.ko.fired
             if len(one.rounds.held_out) < len(reserved) and not (is_out or self.field.is_stalled(one)):
-                return _round(one, "confirm", reserved)
+                return _round(one, "confirm", one.rounds.confirming)
         if move := self._race.move:
             return _round(self._entrant_of[move.runner], "search", range(move.upto))
         return next(iter(self.closing_rounds), None)
@@ -180,15 +180,26 @@ class Search:
         """What the leader still has to answer before it is the pick."""
         if (leader := self.leader) is None:
             return []
-        own, rounds = leader.rounds, []
-        if not set(self.log.fatal) <= set(own.prompts):
-            rounds.append(_round(leader, "fatal", range(0)))
+        own, split, passing = leader.rounds, self._split, leader.cell and leader.cell.passing
+        places = split.to_confirm(self._race)
+        fatal = _round(leader, "fatal", places)
+        rounds = [] if set(self.log.prompts_of(fatal)) <= set(own.fatal) else [fatal]
         if not self.log.plan.holds_out:
             whole = range(len(self.log.order))
             return [*rounds, _round(leader, "search", whole)] if len(own.searched) < len(whole) else rounds
-        if places := self._split.to_confirm(self._race):
-            rounds.append(_round(leader, "confirm", places))
-        return rounds
+        if own.reserved and passing:
+            places = split.to_extend(self._race, own.reserved, passing)
+        return [*rounds, _round(leader, "confirm", places)] if places else rounds
+
+    @property
+    def dearer_models(self) -> list[str]:
+        """Those that the winner made needless, where as many confirming prompts could make one sure."""
+        leader, mark = self.leader, self.result.pass_mark
+        at_best = leader and wilson_interval(count := len(leader.rounds.reserved), count)
+        if not (leader and at_best and mark is not None and 100 * at_best[0] >= mark):
+            return []
+        needless = (one.model for one, stop in self.stops.items() if stop.is_needless)
+        return [model for model in dict.fromkeys(needless) if model != leader.model]
 
     @property
     def asked(self) -> int:
@@ -209,7 +220,7 @@ class Search:
         closing = sum(len(self.log.prompts_of(row)) for row in self.closing_rounds)
         if coming.purpose == "confirm":
             reached = self.log.cells.get((coming.model, coming.variant))
-            return coming.stop - coming.start - len(reached.held_out if reached else ())
+            return len(set(self.log.prompts_of(coming)).difference(reached.held_out if reached else ()))
         if self.race_is_over:
             return closing
         tiers, leader = self.field.tiers, self.leader

@@ -4,10 +4,11 @@ its end, so that a confirmation rests on rows that the race has not seen.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, fsum, sqrt
 
 from touchstone.analysis.race import Course, Race, Runner
 from touchstone.analysis.result import FEWEST_TO_CONFIRM
+from touchstone.analysis.scores import Estimate
 from touchstone.stats.intervals import z_after
 from touchstone.stats.significance import Z_POWER_80
 
@@ -17,6 +18,8 @@ _MOST_SEARCHED = {"mark": 400, "rivals": 900}
 _MOST_RESERVED = {"mark": 200, "rivals": 100}
 _RESERVED_SHARE = 0.4
 _MOST_TO_CONFIRM = 300
+_MOST_WHEN_EXTENDED = 900
+_GROWTH_BY_EXTENSION = 3
 _SHARE_FOR_ONE_TRY = 2 / 3  # of the unseen rows, so that some are left if this cell fails them
 
 
@@ -26,6 +29,7 @@ class Split:
     searched: int  # the most that any cell has been asked in the race
     reserved: Sequence[range]  # the places of each confirmation that has begun
     holds_out: bool
+    tries: int = 0  # the confirmations so far, and their extensions
 
     @property
     def unseen(self) -> range:
@@ -54,10 +58,28 @@ class Split:
             return range(0)
         if mark is None:
             return unseen[-_MOST_RESERVED["rivals"] :]
-        wanted = _rows_to_show(leader, mark, len({own.start for own in self.reserved}))
+        wanted = _rows_to_show(leader, mark, self.tries)
         if any(runner is not leader and runner not in race.lost for runner in race.runners):
             wanted = min(wanted, ceil(_SHARE_FOR_ONE_TRY * len(unseen)))
         return unseen[-max(FEWEST_WANTED_TO_CONFIRM, wanted) :]
+
+    def to_extend(self, race: Race, own: range, held_out: Estimate) -> range:
+        """More places for a winner that its confirmation left a best guess, if they can likely settle it.
+
+        The score decides whether there are more, and never how many, so each try has a size that is fixed.
+        """
+        winner, course, unseen = race.winner, self.course, self.unseen
+        if winner is None or course.mark is None or race.open or own.start != unseen.stop:
+            return range(0)
+        bar = max(course.mark, fsum(course.constant) / course.rows)
+        room = min(len(unseen), _MOST_WHEN_EXTENDED - len(own))
+        if room < FEWEST_TO_CONFIRM or held_out.surely_reaches(100 * bar) or held_out.marked is not None:
+            return range(0)
+        passed, most = held_out.low / 100 * len(own), len(own) + room
+        share = (winner.mean * winner.asked + passed) / (winner.asked + len(own))
+        if (passed + share * room) / most <= bar + z_after(self.tries) * sqrt(bar * (1 - bar) / most):
+            return range(0)
+        return unseen[-min(room, (_GROWTH_BY_EXTENSION - 1) * len(own)) :]
 
 
 def _rows_to_show(runner: Runner, mark: float, earlier_tries: int) -> int:

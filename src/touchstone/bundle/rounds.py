@@ -1,7 +1,10 @@
 """What a search has asked of each cell. Its rounds stand in for an eval's plan."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
 from typing import Literal
 
 from touchstone.bundle.manifest import Manifest, SearchPlan
@@ -14,12 +17,13 @@ Rows = Literal["search", "fatal", "confirmation"]
 
 @dataclass(slots=True)
 class CellRounds:
-    """A round that was cut short counts up to its last answer. The prompts after it were never drawn."""
+    """A round that was cut short counts up to its first gap. The prompts after it were never drawn."""
 
     searched: list[str] = field(default_factory=list)  # the first prompts of the order
     reserved: range = range(0)  # the places in the order that are to confirm it
-    held_out: list[str] = field(default_factory=list)  # those of them that it has reached
-    fatal: list[str] = field(default_factory=list)
+    confirming: range = range(0)  # those of its last round, where its confirmation was extended
+    held_out: list[str] = field(default_factory=list)  # the reserved ones that it has reached
+    fatal: list[str] = field(default_factory=list)  # those that it has answered, in whichever round
 
     @property
     def prompts(self) -> list[str]:
@@ -52,33 +56,43 @@ class SearchLog:
         self.ending = rounds[-1].ending if rounds else None  # None while it runs, and after a kill
         self.cells: dict[CellName, CellRounds] = {}
         self.last: CellName | None = None
-        self._answered = {key[:3] for key in stored}
+        self.tries: set[int] = set()  # where each confirmation, and each extension of one, starts
+        self._repeats_stored = Counter(key[:3] for key in stored)
         labels = {entry.label for entry in manifest.models}
         for row in rounds:
             if row.model in labels and row.variant in pack.variants:
                 self.last = row.model, row.variant
                 self._add(row, self.cells.setdefault(self.last, CellRounds()))
+        for cell, own in self.cells.items():
+            own.fatal = [id_ for id_ in self.fatal if self._is_answered(cell, id_)]
+
+    def _repeats(self, model: str, prompt_id: str) -> int:
+        is_given = self._manifest.model(model).given
+        return 1 if is_given else self._manifest.repeats or self._pack.prompts[prompt_id].repeats
+
+    def _is_answered(self, cell: CellName, prompt_id: str) -> bool:
+        return self._repeats_stored[*cell, prompt_id] >= self._repeats(cell[0], prompt_id)
 
     def _add(self, row: SearchRound, own: CellRounds) -> None:
-        prompts = self.prompts_of(row)
-        while prompts and (row.model, row.variant, prompts[-1]) not in self._answered:
-            prompts.pop()
-        if row.purpose == "confirm":
-            # Given answers stand beside every confirmation, and each lies just before the last one.
-            stop = max(row.start + len(self.prompts_of(row)), own.reserved.stop)
-            own.reserved, own.held_out = range(row.start, stop), [*dict.fromkeys([*prompts, *own.held_out])]
-        elif row.purpose == "fatal":
-            own.fatal = prompts
-        elif len(prompts) > len(own.searched):
-            own.searched = prompts
+        prompts, is_answered = self.prompts_of(row), partial(self._is_answered, (row.model, row.variant))
+        if row.purpose == "search":
+            own.searched += takewhile(is_answered, prompts[len(own.searched) :])
+        elif row.purpose == "confirm":
+            # Each lies just before the last one: an extension, or the next that given answers stand beside.
+            own.confirming = range(row.start, row.start + len(prompts))
+            before = own.reserved or own.confirming
+            own.reserved = range(min(row.start, before.start), max(own.confirming.stop, before.stop))
+            own.held_out = [*dict.fromkeys([*takewhile(is_answered, prompts), *own.held_out])]
+            self.tries.add(row.start)
 
     def prompts_of(self, row: SearchRound) -> list[str]:
-        return list(self.fatal) if row.purpose == "fatal" else self.order[row.start : row.stop]
+        """A round of fatal prompts leaves out those at its places, which are kept to confirm the cell."""
+        placed = self.order[row.start : row.stop]
+        return [id_ for id_ in self.fatal if id_ not in placed] if row.purpose == "fatal" else placed
 
     def keys_of(self, cell: CellName, prompts: Iterable[str]) -> Iterator[AnswerKey]:
-        is_given = self._manifest.model(cell[0]).given
         for id_ in prompts:
-            for repeat in range(1 if is_given else self._manifest.repeats or self._pack.prompts[id_].repeats):
+            for repeat in range(self._repeats(cell[0], id_)):
                 yield AnswerKey(*cell, id_, repeat)
 
     @property

@@ -75,8 +75,9 @@ class _Grading:
         if new := answers - self._offered:
             return {*new}
         result = analyse(bundle)
-        due = (cell.label for cell in result.cells if result.rules.by_report and cell.awaits_report)
-        return {label for label in due if label not in self._offered}
+        due = (cell for cell in result.cells if result.rules.by_report and cell.awaits_report)
+        reports: set[AnswerKey | str] = {f"{cell.label} on {len(cell.answers)}" for cell in due}
+        return reports - self._offered
 
 
 def search(

@@ -114,7 +114,10 @@ class SearchLoop:
     def _ask(self, search: Search, row: SearchRound, until: float, turns: Turns) -> None:
         one, source, requests = search.entrant_of(row), self._plan.source, self._plan.requests
         entry, asking = requests.manifest.model(row.model), self._asking
-        keys, thinks = self._undone(search.log.keys_of(one.name, search.log.prompts_of(row))), entry.thinks
+        prompts = search.log.prompts_of(row)
+        if row.purpose == "confirm":  # one that is cut short has then still asked its fatal prompts
+            prompts.sort(key=lambda id_: id_ not in self._plan.pack.fatal_prompts)
+        keys, thinks = self._undone(search.log.keys_of(one.name, prompts)), entry.thinks
         if not one.is_given:
             turns.prepare(row.model)
         held = source.matches(requests, (key for key in keys if key not in asking.stored)) if source else {}
@@ -136,11 +139,11 @@ class SearchLoop:
                 asking.tried.update(left)
                 return
             label = Message(f"search.asking_{row.purpose}", label=one.label, n=len(search.still_in))
-            self._progress.stage(
-                "answering", label, search.asked + max(len(left), search.likely_left), search.asked
-            )
+            to_come = search.likely_left
             if (answer_s := self._answer_s(one)) and until < math.inf:
                 left = left[: max(1, int((until - time.monotonic()) / answer_s))]
+                to_come = min(to_come, int((self._ends_at - time.monotonic()) / answer_s))
+            self._progress.stage("answering", label, search.asked + max(len(left), to_come), search.asked)
             asking.ask(contender, left, until)
 
 

@@ -124,6 +124,14 @@ def _go_on(search: Search) -> NextStep:
     )
 
 
+def _for_a_sure_pick(standings: Standings, search: Search) -> Iterator[NextStep]:
+    """A winner near the mark ends the search as a best guess, before the dearer models are tried."""
+    pick = standings.pick if standings.search else None
+    if pick and pick.doubt == "mark" and (models := search.dearer_models):
+        flags = [*_go_on(search).flags, *(word for model in models for word in ("--model", model))]
+        yield NextStep(search.result, "search", Message("settle.search_dearer"), flags)
+
+
 def _review_flags(standings: Standings, step: NextStep) -> list[object]:
     result = step.result
     limits, own_mark = standings.limits, result.pack and result.pack.pass_mark
@@ -151,8 +159,8 @@ def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
             steps.append(NextStep(result, "score", Message("settle.differing", n=differing)))
     if not any(step.job == "judge" for step in steps) and any(cell.presumed for cell in cells):
         steps.append(NextStep(result, "judge", Message("settle.older_check")))
-    if (search := standings.searches.get(result)) and search.next_round and result.bundle.can_go_on:
-        steps.append(_go_on(search))
+    if (search := standings.searches.get(result)) and result.bundle.can_go_on:
+        steps += [_go_on(search)] if search.next_round else _for_a_sure_pick(standings, search)
     for step in (*steps, *_redraw(result)):
         yield replace(step, flags=_review_flags(standings, step)) if step.job == "score" else step
 
