@@ -150,6 +150,25 @@ def test_a_best_guess_gives_the_command_that_finds_a_sure_pick(work, serve):
     assert (picked(again), again["pick"]["sure"]) == (("large", "none"), True)
 
 
+def test_a_narrow_miss_gives_the_command_that_asks_the_whole_table(work, serve):
+    server = serve({"small": 1})
+    missing_in_turn(server, 44, 46, 48)
+    server.answer = lambda chat: server.sort(chat) if recipe_of(chat) == "none" else '"login"'
+    result = find(work, server, rows=66)
+    assert result["advice"].startswith("No pick: none is shown to be good enough")
+    command = "touchstone eval --from run --model small:latest --variant none"
+    assert result["next_steps"][0]["command"] == command
+    assert picked(work.run(*command.replace("run", "runs/run").split()[1:], "--json").json)[0] == "small"
+
+
+def test_a_search_that_is_short_of_time_and_of_a_leader_tries_the_next_model(work, serve, monkeypatch):
+    monkeypatch.setattr("touchstone.run.search_loop._TIME_TO_SCOUT", 1 - 1e-12)
+    server = serve({"small": 1, "large": 1})
+    server.is_right = lambda chat: chat.model == "large:latest" or len(server.asked("small")) % 5 > 0
+    find(work, server, "--time", "10m", rows=100)
+    assert [chat.model for chat in server.asked()].index("large:latest") == 30
+
+
 def test_where_nothing_is_good_enough_it_says_so(work, serve):
     result = find(work, serve({"tiny": 0.5, "small": 0.6}))
     assert result["pick"] is None

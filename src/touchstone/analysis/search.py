@@ -192,6 +192,23 @@ class Search:
         return [*rounds, _round(leader, "confirm", places)] if places else rounds
 
     @property
+    def scouting_round(self) -> SearchRound | None:
+        """Where time is short and nobody leads, the cheapest that is untried may give a best so far."""
+        stalled, tiers = self.field.is_stalled, self.field.tiers
+        untried = (one for one in self.still_in if not (one.rounds.searched or stalled(one)))
+        one = None if self.leader else min(untried, key=tiers.__getitem__, default=None)
+        return _round(one, "search", range(min(LOOKS[0], self._race.limit))) if one else None
+
+    def missed_narrowly(self, cell: Cell) -> bool:
+        """Whether a cell is out by its score alone, and its interval still reaches the mark."""
+        one, mark, passing = self.entrant_for(cell), self.result.pass_mark, cell.passing
+        stop = self.stops.get(one) if one else None
+        if not (stop and passing and mark is not None) or cell.ko.fired:
+            return False
+        by_score = stop.why.code in ("under_mark_at_end", "unconfirmed", "verdict")
+        return by_score and passing.high < mark <= passing.ci[1]
+
+    @property
     def dearer_models(self) -> list[str]:
         """Those that the winner made needless, where as many confirming prompts could make one sure."""
         leader, mark = self.leader, self.result.pass_mark

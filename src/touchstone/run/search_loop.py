@@ -20,6 +20,7 @@ from touchstone.run.loop import Asking
 from touchstone.run.plan import EvalPlan
 
 _MOST_TIME_TO_CLOSE = 1 / 3  # of a search's time, for confirming the best so far
+_TIME_TO_SCOUT = 1 / 2  # in this last part of it, a search without a leader tries those that it has not
 
 # Grades what is new, and calls its argument before it loads a judge. It returns why the search must end.
 Grading = Callable[[Callable[[], None]], WorkFailed | None]
@@ -34,6 +35,7 @@ class SearchLoop:
         self._asking, self._ends_at = Asking(plan.requests, writer, progress), ends_at
         self._looking_up = Asking(plan.requests, writer, Progress())  # given answers are no work to show
         self._most_to_close_s = _MOST_TIME_TO_CLOSE * (ends_at - time.monotonic())
+        self._scouts_at = (1 - _TIME_TO_SCOUT) * ends_at + _TIME_TO_SCOUT * time.monotonic()
         self._grading_s = 0.0  # for one answer, in the last round
         self._told: set[tuple[str, str]] = set()
         self._failure: WorkFailed | None = None
@@ -46,7 +48,7 @@ class SearchLoop:
             search, before = self._mended(turns), None
             while not self._failure and (coming := self._in_time(search)):
                 row, until = coming
-                progress = row, len(self._asking.stored), plan.lineup.manifest.model(row.model).thinks
+                progress = coming, len(self._asking.stored), plan.lineup.manifest.model(row.model).thinks
                 if progress == before:
                     break  # the round asked nothing, and would not the next time
                 before, asked = progress, self._asking.asked
@@ -109,6 +111,10 @@ class SearchLoop:
             if now + self._answer_s(search.entrant_of(row)) < until:
                 return row, until
             row = closing[0]
+        elif row.purpose == "search" and self._scouts_at < math.inf and (scouting := search.scouting_round):
+            if now + self._answer_s(search.entrant_of(row)) < self._scouts_at:
+                return row, self._scouts_at
+            row = scouting
         return (row, self._ends_at) if now + self._answer_s(search.entrant_of(row)) < self._ends_at else None
 
     def _ask(self, search: Search, row: SearchRound, until: float, turns: Turns) -> None:

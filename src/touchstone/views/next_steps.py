@@ -51,7 +51,7 @@ class NextStep:
         if self.job == "score":
             return ["review", run, *self.flags]
         if self.job == "redraw":
-            return ["eval", "--from", run, "--limit", self.words.params["n"]]
+            return ["eval", "--from", run, *(self.flags or ["--limit", self.words.params["n"]])]
         if self.job == "refill":
             return ["eval", "--from", run, *_naming_the_table(self.result, is_shared=is_shared)]
         if self.job == "resume":
@@ -125,8 +125,13 @@ def _go_on(search: Search) -> NextStep:
 
 
 def _for_a_sure_pick(standings: Standings, search: Search) -> Iterator[NextStep]:
-    """A winner near the mark ends the search as a best guess, before the dearer models are tried."""
-    pick = standings.pick if standings.search else None
+    """A cell near the mark ends a search as a best guess, with dearer models untried, or with no pick."""
+    if not (standings.search and standings.cells and search.settled):
+        return
+    pick, nearest = standings.pick, standings.nearest.cell
+    if not search.leader and search.log.plan.holds_out and search.missed_narrowly(nearest):
+        named = ["--model", nearest.model, "--variant", nearest.variant]
+        yield NextStep(search.result, "redraw", Message("settle.ask_whole"), named)
     if pick and pick.doubt == "mark" and (models := search.dearer_models):
         flags = [*_go_on(search).flags, *(word for model in models for word in ("--model", model))]
         yield NextStep(search.result, "search", Message("settle.search_dearer"), flags)

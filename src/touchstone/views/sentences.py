@@ -88,7 +88,7 @@ def advice(standings: Standings) -> Advice:
 def _usual_advice(standings: Standings) -> Advice:
     pick, basis = standings.pick, standings.basis
     if standings.search and not standings.favourite and standings.search.next_round:
-        return Advice(Message("search.no_pick_yet"), [*_scope(standings)])
+        return Advice(Message("search.no_pick_yet"), [*_best_so_far(standings), *_scope(standings)])
     if basis is None:
         return Advice(Message("pick.none_unscored"), [Message("pick.needs_scores"), *_scope(standings)])
     if pick is None:
@@ -102,6 +102,13 @@ def _usual_advice(standings: Standings) -> Advice:
     details += _certainty(pick, standings, basis)
     headline = Message(key, label=_name(pick.place, standings))
     return Advice(headline, [*details, *_caveats(pick, standings), *_scope(standings)])
+
+
+def _best_so_far(standings: Standings) -> Iterator[Message]:
+    best = next((place for place in standings.places if not _only_for_comparison(place)), None)
+    if best and best.score and standings.basis:
+        score, label = score_words(standings.basis, best.ends), _name(best, standings)
+        yield Message("search.best_so_far", label=label, score=score, n=best.score.prompts)
 
 
 def _no_pick(standings: Standings, basis: Basis) -> Advice:
@@ -133,8 +140,9 @@ def _no_pick(standings: Standings, basis: Basis) -> Advice:
     if key == "pick.none" and mark is not None and passing and passing.high < mark <= passing.ci[1]:
         most = percent_beside((passing.ci[1], passing.ci[1]), mark)
         hedge = [] if nearest.cell.ko.fired else [Message("pick.may_reach", n=passing.prompts, most=most)]
-    if hedge and standings.search and nearest.cell.held_out:
-        key = "search.none_confirmed"
+    if standings.search and key == "pick.none":
+        is_close = standings.search.missed_narrowly(nearest.cell)
+        key, hedge = ("search.none_shown", hedge) if is_close else (key, [])
     return Advice(Message(key), [why, *hedge, *_scope(standings)], nearest)
 
 
@@ -254,7 +262,8 @@ def reasons_out(standings: Standings) -> dict[str, list[Place]]:
     """The places that are no candidates and that the advice leaves out, each once, by all of its reasons."""
     places, explained, search = defaultdict(list), advice(standings).explained, standings.search
     for place in standings.places if standings.basis else ():
-        if place.why_out and not (place is explained or _only_for_comparison(place)):
+        is_racing = place.stopped is not None and place.stopped.code == "still_in"
+        if place.why_out and not (place is explained or is_racing or _only_for_comparison(place)):
             stop = search.stops.get(one) if search and (one := search.entrant_for(place.cell)) else None
             reasons = [stop.reason] if stop else place.why_out
             words = (str(why.for_all if isinstance(why, Shortfall) else why) for why in reasons)
