@@ -116,3 +116,18 @@ def test_an_unknown_cost_does_not_spoil_the_pick_among_the_measured(tmp_path):
     assert touchstone.open_bundle(run).pick.model == "small"
     assert touchstone.open_bundle(run, prefer="quality").pick.model == "column"
     assert touchstone.open_bundle(run, pass_mark=99).pick.model == "column"
+
+
+@pytest.mark.parametrize(
+    "headings", [("A", "B", "C"), ("answer 1", "answer 2", "answer 3"), ("bot", "Claude", "n")]
+)
+def test_another_systems_answers_are_not_sent(headings):
+    rows = "".join(f"What is the total?,{n},It is {n}.,That would be {n}.,1\n" for n in range(6))
+    found = converted(f"question,expected,{','.join(headings)}\n{rows}", columns=[("contender", headings[0])])
+    assert (found.example, f'--answers "{headings[1]}"' in warned(found)) == ("What is the total?", True)
+
+
+def test_another_systems_labels_are_not_taken_as_right():
+    rows = "".join(f"This is ticket {n},{'ab'[n % 2] * 3},aaa\n" for n in range(12))
+    with pytest.raises(Refused, match="--column label="):
+        converted(f"text,gpt-4o,llama3\n{rows}", columns=[("contender", "llama3")])

@@ -372,3 +372,9 @@ def test_a_few_replies_among_tasks_make_no_log():
     tasks = [{"messages": [said("user", f"What is {n} + 1?")]} for n in range(3)]
     pack = converted([*tasks, chat("What is 5 + 5?", "10")]).pack
     assert (len(pack.prompts), pack.current_model, pack.prompts["P4"].reference) == (4, None, "10")
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("Find shoes.", "unsure"), ("Find 10 shoes.", "wrong")])
+def test_an_optional_number_is_free_unless_the_task_names_it(asked, expected):
+    record = pair(asked, calling(("search", {"query": "shoes", "limit": 10})), tools=TOOLS)
+    assert outcome(record, calls=[("search", {"query": "shoes", "limit": 5})]) == expected

@@ -9,8 +9,8 @@ from touchstone.checks.field_values import FieldComparison
 from touchstone.checks.matching import fold
 
 _FREE_NAME = re.compile(
-    r"(?:^|[^a-z])(?:q|query|queries|search|keywords?|text|message|body|subject|title|summary|description"
-    r"|content|notes?|reason(?:ing)?|rationale|explanation|prompt|question|comment|reply|code|sql|command"
+    r"(?:^|[^a-z])(?:q|query|queries|search|keywords?|tags|text|message|body|subject|title|summary"
+    r"|description|content|notes?|reason(?:ing)?|rationale|explanation|prompt|question|comment|reply|code|sql|command"
     r"|expression|confidence|probability|betreff|titel|zusammenfassung|beschreibung|begründung|nachricht)$"
 )
 _FREE_FROM_WORDS = 3

@@ -51,6 +51,12 @@ def _stated(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]
     return {name: value for name, value in sorted((defaults | arguments).items()) if value is not None}
 
 
+def _is_own_choice(name: str, value: Any, schema: dict[str, Any], prompt: CheckedPrompt) -> bool:
+    """A number that the tool does not require and the task does not name is free, as a search's limit is."""
+    is_optional = name not in schema.get("required", ()) and "enum" not in _property(schema, name)
+    return is_optional and type(value) in (int, float) and str(value).removesuffix(".0") not in prompt.task
+
+
 def _refuse_misspelt(arguments: dict[str, Any], schema: dict[str, Any]) -> None:
     known = schema.get("properties", {})
     for name in arguments:
@@ -149,7 +155,7 @@ class ToolCallCheck(Check):
         return not any(
             "enum" in _property(schema, name) or surely_differs(name, value, given[name], prompt)
             for name, value in self.arguments.items()
-            if name in given and given[name] != value
+            if name in given and given[name] != value and not _is_own_choice(name, value, schema, prompt)
         )
 
     def accepts(self, call: ToolCall, prompt: CheckedPrompt) -> bool:

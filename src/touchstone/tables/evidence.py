@@ -14,7 +14,7 @@ from touchstone.tables.left_out import (
     refuse_what_may_be_needed,
     send_what_is_needed,
 )
-from touchstone.tables.rivals import refuse_doubted_reference
+from touchstone.tables.rivals import refuse_doubted_reference, set_other_systems_apart
 from touchstone.tables.tasks import sent_text
 
 _SUBJECTS = ("subject", "title", "betreff", "titel")
@@ -23,6 +23,7 @@ _REQUESTS = ("input", "query", "usermessage", "userinput", "anfrage", "eingabe")
 
 def read_cells(table: SheetColumns) -> None:
     """Gives the sheet the roles that its cells bear out. Where two readings would fit, it is refused."""
+    set_other_systems_apart(table)
     if "checks" in table.roles or not table.body:
         return
     if table.has_prompts:

@@ -3,9 +3,10 @@
 import re
 
 from touchstone.checks.labels import label_key
+from touchstone.i18n import Message
 from touchstone.tables import cells
 from touchstone.tables.columns import SheetColumns
-from touchstone.tables.headings import TRUTHS, letters, meaning
+from touchstone.tables.headings import KINDS_OF_ANSWER, TRUTHS, letters, meaning
 
 _OF_A_MODEL = re.compile(
     r"model|predict|pred$|output|response|completion|llm|generat|system|ausgabe|vorhersage|actual result"
@@ -36,6 +37,19 @@ def may_hold_answers(heading: str) -> bool:
     is_about_it = words in ("model", "system", "llm") or _ABOUT_AN_ANSWER.search(words)
     is_said = _OF_A_MODEL.search(words) or _A_MODEL.search(words) or re.search("answer|antwort|reply", words)
     return bool(is_said and not is_about_it)
+
+
+def set_other_systems_apart(table: SheetColumns) -> None:
+    """Beside answers that compete, another system's are neither sent nor taken for the right ones."""
+    contenders = table.having("contender")
+    are_lettered = any(meaning(table.names[index])[0] == "choices" for index in contenders)
+    siblings = table.guessed("choices") if are_lettered else []
+    table.assign(siblings, "ignore")
+    for index in table.guessed("ignore") if contenders else ():
+        name = table.names[index]
+        is_an_answer = KINDS_OF_ANSWER.fullmatch(letters(name)) or _VOUCHED_FOR.search(_words(name))
+        if index in siblings or (may_hold_answers(name) and not is_an_answer):
+            table.why_left_out.setdefault(index, Message("tables.perhaps_answers", name=name))
 
 
 def _words(heading: str) -> str:
