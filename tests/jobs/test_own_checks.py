@@ -57,7 +57,7 @@ def test_for_a_pack_the_row_is_the_prompt(work, server):
     work.write("pack.yaml", pack({"prompt": "Hi", "reference": "Ho"}))
     wanted = {"id": "P0", "prompt": "Hi", "reference": "Ho", "category": "A"}
     work.write("checks.py", f"def ok(answer, row):\n    return {wanted}.items() <= row.items()\n")
-    work.evaluate(server, "--check", "checks.py:ok")
+    work.evaluate(server, "--check", "py:checks.py:ok")  # as a contender is written
     assert outcomes() == ["right"]
     assert not work.rows("rows")
 

@@ -145,6 +145,8 @@ def test_calls_in_flight_each_have_a_process(work):
     ("model", "said"),
     [
         ("py:app.py", "names no function"),
+        ("app.py:answer", "as py:app.py:answer"),
+        ("http://127.0.0.1:1/ask", "under `http` in a config"),
         ("py:gone.py:answer", "gone.py cannot be read"),
         ("py:broken.py:answer", "broken.py, line 2: ZeroDivisionError"),
         ("cmd:", "is no command"),
@@ -375,6 +377,7 @@ def test_an_apps_own_memory_decides_only_if_it_calls_no_server(work):
             "eval", "--pack", "t.csv", "-c", work.write("c.yaml", {"models": models})
         ).said
     assert " MB against " not in said[None]
+    assert "System RAM" not in said[None]
     assert re.search(r"heavy .*≥ 1\d\d MB", said[None])
     assert "names the `server` behind it" in said[None]
     assert "guess: light" in said["self"]

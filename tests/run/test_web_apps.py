@@ -241,7 +241,7 @@ def test_it_is_judged_and_only_the_model_beside_it_is_asked_again_for_drift(work
 def test_a_narrow_lead_in_speed_does_not_count_where_no_drift_can_be_seen(work, app):
     evaluate(work, described(app, "first"), described(app, "second"))
     rows, picks = work.rows("responses"), []
-    for first_s, second_s in ((1, 0.85), (0.002, 0.001), (1, 0.7)):
+    for first_s, second_s in ((1, 0.85), (0.0002, 0.0001), (1, 0.7)):
         timed = (row | {"e2e_s": second_s if row["model"] == "second" else first_s} for row in rows)
         work.write("runs/run/responses.jsonl", "".join(json.dumps(row) + "\n" for row in timed))
         picks.append(Standings([open_result(work.bundle)]).pick.speed_gained)

@@ -21,7 +21,7 @@ from touchstone.analysis.search import Search, search_of
 from touchstone.i18n import Message
 from touchstone.stats import Interval, prompts_to_show_mark, prompts_to_show_within
 
-_LEAST_GAIN_OF_AN_APP_S = 0.01  # a function may take microseconds, and nobody waits for twice that
+_LEAST_GAIN_OF_AN_APP_S = 0.001  # a function may take microseconds, and nobody waits for twice that
 _COSTS: tuple[Preference, ...] = ("memory", "speed")
 Doubt = Literal[
     "mark",
@@ -254,7 +254,7 @@ class Standings:
 
     @cached_property
     def memory_kind(self) -> MemoryKind:
-        return memory_kind((c.cost.memory_mb["server"], c.cost.memory_mb["system"]) for c in self.cells)
+        return memory_kind((c.cost.peak_server_mb, c.cost.memory_mb["system"]) for c in self.cells)
 
     @cached_property
     def tests(self) -> PairedTests:

@@ -1,5 +1,6 @@
 """The kinds of contender, and the one place where what a user wrote or a run stored becomes one of them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -24,6 +25,8 @@ from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.progress import Progress
 from touchstone.redaction import holds_blanks, worth_hiding
+
+_LIKE_AN_APP = re.compile(r"^https?://|\.py(:[\w.]+)?$")
 
 
 class BuiltinModel(ChatModel):
@@ -106,7 +109,12 @@ class ServedModel(ChatModel):
     def named(cls, model: ModelConfig, search: Search) -> Self:
         """A model that joins a run on one of that run's servers shares the key there."""
         cls.stated_by(model)  # its refusal needs no server
-        server, name = search.servers.serving(model.id, search.address_of(model), search.nearby)
+        try:
+            server, name = search.servers.serving(model.id, search.address_of(model), search.nearby)
+        except Refused:
+            if _LIKE_AN_APP.search(model.id):
+                raise Refused("own_code.like_an_app") from None
+            raise
         url = server.address.url
         beside = next(
             (other.api_key_env for other in search.run.trusted_models if other.base_url == url), None

@@ -14,6 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from touchstone.children import child_process, ending_descendants
+from touchstone.config import FUNCTION
 from touchstone.errors import Refused
 from touchstone.own_code import worker
 from touchstone.own_code.calls import Called, Failure, LastWords, as_cause, called, ended, environment, hung
@@ -46,7 +47,7 @@ class FileFunction:
     """
 
     def __init__(self, code: NamedCode, *, offered: int, returns: tuple[type, ...]) -> None:
-        file, _, self.name = code.text.strip().rpartition(":")
+        file, _, self.name = code.text.strip().removeprefix(FUNCTION).rpartition(":")
         if not file or not all(part.isidentifier() for part in self.name.split(".")):
             raise Refused("own_code.bad_function", code=code.text)
         self.code = code

@@ -157,8 +157,7 @@ def ranking_rows(standings: Standings, *, intervals: bool = True) -> list[list[s
         )
     if standings.searches:
         table[t("search.prompts")] = lambda place: number(place.score.prompts if place.score else 0, ",")
-    kind = standings.memory_kind if any(place.memory_mb for place in standings.places) else "server"
-    table[t(f"text.memory_{kind}")] = lambda place: (
+    table[t(f"text.memory_{standings.memory_kind}")] = lambda place: (
         figures.memory_of(place.cell, place.memory_mb) + missed(place, "memory")
     )
     table[t("term.answer_time")] = lambda place: figures.seconds(place.answer_s)
