@@ -275,6 +275,7 @@ def test_a_function_that_reads_a_logs_reply_grades_the_logged_model_too(work, se
     )
     work.write("log.jsonl", "\n".join(json.dumps({"messages": chat}) for chat in chats))
     work.write("checks.py", "ok = lambda answer, row: row['messages'][-1]['content'] != answer")
+    server.answer = lambda chat: '{"n": -1}'
     flags = ["--url", server.url, "--model", "small", "--check", "checks.py:ok", "--run-dir", "runs/run"]
     assert "in place of" in work.run("eval", "--pack", "log.jsonl", *flags).said
     assert sorted(cell["verdict"] for cell in work.show()["cells"]) == ["no", "yes"]
