@@ -288,6 +288,7 @@ def test_a_request_that_outlasts_the_time_counts_against_nobody(work, serve):
     assert result["search"]["out_of_time"]
     assert not result["search"]["settled"]
     assert not (result["pick"] and result["pick"]["sure"])
+    assert "No pass mark" not in result["advice"]
     assert all(row["ok"] for row in work.rows("responses"))
     server.answer = server.sort
     assert work.run("find", "--resume", "runs/run", "--json").json["pick"]["sure"]
@@ -303,6 +304,15 @@ def test_another_mark_reopens_the_search_and_its_answers_are_reused(work, serve)
     assert "--from" in work.run("find", "--resume", "runs/run", "--pass-mark", "95", code=2).said
     assert picked(work.run("find", "--from", "runs/run", "--pass-mark", "95", "--json").json)[0] == "large"
     assert max(Counter((c.model, recipe_of(c), number_in(c)) for c in server.asked()).values()) == 1
+
+
+def test_a_table_that_has_grown_keeps_its_examples_and_their_answers(work, serve):
+    server = serve({"small": LIFTED})
+    first = find(work, server, rows=100)["search"]
+    work.write("t.csv", tickets(200))
+    second = work.run("find", "--from", "runs/run", "--pack", "t.csv", "--json").json["search"]
+    assert second["examples"] == first["examples"]
+    assert max(Counter((recipe_of(c), number_in(c)) for c in server.asked()).values()) == 1
 
 
 def test_a_limit_is_kept_with_the_run_and_spares_loading(work, serve):

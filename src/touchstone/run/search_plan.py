@@ -27,14 +27,26 @@ from touchstone.run.spec import EvalSpec, SearchGoal
 FEWEST_TO_SPLIT = 50
 
 
+def _rank(prompt: Prompt) -> bytes:
+    texts = [*(turn["content"] for turn in prompt.turns), *prompt.follow_ups]
+    asked = json.dumps([[*map(wording_key, texts)], prompt.images, [tool.name for tool in prompt.tools]])
+    return hashlib.sha256(asked.encode()).digest()
+
+
 def in_random_order(prompts: Iterable[Prompt]) -> list[Prompt]:
     """Each distinct prompt once. Only the wording decides, so rows keep their order in an edited table."""
     distinct: dict[bytes, Prompt] = {}
     for prompt in prompts:
-        texts = [*(turn["content"] for turn in prompt.turns), *prompt.follow_ups]
-        asked = json.dumps([[*map(wording_key, texts)], prompt.images, [tool.name for tool in prompt.tools]])
-        distinct.setdefault(hashlib.sha256(asked.encode()).digest(), prompt)
+        distinct.setdefault(_rank(prompt), prompt)
     return [distinct[rank] for rank in sorted(distinct)]
+
+
+def _earlier_examples_first(prompts: list[Prompt], source: EarlierRun | None) -> list[Prompt]:
+    """A new row that took an example's place would change every request, and no answer could be reused."""
+    if not (source and source.manifest.search):
+        return prompts
+    shown = {_rank(p) for p in map(source.pack.prompts.get, source.manifest.search.examples) if p}
+    return sorted(prompts, key=lambda prompt: _rank(prompt) not in shown)
 
 
 def with_search(wanted: Requests, goal: SearchGoal, source: EarlierRun | None) -> Requests:
@@ -43,7 +55,9 @@ def with_search(wanted: Requests, goal: SearchGoal, source: EarlierRun | None) -
     pack, manifest = wanted.pack, wanted.manifest
     prompts = in_random_order(pack.prompts[id_] for id_ in wanted.prompt_ids)
     holds_out = len(prompts) >= FEWEST_TO_SPLIT
-    examples = example_prompts(prompts, pack.fatal_prompts) if holds_out else []
+    examples = (
+        example_prompts(_earlier_examples_first(prompts, source), pack.fatal_prompts) if holds_out else []
+    )
     stale = set(earlier.recipes if earlier else ()).difference(manifest.variants)
     variants = {id_: as_written(variant) for id_, variant in pack.variants.items() if id_ not in stale}
     recipes: list[dict[str, Any]] = []

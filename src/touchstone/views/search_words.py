@@ -53,11 +53,12 @@ def remarks(search: Search) -> Iterator[Message]:
     leader, tiers = search.leader, search.field.tiers
     if why := unfinished(search):
         racing = [
-            one.label
+            one.label if leader and one.model == leader.model else one.model
             for one in search.still_in
             if one is not leader and (search.among_rivals or not leader or tiers[one] <= tiers[leader])
         ]
-        yield Message("search.ended_with" if racing else "search.ended", why=why, labels=some(racing))
+        labels = some(list(dict.fromkeys(racing)))
+        yield Message("search.ended_with" if racing else "search.ended", why=why, labels=labels)
     if not search.log.plan.holds_out and not leader:
         yield Message("search.too_small", n=len(search.log.order), fewest=FEWEST_TO_SPLIT)
     if (nearest := nearest_example(search)) and search.basis is not BY_JUDGE:

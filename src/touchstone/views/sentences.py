@@ -237,7 +237,7 @@ def _caveats(pick: Pick, standings: Standings) -> Iterator[Message]:
     cell = pick.place.cell
     if cell.verdict == "limited":
         yield Message("pick.reservation", reason=cell.reason)
-    if cell.verdict is None and standings.basis in BY_SHARE:
+    if cell.verdict is None and cell.result.pass_mark is None and standings.basis in BY_SHARE:
         yield Message("pick.no_mark")
     if len(standings.good_enough) > 1 and (standings.limits.prefer, pick.decided_by) == ("memory", "speed"):
         has_app = any(place.cell.cost.unmeasured_reason == APP_ALONE for place in standings.good_enough)
