@@ -465,7 +465,12 @@ class Result:
 
     @cached_property
     def speed_shifts(self) -> dict[str, tuple[float, float]]:
-        return speed_shifts([stored.row for stored in self.bundle.answers.values()])
+        rows = [stored.row for stored in self.bundle.answers.values()]
+        if not self.bundle.search:
+            return speed_shifts(rows)
+        # A search asks one recipe after another, and a constraint or a long prefix slows decoding.
+        by_recipe = (speed_shifts([row for row in rows if row.variant == id_]) for id_ in self.variants)
+        return {model: ends for shifts in by_recipe for model, ends in shifts.items()}
 
     @cached_property
     def speed_drift(self) -> float | None:
