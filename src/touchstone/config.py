@@ -268,7 +268,6 @@ class ModelConfig(Section):
     reasoning_headroom_tokens: int = Field(default=0, ge=0)
     http: HttpApp | None = None
     server: Text | None = None  # the model server behind an app, whose memory and CPU are measured
-    verbatim: bool = False  # an app is sent a prompt's text without what its checks would tell a model
 
     @model_validator(mode="before")
     @classmethod

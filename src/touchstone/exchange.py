@@ -97,6 +97,7 @@ class ChatRequest:
     follow_ups: tuple[str, ...] = ()  # the user's later turns, each after an answer
     max_steps: int = MAX_STEPS  # requests for each of the user's turns
     thinking: bool | None = None  # switched on or off, by whichever fields the server takes
+    told_apart: str = ""  # what the checks would tell a model, which an app gets apart from the text
     has_examples: bool = False  # they begin every request alike, and are meant to be cached
 
     @property
@@ -107,6 +108,7 @@ class ChatRequest:
             "sampling": dict(self.sampling),
             "tools": [[tool.as_sent(), tool.script] for tool in self.tools],
             "response_format": self.response_format,
+            "told_apart": self.told_apart,
             "follow_ups": self.follow_ups,
             "calls": [[call.name, call.arguments] for m in self.messages for call in m.tool_calls],
             "max_steps": any(tool.script is not None for tool in self.tools) and self.max_steps,

@@ -142,6 +142,7 @@ class EvalResponse(AnswerRow):
 _ALSO_IN_A_STEP = [field.name for field in fields(Step) if hasattr(EvalResponse, field.name)]
 
 
+UNTOLD = "untold"  # a row's warning: an app got the bare text, without the labels or fields that are wanted
 TURNS_UNSENT = "turns_unsent"  # a row's warning: only the last user turn reached the contender
 APP_ALONE = "app_alone"  # a load's `unmeasured_reason`: an app is measured without the model that it may call
 

@@ -292,16 +292,19 @@ def test_a_key_that_only_the_app_knows_is_not_stored_with_its_error(work, model)
     assert not holds_key(work.path / "runs")
 
 
-def test_a_classifier_can_have_the_bare_text(work):
+def test_an_app_gets_the_bare_text_and_the_labels_apart(work):
+    rows = (f"{word} {n},{word}\n" for n in "abc" for word in ("spam", "ham"))
+    work.write("t.csv", "text,label\n" + "".join(rows))
     work.write(
-        "t.csv", "text,label\n" + "".join(f"{word} {n},{word}\n" for n in "abc" for word in ("spam", "ham"))
+        "a.py",
+        "def answer(messages):\n"
+        "    system, user = messages\n"
+        "    return user['content'].split()[0] if 'ham, spam' in system['content'] else 'untold'\n",
     )
-    told, bare = ({"id": "cmd:cut -d' ' -f1", "label": label} for label in ("told", "bare"))
-    config = work.write("c.yaml", {"models": [told, bare | {"verbatim": True}]})
-    result = work.run("eval", "--pack", "t.csv", "-c", config, "--json").json
-    assert [cell["model"] for cell in result["cells"] if cell["checks_pct"] == 100] == ["bare"]
-    (warning,) = (found for found in result["warnings"] if found["code"] == "app_instructed")
-    assert warning["message"].startswith("told got each text")
+    apps = ("py:a.py:answer", "cmd:cut -d' ' -f1", "cmd:echo spam", "cmd:echo Hello")
+    cells = work.run("eval", "--pack", "t.csv", *(f"--model={app}" for app in apps), "--json").json["cells"]
+    assert [cell["score_range"] for cell in cells] == [[100, 100], [100, 100], [50, 50], [0, 100]]
+    assert cells[-1]["why_open"] == {"untold": 6}
 
 
 def test_an_apps_reasoning_is_no_answer(work):

@@ -1,7 +1,7 @@
 """The graders: the reply's own state, the checks, a judge and a person. They only read what is stored."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from touchstone.analysis.check_grader import CheckGrader
@@ -18,7 +18,8 @@ from touchstone.analysis.judge_grader import JudgeGrader
 from touchstone.analysis.judge_identity import judges_by_age
 from touchstone.analysis.person_grader import PersonGrader, with_marks
 from touchstone.bundle import Bundle, StoredAnswer
-from touchstone.records import NOT_GIVEN, TURNS_UNSENT, AnswerKey
+from touchstone.checks.base import FORMLESS
+from touchstone.records import NOT_GIVEN, TURNS_UNSENT, UNTOLD, AnswerKey
 
 CellKey = tuple[str, str]  # model and variant
 
@@ -47,8 +48,10 @@ def answers_by_cell(
         if key.prompt_id in judge.only_correctness:
             grades = _settled_by_checks(grades, scored=judge.judging == "usable")
         if stored and TURNS_UNSENT in stored.row.warnings:
-            grades += _excuse_a_miss(grades)
+            grades += _excuse_a_miss(grades, TURNS_UNSENT)
         cells[key[:2]].append(Answer(key, stored, tuple(grades)))
+    for answers in cells.values():
+        answers[:] = _excusing_the_untold(answers)
     for report in bundle.reports:
         cells.setdefault((report.model, report.variant), [])
     return with_marks(bundle, cells, category)
@@ -95,10 +98,19 @@ def _settled_by_checks(grades: list[Grade], *, scored: bool) -> list[Grade]:
     return [*kept, replace(sure, score=score, exact_score=exact)] if scored else kept
 
 
-def _excuse_a_miss(grades: list[Grade]) -> list[Grade]:
+def _excusing_the_untold(answers: list[Answer]) -> list[Answer]:
+    """An app that mostly gives no label or no JSON at all may only need to be told what is wanted."""
+    untold = [answer for answer in answers if answer.row and UNTOLD in answer.row.warnings]
+    if 2 * sum(any(done.kind in FORMLESS for done in answer.checks) for answer in untold) <= len(untold):
+        return answers
+    excused = {a.key: Answer(a.key, a.stored, (*a.grades, *_excuse_a_miss(a.grades, UNTOLD))) for a in untold}
+    return [excused.get(answer.key, answer) for answer in answers]
+
+
+def _excuse_a_miss(grades: Sequence[Grade], cause: str) -> list[Grade]:
     """What got only a part of its prompt may have failed for that reason, so a person has to decide."""
     failed = combine([grade for grade in grades if grade.by != "person"]).outcome == "wrong"
-    return [Grade("unsure", cause=TURNS_UNSENT, red_flag=False, overrules=True)] if failed else []
+    return [Grade("unsure", cause=cause, red_flag=False, overrules=True)] if failed else []
 
 
 class ReplyGrader:

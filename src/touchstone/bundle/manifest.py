@@ -69,7 +69,6 @@ class ModelEntry(_Stored):
     http: dict[str, Any] | None = None  # an app's `url`, `answer`, and `body` with its keys blank
     server: str | None = None  # the model server that the user names behind an app, or "self"
     folder: str | None = None  # where a function or a command ran
-    verbatim: bool = False  # an app that is told no labels or fields
     extra_body: dict[str, Any] = Field(default_factory=dict)
     sampling: dict[str, Any] = Field(default_factory=dict)  # what it overrides of the pack's
     reasoning_headroom_tokens: int = 0

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from touchstone.records import CheckRun
     from touchstone.sandbox import Execution
 
+FORMLESS = ("no_label", "no_json")  # the kinds of miss where an answer is not even of the wanted form
 # Filled as the classes are defined.
 CHECK_CLASSES: dict[str, type["Check"]] = {}
 # Keys that most checks leave at these values. Every check takes them so, and hashes with them.

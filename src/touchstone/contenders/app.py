@@ -17,9 +17,9 @@ from touchstone.endpoint.events import split_reasoning
 from touchstone.endpoint.servers.generic import DEFAULT_MODEL
 from touchstone.endpoint.servers.mlx_lm import MlxLm
 from touchstone.errors import Refused
-from touchstone.exchange import ChatRequest
+from touchstone.exchange import ChatMessage, ChatRequest
 from touchstone.machine import ServerProcess, Unmeasured
-from touchstone.records import APP_ALONE, TURNS_UNSENT, AnswerKey, EvalResponse, ModelLoad
+from touchstone.records import APP_ALONE, TURNS_UNSENT, UNTOLD, AnswerKey, EvalResponse, ModelLoad
 
 _ONLY_FOR_MODELS = {"sampling", "extra_body", "reasoning_headroom_tokens", "context_tokens"}
 _LEAST_GAIN_OF_A_CACHE_S = 0.05
@@ -47,7 +47,7 @@ class App(Contender):
             raise Refused("config.not_for_an_app", model=model.label, names=unused)
         if model.server not in (None, OWN_SERVER):
             Address.parse(model.server or "")  # refuses what is no address
-        return super().stated_by(model) | {"server": model.server, "verbatim": model.verbatim}
+        return super().stated_by(model) | {"server": model.server}
 
     def find_again(self, search: Search) -> None:
         if model := search.choice.labelled(self.entry.label):
@@ -96,7 +96,7 @@ class App(Contender):
 
     def reply(self, key: AnswerKey, request: ChatRequest) -> Reply:
         """Reasoning that an app passes on from its model is no part of its answer."""
-        reply = self._ask(request)
+        reply = self._ask(_with_instructions(request) if self.takes_conversation else request)
         if (split := split_reasoning(reply.text)).answer != reply.text.lstrip():
             reply.raw_text, reply.reasoning, reply.text = reply.text, split.reasoning, split.answer
         return reply
@@ -110,6 +110,8 @@ class App(Contender):
             row.sys_used_mb = None  # or the whole machine's memory would stand in for the app's
         if not self.takes_conversation and (len(request.messages) > 1 or request.follow_ups):
             row.warnings += (TURNS_UNSENT,)
+        if request.told_apart and not self.takes_conversation:
+            row.warnings += (UNTOLD,)
         if self._came_from_a_cache(request, row):
             row.forget_timings()
             row.server_cpu_s = row.energy_j = row.energy_scope = None
@@ -148,6 +150,18 @@ class App(Contender):
             row.is_cold_start |= is_first or has_changed
             row.warnings += ("first_call",) * is_first
         return measured
+
+
+def _with_instructions(request: ChatRequest) -> ChatRequest:
+    """They end the system message, where an app that passes its messages on to a model needs them."""
+    if not request.told_apart:
+        return request
+    first, *rest = request.messages
+    if first.role == "system":
+        return replace(
+            request, messages=(replace(first, text=f"{first.text}\n\n{request.told_apart}"), *rest)
+        )
+    return replace(request, messages=(ChatMessage("system", request.told_apart), *request.messages))
 
 
 class _ServerBehind:

@@ -180,13 +180,11 @@ def contender_named(model: ModelConfig, search: Search) -> Contender:
     With an endpoint of its own it is a chat model, whatever its id looks like: a server chose that id.
     """
     kinds = _CHAT_KINDS if model.endpoint else KINDS
-    if model.server or model.verbatim:
+    if model.server:
         kinds = [kind for kind in kinds if issubclass(kind, App)]
     if contender := next(filter(None, (kind.named(model, search) for kind in kinds)), None):
         return contender
-    raise Refused(
-        "config.server_of_no_app" if model.server else "config.verbatim_of_no_app", model=model.label
-    )
+    raise Refused("config.server_of_no_app", model=model.label)
 
 
 def chat_model_named(name: str, search: Search) -> ChatModel:

@@ -53,7 +53,7 @@ def _model_changes(model: ModelConfig, manifest: Manifest) -> Iterator[Message]:
         return
     before = manifest.sampling | entry.sampling | entry.model_dump(exclude={"sampling"})
     stated = model.sampling.model_dump(exclude_unset=True)
-    stated |= model.model_dump(include={"reasoning_headroom_tokens", "verbatim"}, exclude_unset=True)
+    stated |= model.model_dump(include={"reasoning_headroom_tokens"}, exclude_unset=True)
     if model.extra_body:
         stated["extra_body"] = without_secrets(model.extra_body, [], entry.extra_body)
     for name, value in stated.items():

@@ -37,7 +37,9 @@ class Requests:
         prompt = self.pack.prompts[key.prompt_id]
         variant = self.pack.variants[key.variant]
         entry = self.manifest.model(key.model)
-        *_, task = prompt.turns if entry.verbatim else prompt.as_sent(variant.system_prompt)
+        # An app may know its task, and a classifier would be misled by a list of all labels in the text.
+        *_, task = prompt.turns if entry.is_app else prompt.as_sent(variant.system_prompt)
+        told = prompt.instructions(variant.system_prompt) if entry.is_app else ()
         messages = [ChatMessage("system", variant.system_prompt)] if variant.system_prompt else []
         messages += as_messages(prompt.before_task)
         shown = [
@@ -58,6 +60,7 @@ class Requests:
             follow_ups=tuple(prompt.follow_ups),
             max_steps=prompt.max_steps,
             thinking=variant.thinking,
+            told_apart="\n".join(filter(None, told)),
             has_examples=bool(shown),
         )
 

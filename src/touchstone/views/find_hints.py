@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from touchstone.analysis import Cell, Standings
 from touchstone.bundle import Manifest
+from touchstone.checks.base import FORMLESS
 from touchstone.contenders.kinds import contender_of
 from touchstone.errors import shell_line
 from touchstone.i18n import Message
@@ -14,7 +15,6 @@ from touchstone.views.commands import command_line, nearby
 _LEAST_PROMPTS_TO_SAVE = 100
 _LEAST_SHARE_GRADED = 0.9
 _LEAST_SHARE_FORMLESS = 0.1
-_FORMLESS = ("no_label", "no_json")
 
 
 def _chat_models(manifest: Manifest) -> set[str]:
@@ -52,7 +52,7 @@ class RecipeHint:
 
 
 def _why_a_recipe(cell: Cell) -> Message | None:
-    formless, planned = sum(cell.failure_kinds.get(kind, 0) for kind in _FORMLESS), cell.counts.planned
+    formless, planned = sum(cell.failure_kinds.get(kind, 0) for kind in FORMLESS), cell.counts.planned
     if formless > 1 and formless >= _LEAST_SHARE_FORMLESS * planned:
         return Message("variant.find_formless", model=cell.model, n=formless, planned=planned)
     mark, passing = cell.result.pass_mark, cell.passing

@@ -36,6 +36,7 @@ _REMEDIES: dict[str, tuple[str, Job]] = {
     "not_recorded": ("judge_again", "judge"),
     AWAITS_SCORE: ("judge_again", "judge"),
     "turns_unsent": ("score", "score"),
+    "untold": ("untold", "score"),
     "too_long": ("judge_context", "judge"),
 }
 

@@ -44,7 +44,6 @@ def warnings_of(result: Result) -> list[Message]:
     shifts = result.speed_shifts.items()
     return [
         *_bundle_warnings(result),
-        *_instructed_apps(result),
         *_judge_warnings(result),
         *request_warnings(rows, _turned_away(result)),
         *_bias_warnings(result),
@@ -193,23 +192,6 @@ def _bias_warnings(result: Result) -> Iterator[Message]:
         yield Message("warning.settings_dropped", cells=some(alike))
     if dropped := [c.label for c in result.cells if c.variant_dropped and not c.only_settings_dropped]:
         yield Message("warning.system_prompt_dropped", cells=some(dropped))
-
-
-def _instructed_apps(result: Result) -> Iterator[Message]:
-    """A classifier that expects a bare text is misled by a list of all labels around it."""
-    apps = {entry.label for entry in result.manifest.models if entry.is_app and not entry.verbatim}
-    misled = [
-        cell.model
-        for cell in result.cells
-        if cell.model in apps
-        and any(
-            any(prompt.instructions(cell.system_prompt))
-            for answer in cell.answers
-            if answer.outcome != "right" and (prompt := result.prompt(answer.key.prompt_id))
-        )
-    ]
-    if misled:
-        yield Message("warning.app_instructed", models=list(dict.fromkeys(misled)))
 
 
 def _bare(model_id: str) -> str:
