@@ -122,7 +122,7 @@ def test_the_review_asks_where_the_two_differ_and_can_show_that_the_log_was_wron
 
 
 def test_differing_from_a_log_is_not_being_worse(work, server):
-    replay(work, server, tickets(60) + letters(4), misses=30)
+    assert "30 answers differ from the log" in replay(work, server, tickets(60) + letters(4), misses=30).said
     advice = work.show()["advice"]
     assert advice.startswith("small is not shown to replace gpt-4o throughout: it differs too often.")
     assert ("It differs in" in advice, "falls short" in advice) == (True, False)
@@ -222,14 +222,15 @@ def test_a_search_holds_its_pick_against_the_log_on_the_prompts_that_both_have(w
     assert "it can replace gpt-4o." in result["advice"]
 
 
-def test_the_headline_names_a_rare_label_that_it_misses(work, server):
-    kinds = ["billing", "bug"] * 47 + ["fraud"] * 6
+@pytest.mark.parametrize(("form", "named"), [("%s", "fraud"), ('{"queue": "%s"}', "queue: fraud")])
+def test_the_headline_names_a_rare_label_that_it_misses(work, server, form, named):
+    kinds = [form % kind for kind in ["billing", "bug"] * 47 + ["fraud"] * 6]
     server.answer = lambda chat: kinds[int(chat.last.split()[-1])].replace("fraud", "bug")
     work.write("log.jsonl", jsonl(pair(f"Ticket {n}", kind, "Sort it.") for n, kind in enumerate(kinds)))
     work.run("eval", "--pack", "log.jsonl", "--url", server.url, "--model", "small", "--run-dir", "runs/run")
     assert work.show()["advice"].startswith(
         "Best guess: small can replace gpt-4o."
-        " But it too seldom keeps up where the label is “fraud” (0% of 6)."
+        f" But it too seldom keeps up where the label is “{named}” (0% of 6)."
     )
 
 

@@ -14,11 +14,14 @@ from typing import Literal, NamedTuple, get_args
 
 from touchstone.analysis.draws import FEWEST_MARKED_PROMPTS, OPEN_TO_A_PERSON
 from touchstone.analysis.grades import Answer
+from touchstone.analysis.label_scores import expected_labels
 from touchstone.analysis.race import ERROR_UNDER_MARK
 from touchstone.analysis.result import FEWEST_TO_CONFIRM, Cell
 from touchstone.analysis.scores import BY_CHECKS, PASSING, Estimate
 from touchstone.bundle.rounds import SearchLog
+from touchstone.checks.fields import FieldsCheck
 from touchstone.i18n import Message
+from touchstone.pack import Prompt
 from touchstone.stats import ALPHA, Interval, Item, is_shown_above, prompts_to_show_mark, total_interval
 
 Standing = Literal["as_good", "worse", "open"]  # of one answer
@@ -125,6 +128,15 @@ class Share:
         own = self.as_good
         is_plain = not (self.better.high or own.is_open or own.marked)
         return prompts_to_show_mark(own.low / 100, own.prompts, self.mark / 100) if is_plain else None
+
+
+def _labels_of(prompt: Prompt | None) -> Iterator[str]:
+    """A field that has a few values, or only true and false, is a label too."""
+    yield from sorted(expected_labels(prompt) or ())
+    for check in prompt.checks if prompt else ():
+        for name, value in check.by_name.items() if isinstance(check, FieldsCheck) else ():
+            if isinstance(value, bool) or (prompt and isinstance(value, str) and name in prompt.labels):
+                yield f"{name}: {value if isinstance(value, str) else str(value).lower()}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,7 +255,7 @@ class AsGood:
     @cached_property
     def labels(self) -> dict[str, Share]:
         """By the label that is expected."""
-        return self._shares_by(lambda id_: sorted(self.cell.result.expected_labels.get(id_, ())))
+        return self._shares_by(lambda id_: _labels_of(self.cell.result.prompt(id_)))
 
 
 def yardsticks(cell: Cell) -> Iterator[Cell]:

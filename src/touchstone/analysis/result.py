@@ -384,7 +384,7 @@ class Result:
         return search.order if search and self.category is None else self.prompt_ids
 
     @cached_property
-    def expected_labels(self) -> dict[str, frozenset[str]]:
+    def _expected_labels(self) -> dict[str, frozenset[str]]:
         prompts = self.pack.prompts if self.pack else {}
         return {id_: labels for id_ in self._asked_about if (labels := expected_labels(prompts.get(id_)))}
 
@@ -393,7 +393,7 @@ class Result:
         """By prompt id, the one short answer that passes it, in a form that can be compared."""
         expected = expected_values(self.pack) if self.pack else {}
         return expected | {
-            id_: ", ".join(sorted(own)).casefold() for id_, own in self.expected_labels.items()
+            id_: ", ".join(sorted(own)).casefold() for id_, own in self._expected_labels.items()
         }
 
     @cached_property
@@ -418,7 +418,7 @@ class Result:
     @cached_property
     def label_baseline(self) -> tuple[list[str], float]:
         """The commonest expected label or set, and its share of the prompts that expect one."""
-        labels, pct = _commonest(Counter(self.expected_labels.values()), len(self.expected_labels))
+        labels, pct = _commonest(Counter(self._expected_labels.values()), len(self._expected_labels))
         return sorted(labels), pct
 
     @cached_property

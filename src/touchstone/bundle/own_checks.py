@@ -41,9 +41,11 @@ def checked_pack(bundle: Bundle, pack: Pack) -> Pack:
         for own, entry in zip(comparing, entries, strict=True)
     ]
 
+    derived = (*DERIVED_TYPES, "json") if pack.checks_from_log else DERIVED_TYPES
+
     def checks_of(prompt: Prompt) -> list[Check]:
         own = prompt.checks[len(prompt.shared_checks) :]
-        kept = (check for check in own if not (replaces and check.type in DERIVED_TYPES))
+        kept = (check for check in own if not (replaces and check.type in derived))
         return [*prompt.shared_checks, *kept, *(beside if prompt.reference else deciding)]
 
     checked = pack.checked_by(checks_of)

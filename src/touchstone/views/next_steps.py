@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from touchstone.analysis import Result, Standings
-from touchstone.analysis.as_good import differences
+from touchstone.analysis.as_good import beside_current, differences
 from touchstone.analysis.limits import limits_of
 from touchstone.analysis.scores import AWAITS_SCORE
 from touchstone.analysis.search import Search
@@ -155,6 +155,9 @@ def _review_flags(standings: Standings, step: NextStep) -> list[object]:
 def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
     steps = [*_steps(result, standings.why_open[result])]
     cells = [cell for cell in standings.cells if cell.result is result]
+    beside = [found for cell in cells if (found := beside_current(cell))]
+    if beside and all(found.whole.shortfall == "differs" for found in beside):
+        steps = [step for step in steps if step.job != "score"]  # the open answers cannot decide that
     if not any(step.job == "score" for step in steps):
         open_rules = (cell.ko for cell in cells if cell.verdict == "incomplete")
         if any(ko.doubtful or ko.judge_unproven or ko.critical_open for ko in open_rules):
