@@ -66,6 +66,14 @@ def test_a_search_is_watched_stopped_and_resumed(runs, gui, server, fields):
     assert "Resume" not in overview
 
 
+def test_a_search_without_an_answer_says_how_to_go_on(runs, gui, work, server, fields):
+    asked = ("--pack", "t.csv", "--url", server.url, "--run-dir", runs / "late", "--time", "1s")
+    assert "find --resume" in work.run("find", *asked).out
+    assert not server.asked()
+    assert 'name="resume_dir"' in gui.get("/result/late").text
+    assert "find --resume" in gui.get("/result/late/export.html").text
+
+
 def test_a_queued_search_is_one_job_with_its_judge(runs, gui, server, fields):
     gate = Gate(server)
     name_in(gui.post("/runs/eval", data=fields | {"mode": "eval", "limit": "1"}))

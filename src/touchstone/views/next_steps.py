@@ -153,7 +153,7 @@ def _review_flags(standings: Standings, step: NextStep) -> list[object]:
 
 
 def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
-    steps = [*_steps(result, standings.why_open[result])]
+    steps = [*_steps(result, standings.why_open.get(result, Counter()))]
     cells = [cell for cell in standings.cells if cell.result is result]
     beside = [found for cell in cells if (found := beside_current(cell))]
     if beside and all(found.whole.shortfall == "differs" for found in beside):
@@ -175,6 +175,5 @@ def _steps_of_run(standings: Standings, result: Result) -> Iterator[NextStep]:
 
 
 def next_steps(standings: Standings) -> list[NextStep]:
-    return [
-        step for run in standings.runs if run.status != "running" for step in _steps_of_run(standings, run)
-    ]
+    runs = standings.runs or standings.searches  # whose time may have been up before its first answer
+    return [step for run in runs if run.status != "running" for step in _steps_of_run(standings, run)]

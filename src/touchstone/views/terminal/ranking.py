@@ -99,11 +99,10 @@ def ranking_lines(standings: Standings, *, details: bool = False) -> Iterator[st
     yield from _prose(advice.headline, labels, f"{PICKED} ")
     for text in advice.details if standings.search else [" ".join(map(str, advice.details))]:
         yield from _prose(text, labels, "  ")
-    if not labels:
-        return
-    yield ""
-    yield from _table(standings, () if details else _folded(standings))
-    remarks, steps = phrases.ranking_remarks(standings), next_steps(standings)
+    if labels:
+        yield ""
+        yield from _table(standings, () if details else _folded(standings))
+    remarks, steps = phrases.ranking_remarks(standings) if labels else [], next_steps(standings)
     if remarks or steps:
         yield ""
     for remark in remarks:
