@@ -16,6 +16,7 @@ from touchstone.errors import Refused
 from touchstone.jobs.results import open_result
 from touchstone.records import DriftProbe
 from touchstone.views import sentences
+from touchstone.views.advice import advice_on
 
 
 def passing(model, passed, gb=None, tps=None, rest="", of=40):
@@ -23,7 +24,7 @@ def passing(model, passed, gb=None, tps=None, rest="", of=40):
 
 
 def words(standings):
-    advice = sentences.advice(standings)
+    advice = advice_on(standings)
     return sentences.english([advice.headline, *advice.details])
 
 

@@ -13,6 +13,8 @@ from touchstone.stats import wilson_interval
 
 LIFTED = {"examples+constrained": 0.99, "examples": 0.99, "else": 0.4}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def serve():

@@ -13,6 +13,8 @@ from tests.support.tickets import LABELS, Sorters, tickets
 
 SORT = "Sort the ticket: " + ", ".join(LABELS)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def serve():

@@ -12,10 +12,11 @@ from touchstone.analysis.cost import LEAST_GAIN
 from touchstone.analysis.cost_figures import COST_FIGURES, CostFigure
 from touchstone.analysis.limits import limits_of
 from touchstone.analysis.pairs import Pair, PairedTests
+from touchstone.analysis.places import Place, labels_for
 from touchstone.analysis.result import Cell, Result, runs_of
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, BY_SHARE, PASSING, Basis
 from touchstone.analysis.search import search_of
-from touchstone.analysis.standings import Place, Standings, labels_for, measured_alike
+from touchstone.analysis.standings import Standings, measured_alike
 from touchstone.analysis.units import Unit, written
 from touchstone.i18n import rounded
 from touchstone.stats import ALPHA, Interval, sign_test_p

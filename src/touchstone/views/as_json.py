@@ -14,12 +14,13 @@ from touchstone.analysis.grades import Outcome
 from touchstone.analysis.judges import compare_judges, review_agreement
 from touchstone.analysis.label_scores import Confusion, Instead, label_reading
 from touchstone.analysis.pairs import Pair
+from touchstone.analysis.places import Place
 from touchstone.analysis.scores import Scores
-from touchstone.analysis.standings import Place
 from touchstone.analysis.warnings.across_runs import differences_between_runs, warnings_of_runs
 from touchstone.checks import CheckResult
 from touchstone.i18n import Message, speaking
 from touchstone.views import sentences
+from touchstone.views.advice import advice_on
 from touchstone.views.next_steps import next_steps
 from touchstone.views.replacing import as_good_json
 from touchstone.views.search_words import search_json
@@ -194,7 +195,7 @@ def _place_json(standings: Standings, place: Place) -> Json:
 
 def ranking_json(standings: Standings) -> Json:
     """The keys that `show` and `compare` share."""
-    pick, advice = standings.pick, sentences.advice(standings)
+    pick, advice = standings.pick, advice_on(standings)
     words = sentences.english([advice.headline, *advice.details, *sentences.ranking_notes(standings)])
     return {
         "ranking": [_place_json(standings, place) for place in standings.places],

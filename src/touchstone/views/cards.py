@@ -15,18 +15,18 @@ from touchstone.analysis import Cell, Result, Standings
 from touchstone.analysis.aggregate import Scoring, list_order
 from touchstone.analysis.comparison import Axis, default_axis
 from touchstone.analysis.cost import MemoryKind
+from touchstone.analysis.places import Pick
 from touchstone.analysis.scores import Counts
 from touchstone.analysis.search import Search
-from touchstone.analysis.standings import Pick
 from touchstone.bundle import Manifest
 from touchstone.i18n import Message, t
 from touchstone.run.cuts import cut_advice
 from touchstone.views import figures
+from touchstone.views.advice import score_words
 from touchstone.views.as_json import run_cell_json
 from touchstone.views.csv_files import cell_row
 from touchstone.views.links import Links, counted_notes
 from touchstone.views.next_steps import Job, next_steps
-from touchstone.views.sentences import score_words
 
 Sort = Literal["date", "name", "quality", "speed", "memory"]
 SORTS: tuple[Sort, ...] = get_args(Sort)

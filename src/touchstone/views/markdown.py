@@ -8,6 +8,7 @@ from touchstone.analysis import Cell, Result, Standings
 from touchstone.analysis.comparison import Comparison
 from touchstone.i18n import Message, t
 from touchstone.views import breakdown, figures, phrases, sentences
+from touchstone.views.advice import advice_on
 from touchstone.views.plain_text import harmless
 from touchstone.views.replacing import as_good_tables
 from touchstone.views.variants import recipe_line, variants_of
@@ -35,7 +36,7 @@ def bullets(facts: dict[str, str]) -> str:
 
 def _opening(standings: Standings) -> Iterator[str]:
     """The pick and the ranking, where they come from, and the scores by category."""
-    result, advice = standings.result, sentences.advice(standings)
+    result, advice = standings.result, advice_on(standings)
     yield f"# {as_plain(result.name)}"
     yield " ".join([f"**{as_plain(advice.headline)}**", *map(as_plain, advice.details)])
     if standings.places:

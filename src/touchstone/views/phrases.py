@@ -10,10 +10,11 @@ from touchstone.analysis.comparison import Comparison, FigureRow
 from touchstone.analysis.cost import Cost, figures_shown
 from touchstone.analysis.cost_figures import CostFigure
 from touchstone.analysis.pairs import Pair
+from touchstone.analysis.places import Place
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, BY_SHARE, Basis
-from touchstone.analysis.standings import Place
 from touchstone.i18n import number, t
 from touchstone.views import figures, sentences
+from touchstone.views.advice import reasons_out
 from touchstone.views.breakdown import count_range
 from touchstone.views.next_steps import next_steps
 from touchstone.views.variants import recipe_parts
@@ -182,7 +183,7 @@ def ranking_remarks(standings: Standings) -> list[str]:
             reason=why,
             labels=_by_model(places, standings) if standings.search else [p.label for p in places],
         )
-        for why, places in sentences.reasons_out(standings).items()
+        for why, places in reasons_out(standings).items()
     ]
     remedies = dict.fromkeys(str(remedy) for cell in standings.cells for remedy in cell.no_answer_remedies)
     return [*out, *map(str, sentences.ranking_notes(standings)), *remedies]

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from touchstone.analysis import Cell, Result, Standings
 from touchstone.analysis.limits import PREFERENCES
+from touchstone.analysis.places import Place
 from touchstone.analysis.scores import BY_SHARE
-from touchstone.analysis.standings import Place
 from touchstone.errors import Refused
 from touchstone.i18n import Message, number, t
 from touchstone.views import sentences
+from touchstone.views.advice import Advice, advice_on
 from touchstone.views.charts.scatter import CostAxis, Mark, Scatter, Size, scatter
 from touchstone.views.columns import Column, abbreviated, columns_of
 from touchstone.views.links import Links, counted_notes
@@ -53,8 +54,8 @@ class RankingView:
         return self.column_of[self.standings.picked] if self.standings.picked else None
 
     @cached_property
-    def advice(self) -> sentences.Advice:
-        return sentences.advice(self.standings)
+    def advice(self) -> Advice:
+        return advice_on(self.standings)
 
     @property
     def details(self) -> list[str]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from touchstone.analysis import Cell, Standings
 from touchstone.analysis.as_good import AsGood, Share, as_good_of
+from touchstone.analysis.places import Place
 from touchstone.analysis.scores import BY_CHECKS
-from touchstone.analysis.standings import Place
 from touchstone.analysis.units import Quantity
 from touchstone.analysis.verdict import percent_beside, some
 from touchstone.i18n import Message, t

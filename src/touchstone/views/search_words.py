@@ -6,9 +6,10 @@ from typing import Any
 
 from touchstone.analysis import Cell
 from touchstone.analysis.nearest import nearest_example
+from touchstone.analysis.places import Pick
 from touchstone.analysis.scores import BY_JUDGE
 from touchstone.analysis.search import Search, Stop
-from touchstone.analysis.standings import Pick, Standings
+from touchstone.analysis.standings import Standings
 from touchstone.analysis.units import Quantity
 from touchstone.analysis.verdict import some
 from touchstone.i18n import Message
@@ -16,7 +17,7 @@ from touchstone.run.search_plan import FEWEST_TO_SPLIT
 
 
 def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
-    """The rows behind the pick's figure, and what the same model did with the prompt as given."""
+    """The rows behind the pick's figure."""
     cell, log = pick.place.cell, search.log
     if cell.held_out:
         yield Message("search.on_held_out", has=has, n=len(cell.held_out.answers_by_prompt))
@@ -26,6 +27,11 @@ def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
             "too_small" if not log.plan.holds_out else "not_confirmed" if search.next_round else "none_unseen"
         )
         yield Message(f"search.{why}", n=len(log.order), fewest=FEWEST_TO_SPLIT)
+
+
+def gain(pick: Pick, search: Search) -> Iterator[Message]:
+    """What the same model did with the prompt as given."""
+    cell, log = pick.place.cell, search.log
     own = (one.cell for one in search.entrants if one.model == cell.model and not one.is_recipe)
     given = next((other for other in own if other and other.score), None)
     if cell.variant in log.plan.recipes and given and given.score and (basis := given.basis):

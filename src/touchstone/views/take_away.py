@@ -18,7 +18,7 @@ from touchstone.engine.weights import measured_weights
 from touchstone.errors import Refused, shell_line
 from touchstone.i18n import Message, t
 from touchstone.run.exported import Body, ExportedRequest, exported_request
-from touchstone.views import sentences
+from touchstone.views.advice import advice_on
 from touchstone.views.commands import command_line, nearby
 from touchstone.views.modelfile import OllamaModel, model_name, ollama_model
 from touchstone.views.plain_text import harmless
@@ -52,7 +52,7 @@ def chosen_cell(standings: Standings, model: str | None = None, variant: str | N
         return among.picked
     if not cells:
         raise Refused("take_away.never_answered", label=" · ".join(filter(None, (model, variant))) or "–")
-    advice, first = sentences.advice(among), among.places[0].cell
+    advice, first = advice_on(among), among.places[0].cell
     why = " ".join(map(str, [advice.headline, *advice.details[:1]]))
     flags = shell_line("--model", first.model, "--variant", first.variant)
     raise Refused("take_away.no_pick", why=why, flags=flags)

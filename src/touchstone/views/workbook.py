@@ -20,13 +20,14 @@ from touchstone.analysis.cost import figures_shown
 from touchstone.analysis.cost_figures import CostFigure
 from touchstone.analysis.field_scores import FieldState
 from touchstone.analysis.label_scores import LabelScores, label_reading
+from touchstone.analysis.places import Place
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE
-from touchstone.analysis.standings import Place
 from touchstone.errors import Refused
 from touchstone.i18n import t
 from touchstone.pack.prompts import Variant
 from touchstone.stats import Interval
-from touchstone.views import phrases, sentences
+from touchstone.views import phrases
+from touchstone.views.advice import advice_on
 from touchstone.views.answer_text import RESULT_WORDS, check_line, exchange_text, prompt_text, reasons
 from touchstone.views.breakdown import accuracy_key
 from touchstone.views.groups import label_words
@@ -109,7 +110,7 @@ def _score_line(standings: Standings, place: Place) -> Line:
         t("export.rank"): place.rank,
         t("term.model"): cell.model,
         t("term.variant"): cell.variant,
-        t("export.pick"): str(sentences.advice(standings).headline) if cell is standings.picked else None,
+        t("export.pick"): str(advice_on(standings).headline) if cell is standings.picked else None,
         t("term.verdict"): phrases.verdict_phrase(cell),
         t("export.reason"): "; ".join(map(str, place.why_out or [cell.reason])),
         score: least,
@@ -220,7 +221,7 @@ def _variant_line(variant: Variant) -> Line:
 
 
 def _about_lines(standings: Standings) -> Iterator[Line]:
-    result, advice = standings.result, sentences.advice(standings)
+    result, advice = standings.result, advice_on(standings)
     facts = [
         (t("export.pick"), " ".join(map(str, (advice.headline, *advice.details)))),
         *((t("term.ranking"), remark) for remark in phrases.shared_remarks(standings)),

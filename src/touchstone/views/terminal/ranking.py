@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from touchstone.analysis import Standings
-from touchstone.analysis.standings import Place
+from touchstone.analysis.places import Place
 from touchstone.i18n import Message, t
 from touchstone.views import phrases, sentences
+from touchstone.views.advice import advice_on
 from touchstone.views.columns import short_names
 from touchstone.views.next_steps import next_steps
 from touchstone.views.terminal.layout import (
@@ -95,7 +96,7 @@ def _table(standings: Standings, folded: Sequence[Place]) -> Iterator[str]:
 
 
 def ranking_lines(standings: Standings, *, details: bool = False) -> Iterator[str]:
-    advice, labels = sentences.advice(standings), [place.label for place in standings.places]
+    advice, labels = advice_on(standings), [place.label for place in standings.places]
     yield from _prose(advice.headline, labels, f"{PICKED} ")
     for text in advice.details if standings.search else [" ".join(map(str, advice.details))]:
         yield from _prose(text, labels, "  ")
