@@ -163,6 +163,14 @@ class Search:
     def still_in(self) -> list[Entrant]:
         return [one for one in self.entrants if one not in self.stops]
 
+    @property
+    def racing(self) -> list[Entrant]:
+        """Those still in whose answers can change the pick. Under a mark, a dearer one's cannot."""
+        tiers, leader = self.field.tiers, self.leader
+        if self.among_rivals or leader is None:
+            return self.still_in
+        return [one for one in self.still_in if tiers[one] <= tiers[leader]]
+
     @cached_property
     def next_round(self) -> SearchRound | None:
         """A confirmation that has begun is finished first, since half of one decides nothing."""
@@ -240,11 +248,7 @@ class Search:
             return len(set(self.log.prompts_of(coming)).difference(reached.held_out if reached else ()))
         if self.race_is_over:
             return closing
-        tiers, leader = self.field.tiers, self.leader
-        racing = [
-            one for one in self.still_in if self.among_rivals or not leader or tiers[one] <= tiers[leader]
-        ]
-        sizes = (len(one.rounds.searched) for one in racing)
+        sizes = (len(one.rounds.searched) for one in self.racing)
         more = sum(min(max(LOOKS[0], asked), self._race.limit - asked) for asked in sizes)
         to_confirm = min(len(self._split.unseen), FEWEST_WANTED_TO_CONFIRM) if self.log.plan.holds_out else 0
         return more + (closing or to_confirm)
@@ -283,12 +287,11 @@ def search_of(result: Result, limits: Limits) -> Search | None:
 
 def give_verdicts(result: Result) -> None:
     """A cell that a search stopped early has a verdict only where the race's own test gives one."""
-    search = search_of(result, limits_of(result.manifest.search))
-    for one in search.entrants if search else ():
+    if (search := search_of(result, limits_of(result.manifest.search))) is None:
+        return
+    for one in search.entrants:
         cell = one.cell
-        if search is None or cell is None or cell.is_decided or cell.ko.fired or cell.variant_dropped:
-            continue
-        if cell.sets_the_checks:
+        if cell is None or cell.is_decided or cell.ko.fired or cell.variant_dropped or cell.sets_the_checks:
             continue
         lost = search.lost.get(one)
         if lost and lost.why.code.startswith("under_mark"):

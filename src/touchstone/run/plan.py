@@ -8,6 +8,7 @@ from typing import NamedTuple
 from touchstone.bundle import Bundle, Manifest, ModelEntry, layout
 from touchstone.bundle.images import stored_name
 from touchstone.bundle.manifest import PlannedJudge
+from touchstone.bundle.rounds import SearchLog
 from touchstone.config import shown_id
 from touchstone.contenders.base import Contender
 from touchstone.contenders.kinds import ServedModel, contender_again, contender_of
@@ -127,13 +128,14 @@ def _wanted(spec: EvalSpec, earlier: EarlierRun | None, progress: Progress) -> R
     added = _system_prompts(spec, earlier, progress)
     if not earlier and (taken := added.keys() & written.variants.keys()):
         raise Refused("run.variant_taken", name=min(taken))
-    pack = _with_recipes(_with_variants(written, added), spec, earlier)
+    pack, recipes = _with_variants(written, added), list[str]()
+    if earlier and earlier.bundle.search and not (spec.search or spec.resume):
+        recipes = [] if spec.variants else _confirmed_recipes(earlier.bundle.search)
+        pack = _with_recipes(pack, spec.variants or recipes, earlier.pack)
     filled = spec.inheriting(earlier.manifest, earlier.pack) if earlier else spec
     settings = filled.settings
     flags = {name: settings.pop(name) for name in list(settings) if SETTINGS[name].sampling}
-    variants = [*(settings.get("variants") or pack.variants), *added]
-    if bundle and bundle.search and not (spec.search or spec.resume or spec.variants):
-        variants += _confirmed_recipes(earlier)
+    variants = [*(settings.get("variants") or pack.variants), *added, *recipes]
     settings["variants"] = known_ids("variant", variants, pack.variants, pack)
     settings |= chosen_prompts(spec, filled, written, bundle)._asdict()
     settings |= source_of_cells(spec, written, bundle)
@@ -181,20 +183,15 @@ def _with_variants(pack: Pack, system_prompts: Mapping[str, str]) -> Pack:
     return with_system_prompts(pack, system_prompts)
 
 
-def _confirmed_recipes(earlier: EarlierRun | None) -> list[str]:
-    log = earlier.bundle.search if earlier else None
-    confirmed = (variant for (_, variant), own in log.cells.items() if own.reserved) if log else ()
-    return [id_ for id_ in confirmed if log and id_ in log.plan.recipes]
+def _confirmed_recipes(log: SearchLog) -> list[str]:
+    return [id_ for (_, id_), own in log.cells.items() if own.reserved and id_ in log.plan.recipes]
 
 
-def _with_recipes(pack: Pack, spec: EvalSpec, earlier: EarlierRun | None) -> Pack:
+def _with_recipes(pack: Pack, ids: Sequence[str], searched: Pack) -> Pack:
     """An eval from a search asks by the recipe that was found, or those named, also of another table."""
-    if not (earlier and earlier.manifest.search) or spec.search or spec.resume:
-        return pack
     from touchstone.pack.variants import as_written, with_variants
 
-    wanted = set(spec.variants or _confirmed_recipes(earlier)).difference(pack.variants)
-    recipes = [variant for id_, variant in earlier.pack.variants.items() if id_ in wanted]
+    recipes = [one for id_, one in searched.variants.items() if id_ in ids and id_ not in pack.variants]
     return with_variants(pack, [*map(as_written, (*pack.prompt_variants, *recipes))])
 
 

@@ -56,12 +56,12 @@ def unfinished(search: Search) -> Message | None:
 
 def remarks(search: Search) -> Iterator[Message]:
     """What follows the headline's own sentences."""
-    leader, tiers = search.leader, search.field.tiers
+    leader = search.leader
     if why := unfinished(search):
         racing = [
             one.label if leader and one.model == leader.model else one.model
-            for one in search.still_in
-            if one is not leader and (search.among_rivals or not leader or tiers[one] <= tiers[leader])
+            for one in search.racing
+            if one is not leader
         ]
         labels = some(list(dict.fromkeys(racing)))
         yield Message("search.ended_with" if racing else "search.ended", why=why, labels=labels)
