@@ -101,6 +101,27 @@ def test_a_spreadsheets_day_numbers_are_dates():
     assert checks(content)[1] == ("fields", {"when": "2024-01-02", "zip": 10115})
 
 
+@pytest.mark.parametrize(
+    ("heading", "cells", "values"),
+    [
+        ("total", ["814.00", "555.43", "7", "-", "12.50"], [814.0, 555.43, 7, None, 12.5]),
+        ("total", ["1.250,00", "23,70"], [1250.0, 23.7]),
+        ("number", ["R1791", "4104", "1.234", "2.5"], ["R1791", "4104", "1.234", "2.5"]),
+        ("zip", ["01067", "10115"], ["01067", "10115"]),
+        ("python", ["3.9", "3.10"], ["3.9", "3.10"]),
+        ("version", ["3.11", "3.10"], ["3.11", "3.10"]),
+    ],
+)
+def test_a_column_of_fields_has_one_type(heading, cells, values):
+    content = f"text;expected_{heading}\n" + "".join(
+        f"Note {i} has {c} in it;{c}\n" for i, c in enumerate(cells)
+    )
+    made = converted(content).pack.prompts.values()
+    assert [repr(prompt.checks[0].value[heading]) for prompt in made] == list(map(repr, values))
+    for prompt, value in zip(made, values, strict=True):
+        assert passes(prompt, json.dumps({heading: value}))
+
+
 INVOICES = """Rechnung;Firma;Betrag;Datum;Währung;Notiz
 Brot AG verlangt 1.250,00 € bis zum 5. März 2026;Brot AG;1.250;05.03.2026;EUR;geprüft von Ida
 Milch KG verlangt 23,79 € bis zum 2026-04-01;Milch KG;23,79;01.04.2026;EUR;zweimal gemahnt

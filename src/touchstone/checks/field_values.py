@@ -26,7 +26,7 @@ _NOTHING = re.compile(
     r"|mentioned|found)|keine?|unbekannt|nicht angegeben"
 )
 _SAYS_NOTHING = re.compile(r"(?i)k\. ?a\.?|(?:no|not|none|kein\w*|nicht) [^0-9]*")
-_VERSIONED = re.compile(r"(?i)version|release|section|clause|abschnitt")
+VERSIONED = re.compile(r"(?i)version|release|section|clause|abschnitt")
 _DIGITS = re.compile(r"[0-9]+")
 _ALIKE_FROM = 0.85  # of two spellings' letters
 _MOST_LETTERS = 200
@@ -189,7 +189,7 @@ class FieldComparison:
                     same_time(moment[1], other_moment[1]),
                 ]
             )
-        if not _VERSIONED.search(name) and (amount := _amount(wanted)) and (other_amount := _amount(given)):
+        if not VERSIONED.search(name) and (amount := _amount(wanted)) and (other_amount := _amount(given)):
             return same_amount(amount, other_amount)
         if _spelt_alike(ours, theirs) or (measures_of(ours) and measures_of(ours) == measures_of(theirs)):
             return True

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from touchstone.checks.dates import dates_in, sole_date
+from touchstone.checks.field_values import VERSIONED
 from touchstone.checks.numerals import is_near, numerals
 from touchstone.checks.quantities import sole_quantity
 from touchstone.documents import listed
@@ -34,6 +35,7 @@ _ASKS_FOR_SEVERAL = re.compile(
 )
 _COUNTS = ("two|zwei", "three|drei", "four|vier", "five|fünf", "six|sechs", "seven|sieben", "eight|acht")
 _DATE_HEADING = re.compile(r"date|datum|due|deadline|fällig|frist|born|birth|geburt")
+_PADDED = re.compile(r"-?(?:0|[1-9][0-9]{0,9})\.[0-9]{0,4}0")
 _DAY_ZERO = datetime.date(1899, 12, 30)  # of a spreadsheet's day numbers
 
 
@@ -150,6 +152,20 @@ def labels_of_objects(
     return sets
 
 
+def _scalars(column: Sequence[TableCell]) -> list[str]:
+    texts = (cell for cell in column if isinstance(cell, str) and cells.structured(cell) is None)
+    return [text for text in texts if cells.answer(text).strip() and not cells.is_placeholder(text)]
+
+
+def _are_numbers(name: str, values: Sequence[str | int | float]) -> bool:
+    """The zeros of 814.00 are padding where all have as many places. 3.10 beside 3.9 is a version."""
+    padded = [value for value in values if isinstance(value, str)]
+    places = {len(str(value).partition(".")[2]) for value in values} - {0}
+    return not padded or (
+        len(places) == 1 and all(map(_PADDED.fullmatch, padded)) and not VERSIONED.search(name)
+    )
+
+
 class FieldColumns:
     """The columns that each hold one field of the expected object."""
 
@@ -172,6 +188,13 @@ class FieldColumns:
             known = [cell for cell in column if not cells.is_placeholder(str(cell))]
             if found := _closed_set(pairs, known, is_declared=table.is_headed_as_labels(index)):
                 self.labels[index] = found
+        self._are_numbers = {
+            index: _are_numbers(self.names[index], [self._plain(text) for text in _scalars(column)])
+            for index, column in columns.items()
+        }
+
+    def _plain(self, text: str) -> str | int | float:
+        return plain_value(text, self.decimal_mark, is_settled=self._mark_is_settled)
 
     def has_ambiguous_number(self, row: SheetRow) -> bool:
         texts = (cell for index in self.names if isinstance(cell := row.cell(index), str))
@@ -190,5 +213,10 @@ class FieldColumns:
         if (value := cells.structured(cell)) is not None:
             return value
         text = cells.text(cell, self.names[index])
-        plain = plain_value(text, self.decimal_mark, is_settled=self._mark_is_settled)
-        return {"true": True, "false": False}.get(text.lower(), plain)
+        if text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        # A column has one type, since a recipe's examples and schema hand it on to the user's program.
+        plain = self._plain(text)
+        if not self._are_numbers[index]:
+            return str(plain)
+        return float(plain) if isinstance(plain, str) else plain
