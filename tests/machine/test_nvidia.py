@@ -19,7 +19,14 @@ NO_SUCH_PID = 2**22 + 1
 @pytest.fixture
 def cards(monkeypatch):
     """Two cards with 5000 MB used on each. Tests fill their process lists with (pid, MB)."""
-    cards = [SimpleNamespace(name=f"RTX {n}", compute=[], graphics=[], used_mj=7000) for n in (3090, 4090)]
+    cards = [
+        SimpleNamespace(name=f"RTX {n}", compute=[], graphics=[], used_mj=7000, used_mb=5000)
+        for n in (3090, 4090)
+    ]
+
+    def memory(card, version=None):
+        reserved_mb = 0 if version == pynvml.nvmlMemory_v2 else 480
+        return SimpleNamespace(used=(card.used_mb + reserved_mb) * MB)
 
     def running(rows):
         if rows is None:
@@ -38,7 +45,7 @@ def cards(monkeypatch):
         "nvmlDeviceGetCount": lambda: len(cards),
         "nvmlDeviceGetHandleByIndex": lambda index: cards[index],
         "nvmlDeviceGetName": lambda card: card.name,
-        "nvmlDeviceGetMemoryInfo": lambda card: SimpleNamespace(used=5000 * MB),
+        "nvmlDeviceGetMemoryInfo": memory,
         "nvmlDeviceGetComputeRunningProcesses": lambda card: running(card.compute),
         "nvmlDeviceGetGraphicsRunningProcesses": lambda card: running(card.graphics),
     }
@@ -77,6 +84,11 @@ def test_where_the_driver_cannot_say_whose_it_is_the_total_is_labelled(cards, sp
 
 def test_a_server_on_the_cpu_is_not_charged_with_the_desktops_memory(cards, spawn):
     cards[0].graphics = [(os.getpid(), 700)]
+    assert measure(spawn().serve()) == (None, None)
+
+
+def test_a_server_on_the_cpu_is_not_charged_with_an_idle_card(cards, spawn):
+    cards[0].used_mb = cards[1].used_mb = 4
     assert measure(spawn().serve()) == (None, None)
 
 

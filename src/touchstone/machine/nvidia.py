@@ -9,6 +9,8 @@ import psutil
 
 from touchstone.machine.portable import MB, Platform
 
+_IDLE_MB = 64  # a card that holds no more than this runs no model, since a program's context takes more
+
 
 class GpuMemory(NamedTuple):
     mb: float
@@ -39,10 +41,12 @@ class Nvidia:
         if users and not ours and all(psutil.pid_exists(pid) for pid, _ in users):
             return None
         try:
-            used = sum(self._nvml.nvmlDeviceGetMemoryInfo(device).used for device in self._devices)
+            # The first version of this call counts what the driver reserves for itself.
+            cards = [self._nvml.nvmlDeviceGetMemoryInfo(d, self._nvml.nvmlMemory_v2) for d in self._devices]
         except self._nvml.NVMLError:
             return None
-        return GpuMemory(used / MB, "device") if self._devices else None
+        used_mb = [card.used / MB for card in cards]
+        return GpuMemory(sum(used_mb), "device") if any(mb > _IDLE_MB for mb in used_mb) else None
 
     def energy_j(self) -> float | None:
         """Returns what all cards have used since the driver loaded. Cards before Volta have no counter."""
