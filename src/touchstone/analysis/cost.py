@@ -38,6 +38,7 @@ class Cost:
     power_source: str | None
     context_tokens: int | None
     gpu_share: float | None
+    is_on_a_card: bool
     unmeasured_reason: str | None
     users: int  # the most requests in flight during any timed answer
     reused_from: list[str]  # the runs in which some of its answers were made and timed
@@ -66,8 +67,7 @@ class Cost:
     def memory_mb(self) -> dict[MemoryKind, float | None]:
         """What may stand for the model's memory. An app's own does not, since its model may be elsewhere."""
         server_mb, system_mb, gpu_mb = self.peak_server_mb, self.peak_sys_mb, self["gpu"]
-        # A Mac's footprint holds what lies on its GPU. Elsewhere, RAM alone would leave out the weights.
-        if (gpu_mb if self.gpu_share is None else self.gpu_share) and not self["footprint"]:
+        if self.is_on_a_card:
             server_mb, system_mb = self["with_gpu"], system_mb + gpu_mb if system_mb and gpu_mb else None
         if self.unmeasured_reason == APP_ALONE:
             return {"server": None, "system": None}
@@ -91,7 +91,7 @@ class Cost:
         if (scope := self.scopes.get(key)) == APP_ALONE:
             notes.append(Message("term.app_alone"))
         elif scope:
-            words = f"{key.removeprefix('with_')}_{scope.replace('+', '_')}"
+            words = f"{COST_FIGURES[key].scope_field}_{scope.replace('+', '_')}"
             notes.append(
                 Message(f"term.{words}")
                 if words in catalogue("term")
@@ -194,7 +194,8 @@ def measure_cost(answers: Sequence[StoredAnswer], ticks: Ticks, loads: Sequence[
         pressure=worst_pressure(seen.each("mem_pressure_max")),
         power_source="battery" if "battery" in power else next(iter(power), None),
         context_tokens=context_tokens,
-        gpu_share=loads[-1].gpu_share if loads else None,
+        gpu_share=seen.gpu_share,
+        is_on_a_card=at_one_size.is_on_a_card,
         unmeasured_reason=reason,
         users=max([1, *seen.each("concurrency")]),
         reused_from=list(dict.fromkeys(row.reused_from for row in warm if row.reused_from and row.e2e_s)),

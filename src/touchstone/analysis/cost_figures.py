@@ -36,6 +36,16 @@ class Observations:
     def each(self, name: str) -> list[Any]:
         return [value for value in map(attrgetter(name), self.warm) if value is not None]
 
+    @property
+    def gpu_share(self) -> float | None:
+        return self.loads[-1].gpu_share if self.loads else None
+
+    @property
+    def is_on_a_card(self) -> bool:
+        """Whether the server's RAM leaves out weights. A Mac's footprint holds what lies on its GPU."""
+        uses_one = any(self.each("peak_gpu_mb")) if self.gpu_share is None else self.gpu_share > 0
+        return uses_one and not any(self.each("peak_footprint_mb"))
+
 
 @dataclass(frozen=True, slots=True)
 class Timing:
@@ -131,10 +141,8 @@ def _server_memory(seen: Observations) -> float | None:
 
 
 def _with_gpu_memory(seen: Observations) -> float | None:
-    """A graphics card of its own holds the weights, which the server's processes then do not."""
     ram_mb, gpu_mb = _server_memory(seen), _highest(seen.each("peak_gpu_mb"))
-    is_on_the_cpu = bool(seen.loads) and seen.loads[-1].gpu_share == 0
-    return ram_mb + gpu_mb if ram_mb and gpu_mb and not is_on_the_cpu else None
+    return ram_mb + gpu_mb if ram_mb and gpu_mb and seen.is_on_a_card else None
 
 
 def _rss_beside_footprint(seen: Observations) -> float | None:

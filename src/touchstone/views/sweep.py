@@ -87,7 +87,7 @@ def _figures(step: SweepStep) -> dict[str, TableFigure]:
         rates = {"sweep.total": _rate(step.total_tps, None), "sweep.each": _median_rate(step.decode_tps)}
     else:
         rates = {"term.prefill": _median_rate(step.prefill_tps), "term.decode": _median_rate(step.decode_tps)}
-    gpu_method = t(f"term.gpu_{step.gpu_method or 'device'}")
+    gpu_method = t(f"term.gpu_method_{step.gpu_method or 'device'}")
     return {
         **{key: TableFigure(figures.count(count)) for key, count in counts.items()},
         "term.ttft": _seconds(step.ttft_s.p50, step.ttft_s.p50_ci),
