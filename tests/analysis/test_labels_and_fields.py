@@ -35,7 +35,7 @@ def test_the_figures_of_labels(work):
     labels = cell["labels"]
     assert labels["accuracy_range"] == cell["score_range"] == [40, 50]
     assert (labels["accuracy"], labels["baseline"], labels["open"]) == (40, 60, 1)
-    assert labels["baseline"] == analyse(read_bundle(work.bundle)).constant_pct
+    assert labels["baseline"] == analyse(read_bundle(work.bundle)).expected.constant_pct
     assert labels["per_label"] == {
         "refund": {"precision": 75, "recall": 50, "recall_range": [50, 50], "n": 6},
         "billing": {
@@ -91,7 +91,11 @@ def test_a_set_is_right_as_a_whole_and_counts_label_by_label(tmp_path):
     ]
     run = sorted_run(tmp_path / "r", rows)
     labels = cell_of(run).labels
-    assert (labels["accuracy"], labels["baseline"], analyse(read_bundle(run)).constant_pct) == (25, 75, 75)
+    assert (labels["accuracy"], labels["baseline"], analyse(read_bundle(run)).expected.constant_pct) == (
+        25,
+        75,
+        75,
+    )
     assert {name: own["recall"] for name, own in labels["per_label"].items()} == pytest.approx(
         {"refund": 100, "billing": 100 / 3, "other": None}
     )

@@ -9,6 +9,7 @@ from touchstone.analysis.graders import CellKey, answers_by_cell, shown_judge
 from touchstone.analysis.grades import Answer
 from touchstone.analysis.judge_grader import JudgeGrader
 from touchstone.analysis.judge_identity import judges_of, method_of
+from touchstone.analysis.likeness import scored_alike
 from touchstone.analysis.reports import Holistic, holistic_of
 from touchstone.analysis.result import Cell, Result, Status
 from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, PASSING
@@ -68,7 +69,7 @@ def analyse(
         known = list(dict.fromkeys(filter(None, result.categories.values())))
         raise Refused("compare.unknown_category", name=category, known=known or "–")
     if earlier and bundle.search:  # its prompts are fixed, and a large table's answers are slow to list
-        result.expected_answers = earlier.expected_answers
+        result.expected = earlier.expected
     result.cells = [_cell(result, key, answers) for key, answers in by_cell.items()]
     _mark_dropped_variants(result.cells, pack)
     _mark_dropped_settings(result)
@@ -92,7 +93,7 @@ def under_one_judge(results: Sequence[Result]) -> Sequence[Result]:
 
     options = [list(scorings(result)) for result in earlier]
     for anchor in scorings(last):
-        alike = [next(filter(anchor.scored_like, own), None) for own in options]
+        alike = [next((run for run in own if scored_alike(anchor, run)), None) for own in options]
         if all(alike):
             return [*filter(None, alike), anchor]
     return results

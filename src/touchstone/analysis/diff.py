@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from touchstone.analysis.grades import Answer
+from touchstone.analysis.likeness import checked_unlike
 from touchstone.analysis.pairs import Pair, counterpart, predecessor
 from touchstone.analysis.result import Cell, Result
 from touchstone.analysis.scores import BY_JUDGE
@@ -116,7 +117,7 @@ class CellDiff:
 
     @cached_property
     def _rechecked(self) -> set[str]:
-        return self.before.result.checked_unlike(self.after.result)
+        return checked_unlike([self.before.result, self.after.result])
 
     def moved(self, move: Move) -> list[PromptChange]:
         return [change for change in self.changes if change.move == move]

@@ -4,20 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
-from touchstone.analysis.check_grader import expected_values
 from touchstone.analysis.citations import CitationFinder
 from touchstone.analysis.cost import Cost, measured_drift, speed_shifts
+from touchstone.analysis.expected import ExpectedAnswers
 from touchstone.analysis.field_scores import FieldFigures, field_scores
 from touchstone.analysis.fingerprints import (
     content_fingerprint,
     functions_fingerprint,
     prompt_fingerprint,
-    rubric_fingerprint,
 )
-from touchstone.analysis.judge_identity import differences, identity_of, method_of
-from touchstone.analysis.label_scores import LabelScores, expected_labels, label_scores
+from touchstone.analysis.judge_identity import method_of
+from touchstone.analysis.label_scores import LabelScores, label_scores
 from touchstone.analysis.reports import Holistic
 from touchstone.analysis.scores import AWAITS_SCORE, BY_JUDGE, Basis, Scores
 from touchstone.analysis.trust import JudgeCheck
@@ -31,7 +30,6 @@ from touchstone.analysis.verdict import (
 )
 from touchstone.bundle import Bundle, Manifest
 from touchstone.bundle.rounds import Rows
-from touchstone.checks.function import FunctionCheck
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
@@ -249,15 +247,8 @@ class Cell(Scores):
         return enough_for_report(within_reach, len(self.answers))
 
 
-Expected = TypeVar("Expected")
 GradedBy = Literal["checks", "second_reader", "questions", "rubric"]
 Status = Literal["running", "interrupted", "evaluated", "judged"]
-
-
-def _commonest(expected: Counter[Expected], prompts: int) -> tuple[Expected, float]:
-    """The best constant answer, and the percentage of so many prompts that it would pass."""
-    value, n = expected.most_common(1)[0]
-    return value, round(100 * n / prompts, 9)
 
 
 @dataclass(eq=False)
@@ -378,48 +369,12 @@ class Result:
         return Message("verdict.part_of_pack", n=asked, total=len(self.pack.prompts))
 
     @cached_property
-    def _asked_about(self) -> list[str]:
-        """The prompts that the scores stand for. A search has drawn only some of them."""
+    def expected(self) -> ExpectedAnswers:
+        """Of the prompts that the scores stand for. A search has drawn only some of them."""
         search = self.bundle.search
-        return search.order if search and self.category is None else self.prompt_ids
-
-    @cached_property
-    def _expected_labels(self) -> dict[str, frozenset[str]]:
-        prompts = self.pack.prompts if self.pack else {}
-        return {id_: labels for id_ in self._asked_about if (labels := expected_labels(prompts.get(id_)))}
-
-    @cached_property
-    def expected_answers(self) -> dict[str, str]:
-        """By prompt id, the one short answer that passes it, in a form that can be compared."""
-        expected = expected_values(self.pack) if self.pack else {}
-        return expected | {
-            id_: ", ".join(sorted(own)).casefold() for id_, own in self._expected_labels.items()
-        }
-
-    @cached_property
-    def constant_answer(self) -> str | None:
-        """The commonest expected answer, where giving it to all prompts is a strategy."""
-        counts = Counter(
-            self.expected_answers[id_] for id_ in self._asked_about if id_ in self.expected_answers
+        return ExpectedAnswers(
+            self.pack, search.order if search and self.category is None else self.prompt_ids
         )
-        # One value for all prompts is a condition and no label, and a value that occurs once is no strategy.
-        return counts.most_common(1)[0][0] if len(counts) > 1 and max(counts.values()) > 1 else None
-
-    @cached_property
-    def constant_pct(self) -> float:
-        """The share of these prompts that the constant answer would pass."""
-        answers = [self.expected_answers.get(id_) for id_ in self._asked_about]
-        return (
-            round(100 * answers.count(self.constant_answer) / len(answers), 9)
-            if self.constant_answer is not None
-            else 0
-        )
-
-    @cached_property
-    def label_baseline(self) -> tuple[list[str], float]:
-        """The commonest expected label or set, and its share of the prompts that expect one."""
-        labels, pct = _commonest(Counter(self._expected_labels.values()), len(self._expected_labels))
-        return sorted(labels), pct
 
     @cached_property
     def pack_content(self) -> str:
@@ -438,24 +393,6 @@ class Result:
             if own and id_ in own.prompts
             else self.pack_content
             for id_ in self.prompt_ids
-        }
-
-    @cached_property
-    def _function_results(self) -> dict[tuple[str, str], list[float]]:
-        """What the check functions made of each text, by its prompt and its hash, where all decided."""
-        found = {}
-        for answer in (a for cell in self.cells for a in cell.answers) if self.manifest.checks else ():
-            own = [done for done in answer.checks if isinstance(done.check, FunctionCheck)]
-            if answer.stored and own and all(done.passed is not None for done in own):
-                values = sorted(float(bool(d.passed)) if d.share is None else d.share for d in own)
-                found[answer.key.prompt_id, answer.stored.sha256] = values
-        return found
-
-    def checked_unlike(self, other: "Result") -> set[str]:
-        """The prompts where functions judged one text differently, as after an edit to what they import."""
-        theirs = other._function_results
-        return {
-            text[0] for text, values in self._function_results.items() if theirs.get(text, values) != values
         }
 
     def _images_of(self, prompt_ids: Iterable[str]) -> str:
@@ -478,15 +415,6 @@ class Result:
         within = [max(ends) / min(ends) - 1 for ends in self.speed_shifts.values()]
         probed = measured_drift(self.bundle.drift)
         return max(within if probed is None else [*within, probed], default=None)
-
-    def scored_like(self, other: "Result") -> bool:
-        """Whether both runs were scored by the same usable judge, under the same rubric."""
-        if not (self.judge and other.judge and self.judge_usable and other.judge_usable):
-            return False
-        rubrics = {rubric_fingerprint(r.pack) if r.pack else r.pack_content for r in (self, other)}
-        return len(rubrics) == 1 and not differences(
-            identity_of(self.bundle, self.judge), identity_of(other.bundle, other.judge)
-        )
 
     def select(self, model: str | None = None, variant: str | None = None) -> list[Cell]:
         if model is not None and model not in self.models:

@@ -3,7 +3,6 @@
 It is worked out from the answers each time, so a mark, a judge or another pass mark moves it too.
 """
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,7 +59,7 @@ class Search:
             mark=None if mark is None else mark / 100,
             margin=basis.margin,
             for_the_best=self.limits.prefer == "quality",
-            constant=_constant_answer(self.result, order) if basis.is_all_or_nothing else (),
+            constant=self.result.expected.passed_by_constant if basis.is_all_or_nothing else (),
             growth=_ROUND_WITH_A_JUDGE if self.result.bundle.judgements else 1,
         )
         cells = self.log.used
@@ -268,12 +267,6 @@ def _round(one: Entrant, purpose: Purpose, places: range) -> SearchRound:
     return SearchRound(
         model=one.model, variant=one.variant.id, purpose=purpose, start=places.start, stop=places.stop
     )
-
-
-def _constant_answer(result: Result, order: Sequence[str]) -> list[float]:
-    """For each prompt, whether the commonest expected answer passes it. Empty where that is no strategy."""
-    expected, commonest = result.expected_answers, result.constant_answer
-    return [float(expected.get(id_) == commonest) for id_ in order] if commonest is not None else []
 
 
 def search_of(result: Result, limits: Limits) -> Search | None:

@@ -10,6 +10,7 @@ from itertools import combinations
 from math import inf
 
 from touchstone.analysis.cost import LEAST_GAIN, MemoryKind, memory_kind
+from touchstone.analysis.likeness import scored_alike, shared_prompts
 from touchstone.analysis.limits import Limits, Preference, limits_of
 from touchstone.analysis.pairs import Focus, Pair, PairedTests
 from touchstone.analysis.places import Doubt, Pick, Place, labels_for
@@ -21,16 +22,6 @@ from touchstone.stats import prompts_to_show_mark, prompts_to_show_within
 
 _LEAST_GAIN_OF_AN_APP_S = 0.001  # a function may take microseconds, and nobody waits for twice that
 _COSTS: tuple[Preference, ...] = ("memory", "speed")
-
-
-def shared_prompts(results: Sequence[Result]) -> list[str]:
-    """The ids of the prompts that all these runs asked and checked alike."""
-    if len(results) < 2:
-        return [id_ for result in results for id_ in result.prompt_ids]
-    first, *others = (result.prompt_identities for result in results)
-    unlike = {id_ for a, b in combinations(results, 2) for id_ in a.checked_unlike(b)}
-    alike = (id_ for id_, identity in first.items() if all(other.get(id_) == identity for other in others))
-    return [id_ for id_ in alike if id_ not in unlike]
 
 
 def measured_alike(cells: Sequence[Cell]) -> bool:
@@ -92,7 +83,7 @@ class Standings:
         if len(self.runs) < 2:
             return self.runs[0].basis if self.runs else None
         judged, bases = [run for run in self.runs if run.judge_usable], {run.basis for run in self.runs}
-        if (self.prompts or self.same_pack) and all(a.scored_like(b) for a, b in combinations(judged, 2)):
+        if (self.prompts or self.same_pack) and all(scored_alike(a, b) for a, b in combinations(judged, 2)):
             if bases == {BY_JUDGE}:
                 return BY_JUDGE
             # What no second reader saw is open, or was sure without one.
@@ -166,15 +157,18 @@ class Standings:
         surely, possibly = self.beats_constant(place)
         if place.in_contention and not possibly:
             yield Message(
-                "pick.constant" if cell.result.constant_pct else "pick.nothing_right",
-                pct=cell.result.constant_pct,
+                "pick.constant" if cell.result.expected.constant_pct else "pick.nothing_right",
+                pct=cell.result.expected.constant_pct,
             )
         elif place.in_contention and not (surely or cell.verdict in ("no", "incomplete")):
             yield Message("pick.maybe_constant")
 
     def beats_constant(self, place: Place) -> tuple[bool, bool]:
         """Whether a cell does better than any constant answer would, at its low end and at its high end."""
-        constant_pct, lowest = place.cell.result.constant_pct, self.basis.lowest if self.basis else inf
+        constant_pct, lowest = (
+            place.cell.result.expected.constant_pct,
+            self.basis.lowest if self.basis else inf,
+        )
         if constant_pct and (passing := place.cell.passing):
             return passing.reach[0] > constant_pct, passing.reach[1] > constant_pct
         return place.reach[0] > lowest, place.reach[1] > lowest
@@ -291,9 +285,9 @@ class Standings:
             return "unsettled", None, None
         if search and mark is None and not search.is_shown_near:
             return "close", None, None
-        if passing and passing.ci[0] <= result.constant_pct + 1e-9:
+        if passing and passing.ci[0] <= result.expected.constant_pct + 1e-9:
             needs["constant"] = prompts_to_show_mark(
-                passing.low / 100, passing.prompts, result.constant_pct / 100
+                passing.low / 100, passing.prompts, result.expected.constant_pct / 100
             )
         if passing and mark is not None and not passing.surely_reaches(mark):
             needs["mark"] = prompts_to_show_mark(passing.low / 100, passing.prompts, mark / 100)

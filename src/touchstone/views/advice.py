@@ -176,7 +176,7 @@ def _savings(pick: Pick) -> Iterator[Message]:
 
 def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Message]:
     cell, closest = pick.place.cell, pick.closest
-    mark, passing, constant = cell.result.pass_mark, cell.passing, cell.result.constant_pct
+    mark, passing, constant = cell.result.pass_mark, cell.passing, cell.result.expected.constant_pct
     # Across runs the figure is from the prompts that they share, whatever a search asked those for.
     is_mixed = cell.result.bundle.search and len(standings.runs) > 1
     if is_mixed or (pick.doubt == "unconfirmed" and not standings.search):

@@ -78,7 +78,7 @@ def _labels_json(cell: Cell) -> Json | None:
         "accuracy_range": _ends(scores.accuracy.ends),
         "macro_f1": scores.macro_f1[0],
         "macro_f1_range": _ends(scores.macro_f1),
-        "baseline": cell.result.label_baseline[1],
+        "baseline": cell.result.expected.label_baseline[1],
         "open": scores.open,
         "per_label": {
             label: {
@@ -99,7 +99,7 @@ def label_columns(cell: Cell) -> dict[str, float | None]:
     return {
         "label_accuracy": scores.accuracy.low if scores else None,
         "label_macro_f1": scores.macro_f1[0] if scores else None,
-        "label_baseline": cell.result.label_baseline[1] if scores else None,
+        "label_baseline": cell.result.expected.label_baseline[1] if scores else None,
     }
 
 

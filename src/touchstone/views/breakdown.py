@@ -89,7 +89,7 @@ def _rows_note(cells: Collection[Cell]) -> str:
 def label_notes(cells: Collection[Cell]) -> str:
     """What a constant answer would score, and what a reader must know to read these cells' figures."""
     scores = [cell.labels for cell in cells if cell.labels]
-    labels, pct = next(iter(cells)).result.label_baseline
+    labels, pct = next(iter(cells)).result.expected.label_baseline
     notes = [
         t("breakdown.baseline", labels=labels, pct=figures.percent(pct)),
         t("breakdown.sets_note") if any(own.has_sets for own in scores) else "",

@@ -132,7 +132,7 @@ def _ends(figure: str, ends: Interval | None) -> Line:
 def _label_figures(result: Result, scores: LabelScores | None) -> Line:
     line = _ends(accuracy_key(result), scores.accuracy.ends if scores else None)
     line |= _ends("macro_f1", scores.macro_f1 if scores else None)
-    return line | {f"{t('breakdown.baseline_name')} (%)": result.label_baseline[1]}
+    return line | {f"{t('breakdown.baseline_name')} (%)": result.expected.label_baseline[1]}
 
 
 def _score_line(standings: Standings, place: Place) -> Line:

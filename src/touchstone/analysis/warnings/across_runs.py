@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from touchstone.analysis.judge_identity import differences, identity_of
+from touchstone.analysis.likeness import shared_prompts
 from touchstone.analysis.result import Cell, Result, runs_of
-from touchstone.analysis.standings import shared_prompts
 from touchstone.i18n import Message
 
 
