@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.commands import pack
+from tests.support.commands import eventually, pack
 from tests.support.server import DONE, HANG, Json, delta, error, finish, verdict
 from tests.support.tickets import LABELS, Sorters, luck, number_in, recipe_of, tickets
 from touchstone.stats import wilson_interval
@@ -281,6 +281,27 @@ def test_a_kill_costs_only_the_request_in_flight(work, serve, after):
     resumed = work.run("eval", "--resume", "runs/killed", "--json").json["search"]
     assert resumed["held_out"] == whole["held_out"]
     assert len(server.asked()) == resumed["asked"] + 1
+
+
+@pytest.mark.parametrize(("missed", "verdict"), [((28, 31), None), (range(26, 36), "no")])
+def test_half_a_confirmation_puts_out_only_what_is_shown_under_the_mark(work, serve, missed, verdict):
+    server = serve({"small": 1})
+    missing_in_turn(server, *missed)
+    server.answer = lambda chat: [HANG] if len(server.asked()) == 38 else server.sort(chat)
+    table = work.write("t.csv", tickets(300))
+    process = work.start(
+        "find", "--pack", table, "--url", server.url, "--run-dir", "runs/run", "--pass-mark", 85
+    )
+    eventually(lambda: len(server.asked()) == 38)
+    process.kill()
+    process.communicate()
+    killed = work.show()
+    assert killed["pick"] is None
+    assert cell(killed, "small", "none")["verdict"] == verdict
+    assert (("small", "none") in stops(killed)) == bool(verdict)
+    assert ("Out:" in work.run("show", "runs/run").out) == bool(verdict)
+    if not verdict:
+        assert picked(work.run("find", "--resume", "runs/run", "--json").json) == ("small", "none")
 
 
 def test_a_request_that_outlasts_the_time_counts_against_nobody(work, serve):

@@ -101,10 +101,19 @@ class Cell(Scores):
         return Message(key, n=len(self.reported.answers_by_prompt)) if self.result.bundle.search else None
 
     @property
+    def may_yet_confirm(self) -> bool:
+        """Whether it is under the mark part of the way through its confirmation, and is not shown to be."""
+        log, mark = self.result.bundle.search, self.result.pass_mark
+        if log is None or mark is None or not (self.held_out and (passing := self.passing)):
+            return False
+        own = log.cells[self.model, self.variant]
+        return len(own.held_out) < len(own.reserved) and passing.high < mark <= passing.ci[1]
+
+    @property
     def is_decided(self) -> bool:
         """Whether it has answered enough for a verdict. A search stops most of its cells before that."""
         if (log := self.result.bundle.search) is None or self.held_out:
-            return True
+            return not self.may_yet_confirm
         own = log.cells.get((self.model, self.variant))
         return own is not None and len(own.searched) >= len(log.order)
 

@@ -150,6 +150,8 @@ class Standings:
             yield Message("pick.no_score")
         elif self._is_open_in_its_search(cell):
             yield Message("search.open")
+        elif cell.may_yet_confirm:
+            yield Message("search.confirming")
         elif not cell.is_decided and cell.ko.is_open:
             yield Message("search.safety_open")
         elif (beside := place.beside_current) and (why := beside.why_not):

@@ -247,7 +247,7 @@ def reasons_out(standings: Standings) -> dict[str, list[Place]]:
     """The places that are no candidates and that the advice leaves out, each once, by all of its reasons."""
     places, explained = defaultdict(list), advice_on(standings).explained
     for place in standings.places if standings.basis else ():
-        is_racing = place.stopped and not place.stop
+        is_racing = (place.stopped or place.cell.may_yet_confirm) and not place.stop
         if place.why_out and not (place is explained or is_racing or _only_for_comparison(place)):
             reasons = [place.stop.reason] if place.stop else place.why_out
             words = (str(why.for_all if isinstance(why, Shortfall) else why) for why in reasons)
