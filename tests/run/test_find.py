@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.commands import eventually, pack
+from tests.support.commands import codes, eventually, pack
 from tests.support.server import DONE, HANG, Json, delta, error, finish, verdict
 from tests.support.tickets import LABELS, Sorters, luck, number_in, recipe_of, tickets
 from touchstone.stats import wilson_interval
@@ -448,6 +448,21 @@ def test_fields_get_one_schema_that_tells_nothing_of_a_row(work, serve):
     properties = json.loads(sent)["json_schema"]["schema"]["properties"]
     assert properties["total"] == {"type": "number"}
     assert properties["note"] == {"anyOf": [{"type": "string"}, {"type": "null"}]}
+
+
+def test_a_fields_labels_forbid_no_right_answer(work, serve):
+    server = serve({"small": 1})
+    values = [{"type": ["invoice", "receipt", ""][n % 3], "item": {"type": f"part {n}"}} for n in range(60)]
+    lines = (json.dumps({"input": f"Ticket {n}", "expected": value}) for n, value in enumerate(values))
+    server.answer = lambda chat: (
+        json.dumps(values[number_in(chat)]) if "response_format" in chat.body else "?"
+    )
+    result = find(work, server, table=work.write("t.jsonl", "\n".join(lines)))
+    assert picked(result) == ("small", "constrained")
+    assert "format_unenforced" not in codes(result)
+    properties = result["variants"]["constrained"]["response_format"]["properties"]
+    assert properties["type"]["enum"] == ["invoice", "receipt", ""]
+    assert properties["item"]["properties"]["type"] == {"type": "string"}
 
 
 @pytest.mark.parametrize("typed", ["soon", "0", "-5m", "3 days", "1 2"])

@@ -38,9 +38,9 @@ def _key(name: str) -> str:
     return "".join(filter(str.isalnum, fold(name))) or name
 
 
-def _is_empty(value: Any) -> bool:
+def is_empty(value: Any) -> bool:
     if isinstance(value, list | dict):  # it may only show its keys
-        return all(map(_is_empty, value.values() if isinstance(value, dict) else value))
+        return all(map(is_empty, value.values() if isinstance(value, dict) else value))
     return value is None or (isinstance(value, str) and bool(_NOTHING.fullmatch(value.strip())))
 
 
@@ -109,7 +109,7 @@ class FieldComparison:
         """Returns the given fields, and what became of each. One is unsure where the values disagree."""
         found = [{"list": _list_in(value)} if is_a_list else _object_in(value, wanted) for value in values]
         readings = [self._named(wanted, fields) for fields in found]
-        readings = [fields for fields in readings if not all(map(_is_empty, fields.values()))] or readings
+        readings = [fields for fields in readings if not all(map(is_empty, fields.values()))] or readings
         each = [
             {name: self._part(name, value, fields) for name, value in wanted.items()} for fields in readings
         ]
@@ -128,14 +128,14 @@ class FieldComparison:
     def _part(self, name: str, wanted: Any, given: Mapping[str, Any]) -> str:
         if (same := self._same(name, wanted, given.get(name))) is not False:
             return "right" if same else "unsure"
-        return "missing_field" if _is_empty(given.get(name)) else "wrong_value"
+        return "missing_field" if is_empty(given.get(name)) else "wrong_value"
 
     def _same(self, name: str, wanted: Any, given: Any) -> bool | None:
-        if _is_empty(wanted):
+        if is_empty(wanted):
             if given == 0:
                 return None  # none of a thing, or false
-            return _is_empty(given) or (isinstance(given, str) and bool(_SAYS_NOTHING.fullmatch(given)))
-        if _is_empty(given):
+            return is_empty(given) or (isinstance(given, str) and bool(_SAYS_NOTHING.fullmatch(given)))
+        if is_empty(given):
             return False
         if isinstance(wanted, list):
             return self._same_items(name, wanted, given)

@@ -8,8 +8,10 @@ from typing import Any
 
 from touchstone.analysis.label_scores import label_check
 from touchstone.checks.base import option_letter
+from touchstone.checks.field_values import is_empty
 from touchstone.checks.fields import FieldsCheck
 from touchstone.checks.json_answers import Json
+from touchstone.checks.labels import label_key
 from touchstone.pack import Prompt
 from touchstone.pack.prompts import Variant
 from touchstone.pack.variants import as_written
@@ -108,10 +110,17 @@ def _schema_of(values: Sequence[Any], labels: Mapping[str, Sequence[str]], name:
         # A small model can go on adding items for ever.
         forms.append({"type": "array", "items": items, "maxItems": 2 * max(map(len, lists)) + 2})
     if any(isinstance(value, str) for value in values):
-        forms.append({"type": "string"} | ({"enum": list(labels[name])} if name in labels else {}))
+        forms.append({"type": "string"} | _allowed(values, labels.get(name, ())))
     kinds = {bool: "boolean", int: "number", float: "number", type(None): "null"}
     forms += ({"type": kind} for kind in sorted({kinds[type(v)] for v in values if type(v) in kinds}))
     return forms[0] if len(forms) == 1 else {"anyOf": forms}
+
+
+def _allowed(values: Sequence[Any], labels: Sequence[str]) -> Schema:
+    """The labels, and the table's own way of saying "none". A field that only shares their name is free."""
+    known = set(map(label_key, labels))
+    others = sorted({value for value in values if isinstance(value, str) and label_key(value) not in known})
+    return {"enum": [*labels, *others]} if labels and all(map(is_empty, others)) else {}
 
 
 def _telling(base: Variant, prompts: Sequence[Prompt]) -> str | None:
