@@ -678,3 +678,9 @@ def test_three_zeros_are_decimals_where_the_reference_has_them():
         "wrong",
     ]
     assert outcome("2.000", 2) == "wrong"
+
+
+@pytest.mark.parametrize("number", [4006381333931, 9400111899223856924719])
+def test_every_digit_of_a_long_number_counts(number):
+    answers = (f"The answer is {number:,}.", f"The answer is {number + 1}.")
+    assert [outcome(answer, str(number)) for answer in answers] == ["right", "wrong"]

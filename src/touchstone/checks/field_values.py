@@ -19,7 +19,7 @@ from touchstone.checks.dates import (
     times_in,
 )
 from touchstone.checks.matching import fold
-from touchstone.checks.quantities import Amount, measures_of, same_amount, sole_quantity
+from touchstone.checks.quantities import Amount, long_digits, measures_of, same_amount, sole_quantity
 
 _NOTHING = re.compile(
     r"(?i)|-|\.\.\.|n/?a|null|none|nil|unknown|not (?:given|available|provided|specified|stated"
@@ -52,7 +52,7 @@ def _all(verdicts: Iterable[bool | None]) -> bool | None:
 def _amount(value: Any) -> Amount | None:
     if isinstance(value, str):
         return sole_quantity(value)
-    return Amount(0, 0, (float(value),)) if abs(value) < 1e300 else None
+    return Amount(0, 0, (float(value),), digits=long_digits(str(value))) if abs(value) < 1e300 else None
 
 
 def _moment(text: str) -> tuple[CalendarDate, ClockTime] | None:

@@ -5,12 +5,14 @@ The units are listed here, since a units library knows neither German nor money,
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 from touchstone.checks.conclusions.words import MONTHS
 from touchstone.checks.numerals import Numeral, is_near, numerals, undress
+
+_LONG = re.compile(r"[-−]?(?:[0-9]{12,}|[0-9]{1,3}([,.\s'’])[0-9]{3}(?:\1[0-9]{3}){2,})")
 
 
 class Measure(NamedTuple):
@@ -104,6 +106,7 @@ class Amount:
     readings: tuple[float, ...]
     measures: tuple[Measure, ...] = ()
     noun: str = ""  # the word after the number, if that is no known unit
+    digits: str = ""  # of a whole number so long that its float may be near another's
 
 
 def _rates(measures: Sequence[Measure], per: str) -> Iterator[Measure]:
@@ -149,11 +152,17 @@ def _smaller_measures(whole: Measure, name: str | None, digits: int) -> tuple[Me
     return measures_of("inch" if name == "in" else name)
 
 
+def long_digits(written: str) -> str:
+    return re.sub("[^0-9]", "", written).lstrip("0") if _LONG.fullmatch(written) else ""
+
+
 def amount_at(text: str, numeral: Numeral, *, unscaled: bool = False) -> Amount:
     """Reads the number with its unit and any smaller part. With `unscaled`, "2 million" is also 2."""
     if numeral.is_scaled and not unscaled:
         numeral = numeral._replace(readings=numeral.readings[::2])
     amount = _plain_amount(text, numeral)
+    if digits := long_digits(text[numeral.start : numeral.end]):
+        return replace(amount, digits=digits)
     if (joint := _SMALLER_PART.match(text, amount.end)) is None:
         return amount
     for whole in amount.measures:
@@ -220,6 +229,9 @@ def _converted(wanted: float, given: float, unit: Measure, own: Measure, toleran
 def same_amount(wanted: Amount, given: Amount, tolerance: float = 0) -> bool | None:
     """None where it may be the same. A pack's point is a decimal point, so `wanted` has one reading."""
     value = wanted.readings[0]
+    is_exact = wanted.digits and given.digits and not tolerance and wanted.measures == given.measures
+    if is_exact and wanted.digits != given.digits:
+        return None if _rounds_to(value, given.readings[0]) else False
     if wanted.measures and given.measures:
         pairs = [(a, b) for a in wanted.measures for b in given.measures if a.dimension == b.dimension]
         if all("/" in amount.measures[0].dimension for amount in (wanted, given)):
