@@ -98,6 +98,13 @@ def test_no_row_or_duplicate_of_it_is_its_own_example(work, serve):
     assert shown <= {str(number_in(chat)) for chat in server.asked(recipe="examples+constrained")}
 
 
+def test_repeats_that_expect_another_answer_are_named_beside_the_pick(work, serve):
+    repeats = "ticket 0 needs help!,Billing\nTicket 1 needs help,login\nTicket 2 needs help.,refund\n"
+    work.write("t.csv", tickets(20) + repeats)
+    advice = find(work, serve({"small": 1}), rows=0)["advice"]
+    assert "2 rows repeat earlier ones but expect another answer (P22, P23)" in advice
+
+
 def test_a_small_table_gets_no_examples_and_only_a_best_guess(work, serve):
     server = serve({"tiny": 0.2, "small": 1})
     result = find(work, server, "--pass-mark", "70", rows=30)

@@ -12,6 +12,7 @@ from touchstone.checks.field_values import is_empty
 from touchstone.checks.fields import FieldsCheck
 from touchstone.checks.json_answers import Json
 from touchstone.checks.labels import label_key
+from touchstone.checks.matching import fold
 from touchstone.pack import Prompt
 from touchstone.pack.prompts import Variant
 from touchstone.pack.variants import as_written
@@ -50,6 +51,13 @@ def _answer(prompt: Prompt, *, as_json: bool) -> str | None:
     if as_json:
         return json.dumps(choice, ensure_ascii=False)
     return choice if isinstance(choice, str) else ", ".join(choice)
+
+
+def expected_reply(prompt: Prompt) -> str:
+    """What its checks want, in a form that can be compared. Empty where other words may be as right."""
+    wanted = _choice(prompt) or [check.material["value"] for check in prompt.checks if check.decides]
+    wanted = sorted(wanted, key=str) if isinstance(wanted, list) else wanted
+    return fold(json.dumps(wanted, ensure_ascii=False, sort_keys=True)) if wanted else ""
 
 
 def example_prompts(prompts: Sequence[Prompt], never: frozenset[str]) -> list[Prompt]:

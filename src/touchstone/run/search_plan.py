@@ -23,7 +23,7 @@ from touchstone.pack.variants import as_written, with_variants
 from touchstone.progress import Progress
 from touchstone.run.joining import distinct_chat_models, moved
 from touchstone.run.lineup import Lineup
-from touchstone.run.recipes import example_prompts, recipes_for
+from touchstone.run.recipes import example_prompts, expected_reply, recipes_for
 from touchstone.run.requests import Requests
 from touchstone.run.reuse import EarlierRun
 from touchstone.run.spec import EvalSpec, SearchGoal
@@ -43,6 +43,13 @@ def in_random_order(prompts: Iterable[Prompt]) -> list[Prompt]:
     for prompt in prompts:
         distinct.setdefault(_rank(prompt), prompt)
     return [distinct[rank] for rank in sorted(distinct)]
+
+
+def contradicting(prompts: Iterable[Prompt]) -> list[str]:
+    """The ids of those that are left out as repeats, and expect another answer than the one that is kept."""
+    kept: dict[bytes, str] = {}
+    expected = ((prompt, expected_reply(prompt)) for prompt in prompts)
+    return [p.id for p, own in expected if own and kept.setdefault(_rank(p), own) != own]
 
 
 def _earlier_examples_first(prompts: list[Prompt], source: EarlierRun | None) -> list[Prompt]:

@@ -13,7 +13,7 @@ from touchstone.analysis.standings import Standings
 from touchstone.analysis.units import Quantity
 from touchstone.analysis.verdict import some
 from touchstone.i18n import Message
-from touchstone.run.search_plan import FEWEST_TO_SPLIT
+from touchstone.run.search_plan import FEWEST_TO_SPLIT, contradicting
 
 
 def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
@@ -54,6 +54,11 @@ def unfinished(search: Search) -> Message | None:
     )
 
 
+def _duplicates(search: Search) -> int:
+    log = search.log
+    return len(log.prompts) - len(log.order) - len(log.plan.examples)
+
+
 def remarks(search: Search) -> Iterator[Message]:
     """What follows the headline's own sentences."""
     leader = search.leader
@@ -67,6 +72,9 @@ def remarks(search: Search) -> Iterator[Message]:
         yield Message("search.ended_with" if racing else "search.ended", why=why, labels=labels)
     if not search.log.plan.holds_out and not leader:
         yield Message("search.too_small", n=len(search.log.order), fewest=FEWEST_TO_SPLIT)
+    if (pack := search.result.pack) and _duplicates(search):
+        at_odds = contradicting(pack.prompts[id_] for id_ in search.log.prompts)
+        yield from [Message("search.contradicting", n=len(at_odds), ids=some(at_odds))] if at_odds else ()
     if (nearest := nearest_example(search)) and search.basis is not BY_JUDGE:
         key = "search.nearest_agreement" if search.result.shows_agreement else "search.nearest"
         yield Message(key, pct=nearest.score, examples=nearest.examples, n=nearest.n)
@@ -91,7 +99,7 @@ def notes(search: Search) -> list[Message]:
     found.append(Message("search.asked", n=search.asked, total=search.everything))
     if examples := len(log.plan.examples):
         found.append(Message("search.examples", n=examples))
-    if duplicates := len(log.prompts) - len(log.order) - examples:
+    if duplicates := _duplicates(search):
         found.append(Message("search.duplicates", n=duplicates))
     return found
 
