@@ -345,6 +345,14 @@ def test_a_table_that_has_grown_keeps_its_examples_and_their_answers(work, serve
     assert max(Counter((recipe_of(c), number_in(c)) for c in server.asked()).values()) == 1
 
 
+def test_an_eval_of_another_table_keeps_the_searchs_pass_mark(work, serve):
+    find(work, serve({"small": 1}), "--pass-mark", "70", rows=20)
+    table = work.write("new.csv", tickets(24))
+    assert (
+        "pass mark of 70%" in work.run("eval", "--from", "runs/run", "--pack", table, "--json").json["advice"]
+    )
+
+
 def test_a_limit_is_kept_with_the_run_and_spares_loading(work, serve):
     server = serve({"tiny": 0.3, "large": 1})
     result = find(work, server, "--max-memory", "5 GB")

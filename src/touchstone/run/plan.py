@@ -139,7 +139,7 @@ def _wanted(spec: EvalSpec, earlier: EarlierRun | None, progress: Progress) -> R
     pack, recipes = _with_variants(written, added), list[str]()
     if earlier and earlier.bundle.search and not (spec.search or spec.resume):
         recipes = [] if spec.variants else _confirmed_recipes(earlier.bundle.search)
-        pack = _with_recipes(pack, spec.variants or recipes, earlier.pack)
+        pack = _with_recipes(pack, spec.variants or recipes, earlier.pack, is_table=written.table is not None)
     filled = spec.inheriting(earlier.manifest, earlier.pack) if earlier else spec
     settings = filled.settings
     flags = {name: settings.pop(name) for name in list(settings) if SETTINGS[name].sampling}
@@ -197,12 +197,17 @@ def _confirmed_recipes(log: SearchLog) -> list[str]:
     return [id_ for (_, id_), own in log.cells.items() if own.reserved and id_ in log.plan.recipes]
 
 
-def _with_recipes(pack: Pack, ids: Sequence[str], searched: Pack) -> Pack:
-    """An eval from a search asks by the recipe that was found, or those named, also of another table."""
+def _with_recipes(pack: Pack, ids: Sequence[str], searched: Pack, *, is_table: bool) -> Pack:
+    """An eval from a search asks by the recipe that was found, or those named, also of another table.
+
+    A table sets no pass mark of its own, so the search's holds.
+    """
     from touchstone.pack.variants import as_written, with_variants
+    from touchstone.run.search_plan import changed_mark
 
     recipes = [one for id_, one in searched.variants.items() if id_ in ids and id_ not in pack.variants]
-    return with_variants(pack, [*map(as_written, (*pack.prompt_variants, *recipes))])
+    mark = changed_mark(pack, searched.pass_mark) if is_table else {}
+    return with_variants(pack, [*map(as_written, (*pack.prompt_variants, *recipes))], **mark)
 
 
 def _images(

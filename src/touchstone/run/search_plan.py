@@ -78,7 +78,7 @@ def with_search(wanted: Requests, goal: SearchGoal, source: EarlierRun | None) -
                 recipe["id"] += "+"
             recipes.append(variants.setdefault(recipe["id"], recipe))
     mark = goal.pass_mark if goal.pass_mark is not None or not (earlier and source) else source.pack.pass_mark
-    pack = with_variants(pack, list(variants.values()), **_changed_mark(pack, mark))
+    pack = with_variants(pack, list(variants.values()), **changed_mark(pack, mark))
     limits = goal.limits.over(limits_of(earlier))
     shown = {prompt.id for prompt in examples}
     plan = SearchPlan(
@@ -103,11 +103,11 @@ def as_resumed(wanted: Requests, spec: EvalSpec, plan: SearchPlan, stored: Pack)
     own = [as_written(variant) for id_, variant in wanted.pack.variants.items() if id_ not in plan.recipes]
     recipes = [as_written(stored.variants[id_]) for id_ in plan.recipes if id_ in stored.variants]
     return replace(
-        wanted, pack=with_variants(wanted.pack, own + recipes, **_changed_mark(wanted.pack, stored.pass_mark))
+        wanted, pack=with_variants(wanted.pack, own + recipes, **changed_mark(wanted.pack, stored.pass_mark))
     )
 
 
-def _changed_mark(pack: Pack, mark: float | None) -> dict[str, object]:
+def changed_mark(pack: Pack, mark: float | None) -> dict[str, object]:
     return (
         {}
         if mark in (None, pack.pass_mark)
