@@ -249,6 +249,13 @@ def test_a_model_that_thinks_is_first_asked_not_to(work, serve):
     assert order == ["no-thinking", "no-thinking+constrained", "no-thinking+examples+constrained", "none"]
 
 
+def test_the_gain_of_a_model_that_thinks_is_told_against_its_plainest_recipe(work, serve):
+    server = serve({"small": {"no-thinking+examples+constrained": 1, "else": 0}})
+    server.routes["/api/show"] = lambda _: Json({"capabilities": ["completion", "thinking"]})
+    advice = find(work, server, rows=130)["advice"]
+    assert "Asked as given but without thinking, the same model got 0% on 10." in advice
+
+
 def test_models_that_cannot_chat_are_passed_over(work, serve):
     server = serve({"nomic-embed-text": 0, "tiny": 0, "small": 1})
     server.answer = lambda chat: (

@@ -30,15 +30,23 @@ def evidence(pick: Pick, search: Search, has: Message) -> Iterator[Message]:
 
 
 def gain(pick: Pick, search: Search) -> Iterator[Message]:
-    """What the same model did with the prompt as given."""
+    """What the same model did with the prompt as given. One that thinks may only have been asked not to."""
     cell, log = pick.place.cell, search.log
-    own = (one.cell for one in search.entrants if one.model == cell.model and not one.is_recipe)
-    given = next((other for other in own if other and other.score), None)
-    if cell.variant in log.plan.recipes and given and given.score and (basis := given.basis):
+    own = [one for one in search.entrants if one.model == cell.model and one.cell and one.cell.score]
+    unthinking = (
+        one
+        for one in own
+        if one.variant.thinking is False and not (one.variant.examples or one.variant.response_format)
+    )
+    plain = next((one for one in own if not one.is_recipe), None) or next(unthinking, None)
+    if plain is None or (given := plain.cell) is None or given is cell:
+        return
+    if cell.variant in log.plan.recipes and given.score and (basis := given.basis):
+        how = Message("search.how_unthinking" if plain.is_recipe else "search.how_given")
         score = Message(f"pick.score_{basis.key}", value=Quantity(basis.unit, *given.score.ends))
         word = basis.worded_for([given]).key
         key = f"search.as_given_{word}" if word in ("agreement", "shares") else "search.as_given"
-        yield Message(key, score=score, n=given.score.prompts)
+        yield Message(key, how=how, score=score, n=given.score.prompts)
 
 
 def unfinished(search: Search) -> Message | None:
