@@ -331,6 +331,19 @@ def test_a_request_that_outlasts_the_time_counts_against_nobody(work, serve):
     assert work.run("find", "--resume", "runs/run", "--json").json["pick"]["sure"]
 
 
+def test_the_best_so_far_leaves_a_resume_the_rows_that_it_has_no_time_for(work, serve):
+    server = serve({"small": 1, "large": 1})
+    server.is_right = lambda chat: (
+        chat.model != "small:latest" or len(server.asked("small", recipe_of(chat))) % 7
+    )
+    server.answer = lambda chat: time.sleep(0.15) or server.sort(chat)
+    assert find(work, server, "--time", "10s", "--pass-mark", "85")["search"]["out_of_time"]
+    (confirming,) = {
+        (row["start"], row["stop"]) for row in work.rows("search") if row.get("purpose") == "confirm"
+    }
+    assert len(range(*confirming)) == 50
+
+
 def test_another_mark_reopens_the_search_and_its_answers_are_reused(work, serve):
     server = serve({"small": 0.85, "large": 1})
     assert picked(find(work, server, "--pass-mark", "70"))[0] == "small"
@@ -470,6 +483,14 @@ def test_fields_get_one_schema_that_tells_nothing_of_a_row(work, serve):
     properties = json.loads(sent)["json_schema"]["schema"]["properties"]
     assert properties["total"] == {"type": "number"}
     assert properties["note"] == {"anyOf": [{"type": "string"}, {"type": "null"}]}
+
+
+def test_examples_show_a_field_both_filled_and_empty(work, serve):
+    values = [{"id": n, "due": n if n == 17 else None, "note": None if n == 23 else n} for n in range(60)]
+    lines = (json.dumps({"input": f"Ticket {n}", "expected": value}) for n, value in enumerate(values))
+    result = find(work, serve({"small": 1}), table=work.write("t.jsonl", "\n".join(lines)))
+    shown = result["variants"]["examples+constrained"]["examples"]
+    assert {json.loads(example["answer"])["id"] for example in shown} > {17, 23}
 
 
 def test_a_fields_labels_forbid_no_right_answer(work, serve):

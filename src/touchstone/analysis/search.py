@@ -175,15 +175,19 @@ class Search:
                 return _round(one, "confirm", one.rounds.confirming)
         if move := self._race.move:
             return _round(self._entrant_of[move.runner], "search", range(move.upto))
-        return next(iter(self.closing_rounds), None)
+        return next(iter(self.closing_rounds()), None)
 
-    @property
-    def closing_rounds(self) -> list[SearchRound]:
-        """What the leader still has to answer before it is the pick."""
+    def closing_rounds(self, time_for: int | None = None) -> list[SearchRound]:
+        """What the leader still has to answer before it is the pick.
+
+        One that leads only so far takes no more rows than there is `time_for`, since a resume may need them.
+        """
         if (leader := self.leader) is None:
             return []
         own, split, passing = leader.rounds, self._split, leader.cell and leader.cell.passing
         places = split.to_confirm(self._race)
+        if time_for is not None:
+            places = places[-max(FEWEST_WANTED_TO_CONFIRM, time_for) :]
         fatal = _round(leader, "fatal", places)
         rounds = [] if set(self.log.prompts_of(fatal)) <= set(own.fatal) else [fatal]
         if not self.log.plan.holds_out:
@@ -235,7 +239,7 @@ class Search:
         """A rough count of the prompts to come: those in the race double theirs, and one is confirmed."""
         if (coming := self.next_round) is None:
             return 0
-        closing = sum(len(self.log.prompts_of(row)) for row in self.closing_rounds)
+        closing = sum(len(self.log.prompts_of(row)) for row in self.closing_rounds())
         if coming.purpose == "confirm":
             reached = self.log.cells.get((coming.model, coming.variant))
             return len(set(self.log.prompts_of(coming)).difference(reached.held_out if reached else ()))

@@ -60,6 +60,23 @@ def expected_reply(prompt: Prompt) -> str:
     return fold(json.dumps(wanted, ensure_ascii=False, sort_keys=True)) if wanted else ""
 
 
+def _kinds_of_value(prompt: Prompt) -> set[tuple[str, bool]]:
+    """Each field that the prompt expects, and whether it is to be empty."""
+    check = _fields_check(prompt)
+    return {(name, is_empty(value)) for name, value in check.by_name.items()} if check else set()
+
+
+def varied_first(prompts: Sequence[Prompt]) -> list[Prompt]:
+    """Examples that all leave a field empty would teach a model to do so, and likewise if all fill it."""
+    rest, first, shown = [(prompt, _kinds_of_value(prompt)) for prompt in prompts], [], set[object]()
+    for _ in range(min(EXAMPLES_EACH, len(rest))):
+        new = [len(kinds - shown) for _, kinds in rest]
+        prompt, kinds = rest.pop(new.index(max(new)))
+        first.append(prompt)
+        shown |= kinds
+    return [*first, *(prompt for prompt, _ in rest)]
+
+
 def example_prompts(prompts: Sequence[Prompt], never: frozenset[str]) -> list[Prompt]:
     """The first prompts that can serve as examples, taken from each label in turn while there is room."""
     earlier_turns = {repr(prompt.turns[:-1]) for prompt in prompts}

@@ -102,7 +102,7 @@ class SearchLoop:
         """The next round and when it must end. Time is kept back to confirm the best so far."""
         if (row := search.next_round) is None:
             return None
-        now, leader, closing = time.monotonic(), search.leader, search.closing_rounds
+        now, leader, closing = time.monotonic(), search.leader, search.closing_rounds()
         if leader and closing and row.purpose == "search" and row not in closing:
             prompts = (id_ for each in closing for id_ in search.log.prompts_of(each))
             keys = self._undone(search.log.keys_of(leader.name, prompts))
@@ -110,7 +110,8 @@ class SearchLoop:
             until = self._ends_at - min(len(keys) * self._answer_s(leader) + load_s, self._most_to_close_s)
             if now + self._answer_s(search.entrant_of(row)) < until:
                 return row, until
-            row = closing[0]
+            answer_s = self._answer_s(leader)
+            row = search.closing_rounds(int((self._ends_at - now) / answer_s) if answer_s else None)[0]
         elif row.purpose == "search" and self._scouts_at < math.inf and (scouting := search.scouting_round):
             if now + self._answer_s(search.entrant_of(row)) < self._scouts_at:
                 return row, self._scouts_at

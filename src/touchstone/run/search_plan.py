@@ -23,7 +23,7 @@ from touchstone.pack.variants import as_written, with_variants
 from touchstone.progress import Progress
 from touchstone.run.joining import distinct_chat_models, moved
 from touchstone.run.lineup import Lineup
-from touchstone.run.recipes import example_prompts, expected_reply, recipes_for
+from touchstone.run.recipes import example_prompts, expected_reply, recipes_for, varied_first
 from touchstone.run.requests import Requests
 from touchstone.run.reuse import EarlierRun
 from touchstone.run.spec import EvalSpec, SearchGoal
@@ -56,8 +56,9 @@ def _earlier_examples_first(prompts: list[Prompt], source: EarlierRun | None) ->
     """A new row that took an example's place would change every request, and no answer could be reused."""
     if not (source and source.manifest.search):
         return prompts
-    shown = {_rank(p) for p in map(source.pack.prompts.get, source.manifest.search.examples) if p}
-    return sorted(prompts, key=lambda prompt: _rank(prompt) not in shown)
+    shown = filter(None, map(source.pack.prompts.get, source.manifest.search.examples))
+    places = {_rank(prompt): place for place, prompt in enumerate(shown)}
+    return sorted(prompts, key=lambda prompt: places.get(_rank(prompt), len(prompts)))
 
 
 def with_search(wanted: Requests, goal: SearchGoal, source: EarlierRun | None) -> Requests:
@@ -66,9 +67,8 @@ def with_search(wanted: Requests, goal: SearchGoal, source: EarlierRun | None) -
     pack, manifest = wanted.pack, wanted.manifest
     prompts = in_random_order(pack.prompts[id_] for id_ in wanted.prompt_ids)
     holds_out = len(prompts) >= FEWEST_TO_SPLIT
-    examples = (
-        example_prompts(_earlier_examples_first(prompts, source), pack.fatal_prompts) if holds_out else []
-    )
+    offered = _earlier_examples_first(varied_first(prompts), source)
+    examples = example_prompts(offered, pack.fatal_prompts) if holds_out else []
     stale = set(earlier.recipes if earlier else ()).difference(manifest.variants)
     variants = {id_: as_written(variant) for id_, variant in pack.variants.items() if id_ not in stale}
     recipes: list[dict[str, Any]] = []
