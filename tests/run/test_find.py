@@ -365,6 +365,15 @@ def test_a_table_that_has_grown_keeps_its_examples_and_their_answers(work, serve
     assert max(Counter((recipe_of(c), number_in(c)) for c in server.asked()).values()) == 1
 
 
+def test_a_comparison_of_searches_says_which_prompts_the_verdict_is_from(work, serve):
+    held_out = find(work, serve({"small": 1}), rows=200)["search"]["held_out"]
+    work.run(
+        "find", "--from", "runs/run", "--pack", work.write("new.csv", tickets(260)), "--run-dir", "runs/new"
+    )
+    advice = work.run("compare", "runs/run", "runs/new", "--json").json["advice"]
+    assert f"Its verdict is that of its own run, from {held_out['n']} prompts. It reaches" in advice
+
+
 def test_an_eval_of_another_table_keeps_the_searchs_pass_mark(work, serve):
     find(work, serve({"small": 1}), "--pass-mark", "70", rows=20)
     table = work.write("new.csv", tickets(24))

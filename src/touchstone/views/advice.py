@@ -196,6 +196,8 @@ def _certainty(pick: Pick, standings: Standings, basis: Basis) -> Iterator[Messa
     if pick.doubt == "constant":
         yield Message("pick.like_constant" if constant else "pick.none_right", pct=constant)
     elif mark is not None:
+        if is_mixed or (len(standings.runs) > 1 and len(standings.prompts) != passing.prompts):
+            yield Message("pick.own_verdict", n=passing.prompts)
         key = "pick.mark_sure" if pick.sure else "pick.marks_unsure" if passing.marked else "pick.mark_unsure"
         yield Message(key, mark=mark, least=least, n=passing.marked or passing.prompts)
     elif closest and closest.ci[0] < 0:
