@@ -313,7 +313,8 @@ def test_half_a_confirmation_puts_out_only_what_is_shown_under_the_mark(work, se
     assert killed["pick"] is None
     assert cell(killed, "small", "none")["verdict"] == verdict
     assert (("small", "none") in stops(killed)) == bool(verdict)
-    assert ("Out:" in work.run("show", "runs/run").out) == bool(verdict)
+    shown = work.run("show", "runs/run").out
+    assert ("Out:" in shown, "stopped" in shown) == (bool(verdict), False)
     if not verdict:
         assert picked(work.run("find", "--resume", "runs/run", "--json").json) == ("small", "none")
 

@@ -71,6 +71,7 @@ class Cell(Scores):
     cost: Cost
     variant_dropped: bool = False  # what sets its variant apart never reached the model
     only_settings_dropped: bool = False  # and that is `thinking` or `response_format`, which no app gets
+    is_still_in: bool = False  # its search has given it no verdict, and has not stopped it either
     verdict: Verdict | None = field(init=False)
     reason: Message = field(init=False)
 
@@ -176,7 +177,8 @@ class Cell(Scores):
     @property
     def verdict_word(self) -> Message:
         """Checks are a result even where no pass mark turns them into a verdict."""
-        blank = "not_judged" if self.basis is None else "no_mark" if self.is_decided else "stopped"
+        early = "still_in" if self.is_still_in else "stopped"
+        blank = "not_judged" if self.basis is None else "no_mark" if self.is_decided else early
         blank = "current" if self.is_current else blank
         return Message(f"verdict.{self.verdict or blank}")
 

@@ -292,3 +292,4 @@ def give_verdicts(result: Result) -> None:
             cell.verdict, cell.reason = "no", lost.why
         elif not (one in search.open and cell.verdict == "incomplete"):
             cell.verdict, cell.reason = None, Message("search.no_verdict", n=len(one.rounds.prompts))
+            cell.is_still_in = one not in search.stops
