@@ -55,6 +55,15 @@ def test_a_backed_lead_is_called_one_and_marked(compared):
     )
 
 
+def test_open_answers_make_a_lead_and_a_drop_a_range(work):
+    outcomes = {"old": "+" * 48 + "--", "new": "+" * 31 + "e" * 7 + "-" * 12}
+    for name, own in outcomes.items():
+        checked_run(work.path / name, [scripted("m", own)], 50)
+    out = " ".join(work.run("compare", "old", "new", "--fail-on-regression", code=3).said.split())
+    assert "a lead of 20 to 34 percentage points" in out
+    assert "lost 20 to 34 percentage points in prompts passed" in out
+
+
 def test_a_holistic_gap_that_the_prompts_do_not_show_is_no_lead_and_is_explained(compared):
     found = compared(Contender("a", dims=5), Contender("b"))
     assert said(found).startswith("Prompt by prompt it is too close to call")

@@ -10,11 +10,12 @@ from touchstone.analysis import Cell
 from touchstone.analysis.comparison import Comparison, Duel
 from touchstone.analysis.diff import CellDiff, Diff, Regression
 from touchstone.analysis.pairs import Pair, predecessor
-from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE
+from touchstone.analysis.scores import BY_CHECKS, BY_JUDGE, Basis
 from touchstone.analysis.standings import Standings, measured_alike
 from touchstone.analysis.units import Quantity, written
 from touchstone.analysis.verdict import some
-from touchstone.i18n import Message
+from touchstone.i18n import Message, rounded
+from touchstone.stats import Interval
 from touchstone.views import search_words
 from touchstone.views.advice import score_words
 
@@ -116,6 +117,20 @@ def summary(comparison: Comparison) -> list[Message]:
     return [*findings(comparison), *(scope_notes(comparison.standings) if comparison.duel else ())]
 
 
+def _gap_words(basis: Basis, ends: Iterable[float]) -> Message:
+    """Open answers make a gap a range."""
+    least, most = sorted(round(end, 2) for end in ends)
+    return Message(f"pick.gap_{basis.key}" + "_range" * (least < most), least=least, n=most)
+
+
+def _gap_of(duel: Duel, high: Quantity, low: Quantity) -> Interval:
+    """It starts from the figures as they are printed, so that it adds up."""
+    digits = 2 if duel.figure == BY_JUDGE.figure else 1
+    ahead, behind = (rounded(q.high or 0, digits) - rounded(q.low or 0, digits) for q in (high, low))
+    gap = duel.high - duel.low
+    return (gap - behind, gap + ahead) if gap >= 0 else (-gap - ahead, behind - gap)
+
+
 def _quality(comparison: Comparison, duel: Duel) -> Iterator[Message]:
     labels, pair = comparison.labels, duel.pair
     unit, row = BY_JUDGE if duel.figure == BY_JUDGE.figure else BY_CHECKS, comparison.rows[duel.figure or ""]
@@ -129,7 +144,7 @@ def _quality(comparison: Comparison, duel: Duel) -> Iterator[Message]:
     yield Message(
         f"compare.{duel.finding}" + "_level" * (level and duel.finding in ("untested", "too_close")),
         figures=Message(f"compare.{'level' if level else 'figures'}_{figure}", **both),
-        gap=Message(f"pick.gap_{unit.key}", n=round(abs(duel.high - duel.low), 2)),
+        gap=_gap_words(unit, _gap_of(duel, high, low)),
         b=labels[duel.b],
         ahead=pair and pair.ahead and labels[pair.ahead],
     )
@@ -251,7 +266,10 @@ def regression_words(found: Regression) -> Message:
     cell = found.cell
     if pair := found.pair:
         key = f"compare.drop_{pair.basis.worded_for([pair.a, pair.b]).key}"
-        return Message(key, cell=cell.label, drop=-pair.diff, p=p_words(pair.p_holm))
+        moved = pair.reach if pair.is_open and not pair.marks else (pair.diff, pair.diff)
+        return Message(
+            key, cell=cell.label, drop=_gap_words(pair.basis, (-end for end in moved)), p=p_words(pair.p_holm)
+        )
     if found.kind == "verdict" and found.before:
         words = {"old": found.before.verdict_word, "new": cell.verdict_word}
         return Message("compare.verdict_fell", cell=cell.label, **words, reason=found.reason)
