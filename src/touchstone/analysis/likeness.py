@@ -1,13 +1,10 @@
 """What several runs did alike, and so can be compared on: their prompts, their checks and their judge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from touchstone.analysis.fingerprints import rubric_fingerprint
 from touchstone.analysis.judge_identity import differences, identity_of
 from touchstone.analysis.result import Result
-from touchstone.checks.function import FunctionCheck
-
-_Text = tuple[str, str]  # a prompt's id, and the hash of an answer to it
 
 
 def shared_prompts(results: Sequence[Result]) -> list[str]:
@@ -20,19 +17,10 @@ def shared_prompts(results: Sequence[Result]) -> list[str]:
     return [id_ for id_ in alike if id_ not in unlike]
 
 
-def _function_results(result: Result) -> Iterator[tuple[_Text, list[float]]]:
-    """What the check functions made of each text, where all decided."""
-    for answer in (a for cell in result.cells for a in cell.answers) if result.manifest.checks else ():
-        own = [done for done in answer.checks if isinstance(done.check, FunctionCheck)]
-        if answer.stored and own and all(done.passed is not None for done in own):
-            values = sorted(float(bool(d.passed)) if d.share is None else d.share for d in own)
-            yield (answer.key.prompt_id, answer.stored.sha256), values
-
-
 def checked_unlike(results: Sequence[Result]) -> set[str]:
     """The prompts where functions judged one text differently, as after an edit to what they import."""
-    first: dict[_Text, list[float]] = {}
-    each = (found for result in results for found in dict(_function_results(result)).items())
+    first: dict[tuple[str, str], list[float]] = {}
+    each = (found for result in results for found in result.function_results.items())
     return {text[0] for text, values in each if first.setdefault(text, values) != values}
 
 

@@ -30,6 +30,7 @@ from touchstone.analysis.verdict import (
 )
 from touchstone.bundle import Bundle, Manifest
 from touchstone.bundle.rounds import Rows
+from touchstone.checks.function import FunctionCheck
 from touchstone.errors import Refused
 from touchstone.i18n import Message
 from touchstone.pack import Pack, Prompt
@@ -405,6 +406,17 @@ class Result:
             else self.pack_content
             for id_ in self.prompt_ids
         }
+
+    @cached_property
+    def function_results(self) -> dict[tuple[str, str], list[float]]:
+        """What the check functions made of each text, by its prompt and its hash, where all decided."""
+        found = {}
+        for answer in (a for cell in self.cells for a in cell.answers) if self.manifest.checks else ():
+            own = [done for done in answer.checks if isinstance(done.check, FunctionCheck)]
+            if answer.stored and own and all(done.passed is not None for done in own):
+                values = sorted(float(bool(d.passed)) if d.share is None else d.share for d in own)
+                found[answer.key.prompt_id, answer.stored.sha256] = values
+        return found
 
     def _images_of(self, prompt_ids: Iterable[str]) -> str:
         """The hashes of these prompts' images, since a file can be replaced under its name."""
