@@ -18,15 +18,11 @@ from touchstone.checks.dates import (
     sole_time,
     times_in,
 )
+from touchstone.checks.json_values import VERSIONED, is_empty
 from touchstone.checks.matching import fold
 from touchstone.checks.quantities import Amount, long_digits, measures_of, same_amount, sole_quantity
 
-_NOTHING = re.compile(
-    r"(?i)|-|\.\.\.|n/?a|null|none|nil|unknown|not (?:given|available|provided|specified|stated"
-    r"|mentioned|found)|keine?|unbekannt|nicht angegeben"
-)
 _SAYS_NOTHING = re.compile(r"(?i)k\. ?a\.?|(?:no|not|none|kein\w*|nicht) [^0-9]*")
-VERSIONED = re.compile(r"(?i)version|release|section|clause|abschnitt")
 _DIGITS = re.compile(r"[0-9]+")
 _ALIKE_FROM = 0.85  # of two spellings' letters
 _MOST_LETTERS = 200
@@ -36,12 +32,6 @@ Parts = dict[str, str]
 
 def _key(name: str) -> str:
     return "".join(filter(str.isalnum, fold(name))) or name
-
-
-def is_empty(value: Any) -> bool:
-    if isinstance(value, list | dict):  # it may only show its keys
-        return all(map(is_empty, value.values() if isinstance(value, dict) else value))
-    return value is None or (isinstance(value, str) and bool(_NOTHING.fullmatch(value.strip())))
 
 
 def _all(verdicts: Iterable[bool | None]) -> bool | None:

@@ -18,6 +18,18 @@ _TEXT_FORMS: dict[str, Callable[[str], str]] = {
     "loosely": lambda text: _SEPARATORS.sub("", fold(text)).replace("'", '"'),
 }
 
+_NOTHING = re.compile(
+    r"(?i)|-|\.\.\.|n/?a|null|none|nil|unknown|not (?:given|available|provided|specified|stated"
+    r"|mentioned|found)|keine?|unbekannt|nicht angegeben"
+)
+VERSIONED = re.compile(r"(?i)version|release|section|clause|abschnitt")
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, list | dict):  # it may only show its keys
+        return all(map(is_empty, value.values() if isinstance(value, dict) else value))
+    return value is None or (isinstance(value, str) and bool(_NOTHING.fullmatch(value.strip())))
+
 
 class Mismatch(NamedTuple):
     """One way in which a JSON value is not what a pack expects."""

@@ -8,9 +8,9 @@ from typing import Any
 
 from touchstone.analysis.label_scores import label_check
 from touchstone.checks.base import option_letter
-from touchstone.checks.field_values import is_empty
 from touchstone.checks.fields import FieldsCheck
 from touchstone.checks.json_answers import Json
+from touchstone.checks.json_values import is_empty
 from touchstone.checks.labels import label_key
 from touchstone.checks.matching import fold
 from touchstone.pack import Prompt

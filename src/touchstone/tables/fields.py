@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from touchstone.checks.dates import dates_in, sole_date
-from touchstone.checks.field_values import VERSIONED
+from touchstone.checks.json_values import VERSIONED
 from touchstone.checks.numerals import is_near, numerals
 from touchstone.checks.quantities import sole_quantity
 from touchstone.documents import listed
